@@ -1,0 +1,11 @@
+"""`notestat pmi` under spark-submit, with the same arguments.
+
+spark-submit --properties-file conf/quiet.conf jobs/pmi.py NOTES --out DIR
+"""
+
+import sys
+
+from notestat.cli import main
+
+if __name__ == "__main__":
+    main(["pmi", *sys.argv[1:]])

@@ -1,0 +1,3 @@
+from notestat.cli import main
+
+main()

@@ -1,0 +1,31 @@
+"""The command line: flags in, a summary out."""
+
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from cyclopts import CycloptsError
+
+from notestat.cli.app import build_app
+from notestat.errors import InputError, RunError
+from notestat.spark.failures import describe
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        build_app()(arguments, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        _fail(2, f"{error} See --help.")
+    except InputError as error:
+        _fail(2, str(error))
+    except RunError as error:
+        _fail(1, str(error))
+    except KeyboardInterrupt:
+        _fail(130, "Interrupted. The same command will take up the finished stages.")
+    except Exception as error:
+        _fail(1, f"A fault in notestat ({describe(error)}). Its text is withheld, since it can quote a note.")
+
+
+def _fail(status: int, message: str) -> NoReturn:
+    print(f"notestat: {message}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""Pair counts by patient, and all that is estimated from them."""

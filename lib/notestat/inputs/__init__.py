@@ -1,0 +1,1 @@
+"""Users' files and DataFrames, brought to our schemas."""

@@ -1,0 +1,37 @@
+"""Tokens that the user made or changed, as `patient_id` and `tokens`."""
+
+import pandas as pd
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from notestat.errors import InputError
+from notestat.inputs.columns import Column, find_columns
+from notestat.inputs.dataframes import select_by_place
+from notestat.inputs.sources import is_spark_frame
+from notestat.spark.session import get_session
+
+_FIX = "Pass what tokenize returned, or a DataFrame with patient_id and tokens, a list of words."
+_WANTED = {name: Column((name,), _FIX) for name in ("patient_id", "tokens")}
+_SHOWN = "The tokens DataFrame"
+
+
+def select_tokens(given: object) -> DataFrame:
+    if isinstance(given, pd.DataFrame):
+        columns = find_columns(_WANTED, [str(name) for name in given.columns], _SHOWN)
+        ids, lists = (given.iloc[:, at] for at in columns.values())
+        if not all(pd.api.types.is_list_like(words) and all(isinstance(w, str) for w in words) for words in lists):
+            raise _not_lists()
+        rows = [
+            (None if pd.isna(id_) else str(id_), list(map(str, words))) for id_, words in zip(ids, lists, strict=True)
+        ]
+        return get_session().createDataFrame(rows, "patient_id string, tokens array<string>")
+    if not is_spark_frame(given):
+        raise InputError(f"A {type(given).__name__} was given as the tokens. It must be a table. {_FIX}")
+    frame = select_by_place(given, find_columns(_WANTED, given.columns, _SHOWN))
+    if dict(frame.dtypes)["tokens"] != "array<string>":
+        raise _not_lists()
+    return frame.withColumn("patient_id", F.col("patient_id").cast("string"))
+
+
+def _not_lists() -> InputError:
+    return InputError(f"The column 'tokens' does not hold lists of words. Pairs are counted within each list. {_FIX}")

@@ -1,0 +1,1 @@
+"""The distributed stages: thin wrappers that move Arrow batches to the kernels."""

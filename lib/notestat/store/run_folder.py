@@ -1,0 +1,119 @@
+"""The run folder, a public format: docs/run-folder.md describes it."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from notestat.errors import InputError
+from notestat.store.location import Location
+
+FORMAT_VERSION = 1
+RECORD = "run.json"
+
+Record = dict[str, Any]
+
+
+class RunWriter:
+    """Gathers a run's files aside, and puts them in place only once all are there, so a failure spoils nothing."""
+
+    def __init__(self, folder: Location, names: Iterable[str], *, overwrite: bool, inputs: Iterable[Location]) -> None:
+        self.folder = folder
+        self._aside = folder / "private/unfinished"
+        self._names: list[str] = []
+        self._replaced = self._in_the_way(names, overwrite)
+        for source in inputs:
+            if any(old.holds(source) for old in self._replaced):
+                raise InputError(
+                    f"{source} is an input, and also part of the run in {folder}. Overwriting that run would "
+                    "delete it. Choose another folder with --out."
+                )
+        self._aside.remove()
+
+    def place_for(self, name: str) -> Location:
+        self._names.append(name)
+        return self._aside / name
+
+    def write_table(self, name: str, table: pd.DataFrame) -> None:
+        columns = pa.Table.from_pandas(table, preserve_index=False)
+        # With no rows to go by, Arrow would give a column of words no type.
+        typed = [field.with_type(pa.string()) if pa.types.is_null(field.type) else field for field in columns.schema]
+        words = [field.name for field in typed if pa.types.is_string(field.type)]
+        with self.place_for(name).create() as stream:
+            pq.write_table(columns.cast(pa.schema(typed, columns.schema.metadata)), stream, use_dictionary=words)
+
+    def finish(self, record: Record) -> Record:
+        record = {"format_version": FORMAT_VERSION, **record, "files": self._names}
+        text = json.dumps(record, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+        for old in self._replaced:  # run.json goes first and comes back last
+            old.remove()
+        for name in self._names:
+            (self._aside / name).move_to(self.folder / name)
+        (self.folder / RECORD).write_text(text)
+        return json.loads(text)
+
+    def clean_up(self) -> None:
+        self._aside.remove()
+        (self.folder / "private").remove_if_empty()
+
+    def _in_the_way(self, names: Iterable[str], overwrite: bool) -> list[Location]:
+        folder = self.folder
+        if folder.exists() and not folder.is_folder():
+            raise InputError(f"{folder} is a file. A run is written to a folder. Name a folder with --out.")
+        if (folder / RECORD).exists():
+            if not overwrite:
+                raise InputError(
+                    f"{folder} already holds a finished run. Writing there would replace it. "
+                    "Choose another folder with --out, or pass --overwrite."
+                )
+            names = [RECORD, *read_record(folder)["files"], *names]
+        taken = [folder / name for name in dict.fromkeys(names) if (folder / name).exists()]
+        if taken and not overwrite:
+            raise InputError(
+                f"{taken[0]} already exists. This run would replace it. "
+                "Choose another folder with --out, or pass --overwrite."
+            )
+        return taken
+
+
+def read_record(folder: Location) -> Record:
+    if not (folder / RECORD).exists():
+        raise InputError(
+            f"{folder} has no {RECORD}. That file is written last, so this is not a finished run. "
+            "Name the --out folder of a command that succeeded."
+        )
+    try:
+        record = json.loads((folder / RECORD).read_text())
+        is_newer = record["format_version"] > FORMAT_VERSION
+        # --overwrite deletes the listed files, so none may lie outside the folder.
+        is_ours = is_newer or all(part not in {"", ".", ".."} for name in record["files"] for part in name.split("/"))
+    except (ValueError, KeyError, TypeError):
+        is_ours = False
+    if not is_ours:
+        raise InputError(
+            f"{folder / RECORD} is not the record of a notestat run. It was damaged, or another program wrote it. "
+            "Name another folder."
+        )
+    if is_newer:
+        raise InputError(
+            f"{folder} is in format {record['format_version']}. This notestat reads formats up to {FORMAT_VERSION}. "
+            "Upgrade notestat."
+        )
+    return record
+
+
+def locate(folder: Location, record: Record, name: str) -> Location | None:
+    """Where a run's file is, or None if the run did not write it."""
+    if name not in record["files"]:
+        return None
+    if not (folder / name).exists():
+        raise InputError(f"{folder / name} is missing. The run's {RECORD} lists it. Copy the whole run folder.")
+    return folder / name
+
+
+def read_table(folder: Location, record: Record, name: str) -> pd.DataFrame | None:
+    place = locate(folder, record, name)
+    return None if place is None else pq.read_table(place.path, filesystem=place.filesystem).to_pandas()

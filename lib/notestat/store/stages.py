@@ -1,0 +1,97 @@
+"""The work folder. A stage is a folder of Parquet, named for all that went into it, so a rerun skips what is done."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass, is_dataclass
+from functools import cache
+from importlib.metadata import version
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from typing import Any, Protocol
+
+from pyarrow import fs
+
+from notestat.store.location import Location
+
+# Written last. Spark and Arrow skip a file whose name starts with an underscore.
+_MARKER = "_stage.json"
+
+Tallies = dict[str, int]
+
+
+@dataclass(frozen=True)
+class Stage:
+    folder: Location
+    fingerprint: str
+    tallies: Tallies  # what its maker counted on the way
+
+
+class Progress(Protocol):
+    def step(self, title: str) -> AbstractContextManager[None]: ...
+
+    def report(self, detail: str) -> None: ...
+
+    def skip(self, title: str) -> None: ...
+
+
+class Stages:
+    def __init__(self, folder: Location, progress: Progress) -> None:
+        self.folder = folder
+        self.report = progress.report
+        self._progress = progress
+
+    def make(self, name: str, title: str, inputs: object, write: Callable[[Location], Tallies | None]) -> Stage:
+        """The stage that `write` makes from `inputs`: settings, fingerprints and earlier stages."""
+        key = fingerprint([name, inputs, _code_fingerprint()])
+        folder = self.folder / f"{name}-{key[:16]}"
+        marker = folder / _MARKER
+        if marker.exists() and (done := json.loads(marker.read_text()))["files"] == _sizes(folder):
+            self._progress.skip(title)
+            return Stage(folder, key, done["tallies"])
+        folder.remove()
+        with self._progress.step(title):
+            tallies = write(folder) or {}
+        marker.write_text(json.dumps({"files": _sizes(folder), "tallies": tallies}))
+        return Stage(folder, key, tallies)
+
+
+def fingerprint(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=_as_json).encode()).hexdigest()
+
+
+def file_fingerprint(location: Location) -> str:
+    """From names, sizes and times: reading the notes to hash them would cost as much as a stage."""
+    found = location.files()
+    # A copy can keep a file's modification time, but never its time of change.
+    changed = [os.stat(info.path).st_ctime_ns for info in found if isinstance(location.filesystem, fs.LocalFileSystem)]
+    return fingerprint([location.hadoop_name, [(info.path, info.size, info.mtime_ns) for info in found], changed])
+
+
+def _as_json(value: Any) -> object:
+    if isinstance(value, Stage):
+        return value.fingerprint
+    return asdict(value) if is_dataclass(value) and not isinstance(value, type) else sorted(value)
+
+
+def _sizes(folder: Location) -> dict[str, int]:
+    return {info.base_name: info.size for info in folder.files() if info.extension == "parquet"}
+
+
+@cache
+def _code_fingerprint() -> str:
+    """A stage is not a stored format: after any upgrade it is made again."""
+    digest = hashlib.sha256(version("PyStemmer").encode())
+    for source in _sources(files("notestat")):
+        digest.update(source)
+    return digest.hexdigest()
+
+
+def _sources(folder: Traversable) -> Iterator[bytes]:
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        if entry.is_dir():
+            yield from _sources(entry)
+        elif entry.name.endswith((".py", ".txt")):
+            yield entry.read_bytes()

@@ -1,0 +1,1 @@
+"""Notes to tokens: the two presets, stemming and anchors."""

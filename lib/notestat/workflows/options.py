@@ -1,0 +1,72 @@
+"""Each option's one definition. Its flag, its keyword argument and its key in run.json follow from it."""
+
+import codecs
+import os
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from notestat.text.tokenizer import LANGUAGES, Preset
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "".encode(codecs.lookup(name).name)
+    except LookupError:
+        raise ValueError("it should be a text encoding that Python knows, such as utf-8, cp1252 or utf-16") from None
+    return name
+
+
+def _known_language(name: str) -> str:
+    if name.lower() not in LANGUAGES:
+        raise ValueError(f"it should be one of {', '.join(LANGUAGES)}")
+    return name.lower()
+
+
+# Text, not pathlib.Path, which would turn s3://bucket into s3:/bucket.
+PathText = Annotated[
+    str, Field(min_length=1), BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)
+]
+# A path or a DataFrame. `inputs` checks it, and takes care not to quote it.
+TableGiven = Any
+Window = Annotated[int, Field(ge=1, le=10_000, description="Words this far apart, or nearer, are a pair.")]
+DEFAULT_WINDOW = 2
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+
+class RunOptions(Options):
+    out: PathText | None = Field(None, description="The run folder, a path or a URI.")
+    overwrite: bool = Field(False, description="Replace a finished run in that folder, once this one succeeds.")
+    seed: int = Field(0, ge=0, description="The seed of whatever is drawn at random.")
+    quiet: bool = Field(False, description="Show no progress.")
+
+
+class SparkOptions(RunOptions):
+    master: str | None = Field(
+        None, description="A Spark master, or sc://HOST for Spark Connect. By default, a Spark on this machine."
+    )
+    work_dir: PathText | None = Field(
+        None,
+        description="A folder for the stages, kept so that later runs can reuse them. It holds notes and ids. "
+        "By default private/work in the run folder, removed on success.",
+    )
+
+
+class CorpusOptions(SparkOptions):
+    notes: TableGiven = Field(description="The notes: CSV (plain or gzipped) or Parquet; in Python, a DataFrame too.")
+    patient_col: str | None = Field(None, description="The column of patient ids. By default patient_id.")
+    text_col: str | None = Field(None, description="The column of the notes' text. By default text.")
+    note_col: str | None = Field(None, description="The column of note ids. By default note_id, or else row numbers.")
+    encoding: Annotated[str, AfterValidator(_known_encoding)] = Field("utf-8", description="The text files' encoding.")
+    tokenizer: Preset = Field("clinical", description="Words as a clinician reads them, or as the paper's R code did.")
+    stem: bool = Field(True, description="Reduce words to their Snowball stems.")
+    language: Annotated[str, AfterValidator(_known_language)] = Field("english", description="The stemmer's language.")
+    stop_words: PathText | None = Field(None, description="A file of stop words, in place of Snowball's English list.")
+    exclude_words: PathText | None = Field(None, description="A file of words to drop, such as names, one a line.")
+    vocab_size: int = Field(1500, ge=0, lt=2**31, description="Keep this many of the most frequent stems; 0 keeps all.")
+    window: Window = DEFAULT_WINDOW
+    within_sentences: bool = Field(False, description="Let no window cross the end of a sentence.")
+    min_patients: int = Field(11, ge=1, description="Outside private/, hide what fewer patients than this wrote.")

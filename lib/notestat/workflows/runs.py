@@ -1,0 +1,95 @@
+"""What every command's run has: a folder, progress, a record, and a result."""
+
+import atexit
+import platform
+import tempfile
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from notestat.errors import InputError, RunError
+from notestat.report.progress import Progress
+from notestat.spark.failures import on_driver
+from notestat.spark.launch import task_progress
+from notestat.store.location import Location
+from notestat.store.run_folder import Record, RunWriter
+from notestat.store.stages import Stages
+from notestat.workflows.options import RunOptions, SparkOptions
+
+_PACKAGES = ("notestat", "pyspark", "pyarrow", "numpy", "scipy", "pandas", "numba", "PyStemmer", "regex")
+# Where and how a run was carried out, which changes no result. A master's URL can hold a token.
+_NOT_RECORDED = {"out", "overwrite", "quiet", "master", "work_dir"}
+_PATHS = {"notes", "cohort", "stop_words", "exclude_words"}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result:
+    folder: str
+    record: Record  # run.json
+
+    def summary(self) -> str:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+
+@dataclass(frozen=True)
+class Run:
+    settings: RunOptions
+    writer: RunWriter
+    stages: Stages
+    progress: Progress
+
+    def finish(self, command: str, **facts: Any) -> Record:
+        settings = {name: _recorded(name, value) for name, value in self.settings if name not in _NOT_RECORDED}
+        versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+        record = {"command": command, "seed": self.settings.seed, "settings": settings, **facts, "versions": versions}
+        return self.writer.finish(record)
+
+
+@contextmanager
+def start_run(settings: RunOptions, names: Iterable[str], inputs: Iterable[Location] = ()) -> Iterator[Run]:
+    """`names` are the files that the run will write. After a failure the finished stages stay, for the next try."""
+    kept = Location.parse(settings.work_dir) if isinstance(settings, SparkOptions) and settings.work_dir else None
+    if kept and kept.exists() and not kept.is_folder():
+        raise InputError(f"{kept} is a file. The stages are written to a folder. Name a folder with --work-dir.")
+    folder = Location.parse(settings.out) if settings.out else _temporary_folder(kept)
+    progress = Progress(quiet=settings.quiet, background_detail=task_progress)
+    try:
+        writer = RunWriter(folder, names, overwrite=settings.overwrite, inputs=inputs)
+        stages = Stages(kept or folder / "private/work", progress)
+        try:
+            with on_driver():
+                yield Run(settings, writer, stages, progress)
+            if not kept:
+                stages.folder.remove()
+        finally:
+            writer.clean_up()
+    except OSError as error:  # the system's words name a path at most
+        raise RunError(
+            f"The run in {folder} could not be written: {error}. Check the space and the permissions."
+        ) from None
+
+
+def flow(read: int, **left_out: int) -> Record:
+    left_out = {reason: int(n) for reason, n in left_out.items()}
+    return {"read": int(read), "used": int(read) - sum(left_out.values()), "left_out": left_out}
+
+
+def _temporary_folder(work_dir: Location | None) -> Location:
+    """Within the work folder if there is one, since the workers can see that."""
+    folder = (
+        work_dir / f"result-{uuid.uuid4().hex}" if work_dir else Location.parse(tempfile.mkdtemp(prefix="notestat-"))
+    )
+    atexit.register(folder.remove)
+    return folder
+
+
+def _recorded(name: str, value: Any) -> Any:
+    if name not in _PATHS or value is None:
+        return value
+    return str(Location.parse(value)) if isinstance(value, str) or hasattr(type(value), "__fspath__") else "DataFrame"
