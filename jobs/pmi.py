@@ -1,6 +1,6 @@
 """`notestat pmi` under spark-submit, with the same arguments.
 
-spark-submit --properties-file conf/quiet.conf jobs/pmi.py NOTES --out DIR
+spark-submit --properties-file conf/local.conf jobs/pmi.py NOTES --out DIR
 """
 
 import sys

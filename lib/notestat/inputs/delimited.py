@@ -101,7 +101,8 @@ def _rows(text: TextIO, header: _Header, file: Location, skipped: Tallies) -> It
                 skipped["blank"] += 1
             elif len(row) != len(header.cells):
                 raise InputError(
-                    f"Line {line:,} of {file} has {len(row):,} fields, and the header has {len(header.cells)}. "
+                    f"Line {line:,} of {file} has {len(row):,} field{'s' * (len(row) > 1)}, and the header has "
+                    f"{len(header.cells)}. "
                     "A field that holds the delimiter or a line break must be in double quotes. Mend that row, or "
                     "export the file again with quoting on."
                 )

@@ -33,7 +33,7 @@ def pmi_summary(
     head += count_lines(record["counts"])
     if len(groups) > 1:
         head.append(f"  Groups    {groups['case']['patients']:,} cases, {groups['control']['patients']:,} controls")
-    head.append(f"  Intervals are jackknife and t. What under {settings['min_patients']} patients wrote is hidden.")
+    head.append("  Intervals are from the jackknife over patients, with Student's t.")
     paragraphs = [head]
     if contrast is not None and word_contrast is not None:
         paragraphs.append(

@@ -12,7 +12,7 @@ _REASONS = {
     "no_notes": "with no notes",
     "no_pairs": "with no pair of words",
     "outside_vocabulary": "outside the vocabulary",
-    "under_min_patients": "in too few patients",
+    "under_min_patients": "under --min-patients",
     "above_header": "above the header",
     "blank": "blank",
     "repeated_header": "repeating the header",

@@ -19,6 +19,14 @@ from notestat.errors import InputError, RunError
 
 _LOOPBACK = "127.0.0.1"
 _INSTALL_JAVA = "Spark needs Java 17 or later. Install it, or set JAVA_HOME."
+_JAVA_OPTIONS = [
+    "-XX:+UseParallelGC -XX:MetaspaceSize=256m -XX:InitialRAMPercentage=100 -XX:+UseTransparentHugePages",
+    # Spark loads thousands of classes as it starts. They are its own, and need no verifying.
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote",
+    # By default the optimising compiler takes a core from the work, for start-up code that soon goes cold.
+    "-XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=20000",
+    "-XX:Tier4CompileThreshold=200000 -XX:Tier4BackEdgeThreshold=400000",
+]
 
 
 def launch(master: str) -> SparkSession:
@@ -54,7 +62,8 @@ def local_settings() -> dict[str, str]:
         "spark.ui.enabled": "false",
         # The JVM only moves data, so most of the memory is left to the Python workers.
         "spark.driver.memory": f"{max(1024, min(1024 + 512 * cores, memory_mb // 3))}m",
-        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+        "spark.driver.extraJavaOptions": " ".join(_JAVA_OPTIONS),
+        "spark.python.daemon.module": "notestat.spark.daemon",
         # The default, 128 MB, cuts a few hundred thousand notes into too few tasks to keep the cores even.
         "spark.sql.files.maxPartitionBytes": "32m",
         "spark.sql.shuffle.partitions": str(max(64, 8 * cores)),

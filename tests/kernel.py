@@ -1,0 +1,58 @@
+"""The package's kernels, called without Spark, on corpora as `literal.py` has them."""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+
+from notestat.cooccurrence import tables
+from notestat.cooccurrence.counts import count_by_patient
+from notestat.cooccurrence.estimates import estimate
+from notestat.schema import BREAK, COHORT_GROUPS, ONE_GROUP
+from notestat.text.tokenizer import Tokenizer, TokenRules
+
+
+def random_corpus(seed, n_patients, words="abcdef", most_notes=4):
+    """Each patient has habits of their own, so that clustering matters."""
+    rng = np.random.default_rng(seed)
+    habits = rng.dirichlet(np.full(len(words), 2.0), n_patients)
+    return [
+        [rng.choice(list(words), rng.integers(25), p=habit).tolist() for _ in range(rng.integers(1, most_notes + 1))]
+        for habit in habits
+    ]
+
+
+def by_frequency(corpus):
+    counts = Counter(word for notes in corpus for note in notes for word in note)
+    return sorted(counts, key=lambda word: (-counts[word], word))
+
+
+def corpus_of(notes, rules=TokenRules(), vocab_size=None):  # noqa: B008
+    """A DataFrame of notes as {patient_id: notes}, cut to the vocabulary."""
+    by_patient = {}
+    for patient, stems in zip(notes.patient_id, Tokenizer(rules).read_notes(pa.array(notes.text)).stems(), strict=True):
+        by_patient.setdefault(patient, []).append(stems)
+    kept = set(by_frequency(by_patient.values())[:vocab_size])
+    return {patient: [[w for w in note if w in kept] for note in own] for patient, own in by_patient.items()}
+
+
+def count(corpus, vocabulary, window=2, groups=None):
+    code = {word: i for i, word in enumerate(vocabulary)}
+    texts = [[c for note in notes for c in [*map(code.get, note), BREAK]] for notes in corpus]
+    codes, bounds = np.array([c for text in texts for c in text]), np.cumsum([0, *map(len, texts)])
+    return count_by_patient(
+        codes, bounds, np.array(groups or [0] * len(corpus)), n_words=len(vocabulary), window=window
+    )
+
+
+def estimates(*groups, window=2):
+    corpus = [patient for group in groups for patient in group]
+    vocabulary = by_frequency(corpus)
+    counts = count(corpus, vocabulary, window, [g for g, group in enumerate(groups) for _ in group])
+    return estimate(counts, n_groups=len(groups), n_words=len(vocabulary)), vocabulary
+
+
+def pmi_table(*groups, window=2, min_patients=1):
+    return tables.pmi_table(
+        *estimates(*groups, window=window), COHORT_GROUPS if groups[1:] else ONE_GROUP, min_patients
+    )
