@@ -2,7 +2,7 @@
 
 The truth is the PMI of the population's pooled text. It calls the kernels directly, and needs no Spark.
 
-usage: validity.py [--population N] [--notes-a-patient N] [--cohorts N] [--seed N]
+usage: validity.py [--notes FILE] [--cohorts N] [--seed N]
 """
 
 import argparse
@@ -28,14 +28,18 @@ PAIR = ["word", "context"]
 Patients = list[Ints]  # each one's word codes, with a break after each note
 
 
-def make_population(n_patients: int, notes_a_patient: int, seed: int) -> Patients:
-    drawn = list(draw_patients(n_patients=n_patients, n_notes=n_patients * notes_a_patient, seed=seed))
-    texts = pa.array(note.text for patient in drawn for note in write_notes(patient))
-    tokens = Tokenizer(TokenRules()).read_notes(texts)
+def simulated_notes(seed: int) -> pd.DataFrame:
+    patients = draw_patients(n_patients=30_000, n_notes=300_000, seed=seed)
+    return pd.DataFrame(note for patient in patients for note in write_notes(patient))
+
+
+def as_population(notes: pd.DataFrame) -> Patients:
+    notes = notes.sort_values("patient_id")
+    tokens = Tokenizer(TokenRules()).read_notes(pa.array(notes.text))
     stems = pd.Index([word.stem for word in tokens.words])
     frequent = pd.Series(tokens.counts(), stems).groupby(level=0).sum().nlargest(VOCAB_SIZE).index
     codes = tokens.codes.recode(frequent.get_indexer(stems)).closed()
-    return np.split(codes.values, codes.offsets[np.cumsum([patient.n_notes for patient in drawn])[:-1]])
+    return np.split(codes.values, codes.offsets[np.flatnonzero(~notes.patient_id.duplicated())[1:]])
 
 
 def analyse(*groups: Patients, fewest_writers: int) -> Estimates:
@@ -138,12 +142,11 @@ def as_markdown(table: pd.DataFrame) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--population", type=int, default=30_000, help="patients")
-    parser.add_argument("--notes-a-patient", type=int, default=10, help="on average")
+    parser.add_argument("--notes", help="the population: Parquet with patient_id and text. By default, simulated")
     parser.add_argument("--cohorts", type=int, default=60, help="for each row of each table")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    population = make_population(arguments.population, arguments.notes_a_patient, arguments.seed)
+    population = as_population(pd.read_parquet(arguments.notes) if arguments.notes else simulated_notes(arguments.seed))
     rng = np.random.default_rng(arguments.seed)
     for study in (coverage, false_discoveries, power):
         print(as_markdown(study(population, arguments.cohorts, rng)), flush=True)

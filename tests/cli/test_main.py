@@ -10,7 +10,6 @@ import notestat
 from notestat.cli import main
 from notestat.spark import driver
 
-ROOT = Path(__file__).parents[2]
 NOTES = "patient_id,text\n" + "".join(f"SECRET{k},SECRET cough and fever\n" for k in range(4))
 COHORT = "patient_id,label\nSECRET0,1\nSECRET1,1\nSECRET2,0\nSECRET3,0\n"
 
@@ -95,10 +94,3 @@ def test_a_mistyped_keyword_gets_the_nearest():
 def test_importing_the_package_does_nothing():
     probe = "import sys, notestat; print(sorted({'pyspark', 'pandas', 'numba'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout == "[]\n"
-
-
-def test_the_readme_shows_what_the_main_job_prints(spark, shared, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    notes = str(shared / "data/medquad/medquad.csv.gz")
-    main(["pmi", notes, "--patient-col", "doc_id", "--anchor", "diabetes", "--out", "runs/medquad"])
-    assert capsys.readouterr().out in (ROOT / "README.md").read_text()

@@ -1,5 +1,6 @@
 """The command line: flags in, a summary out."""
 
+import io
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -12,6 +13,8 @@ from notestat.spark.failures import describe
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a finished run must not fail on printing "Ménière"
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba import njit
 
+from notestat.compiled import compiled
 from notestat.schema import BREAK, Ints
 
 # In methods.md's letters, n_pairs is T_k, A_k and n_k in turn, and n_tokens is t_k and c_k.
@@ -87,7 +87,7 @@ def count_by_patient(codes: Ints, bounds: Ints, groups: Ints, *, n_words: int, w
     )
 
 
-@njit(cache=True)
+@compiled
 def _count(
     codes: Ints, bounds: Ints, window: int,
     previous: Ints, latest: Ints, used: Ints, tally: Ints, touched: Ints,

@@ -1,6 +1,6 @@
 """All the estimates of one tile, for each group of patients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,9 @@ class Estimates:
     groups: pd.DataFrame
 
 
-def estimate(counts: PatientCounts, *, n_groups: int, n_words: int, fewest_writers: int = 1) -> Estimates:
+def estimate(
+    counts: PatientCounts, *, n_groups: int, n_words: int, fewest_writers: int = 1, with_words: bool = True
+) -> Estimates:
     """Pairs with under `fewest_writers`, in all groups together, are counted but not estimated.
 
     They are most of a large vocabulary's pairs, and leaving them out changes no other pair's numbers.
@@ -32,7 +34,8 @@ def estimate(counts: PatientCounts, *, n_groups: int, n_words: int, fewest_write
         for group, seen in zip(groups, writers, strict=True)
     ]
     totals = [_totals(group, seen) for group, seen in zip(groups, writers, strict=True)]
-    return Estimates(_by_group(pairs), _by_group([estimate_words(group) for group in groups]), _by_group(totals))
+    words = [estimate_words(group if with_words else replace(group, words=group.words[:0])) for group in groups]
+    return Estimates(_by_group(pairs), _by_group(words), _by_group(totals))
 
 
 def _totals(counts: PatientCounts, writers: pd.Series) -> pd.DataFrame:

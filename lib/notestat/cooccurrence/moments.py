@@ -1,8 +1,8 @@
 """The compiled sums behind the standard errors. `pmi.py` has the formulas that they serve."""
 
 import numpy as np
-from numba import njit
 
+from notestat.compiled import compiled
 from notestat.schema import Floats, Ints
 
 # The columns of `sum_over_writers`. A writer is a patient who wrote the pair.
@@ -11,7 +11,7 @@ RESIDUALS_GIVEN_WORD, RESIDUALS_GIVEN_CONTEXT, SQUARED_WORD_MARGINS, SQUARED_CON
 N_SUMS = 8
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def sum_over_writers(
     patient: Ints, word: Ints, context: Ints, n_k: Ints, pair: Ints, n: Floats, A: Floats,
     margin_bounds: Ints, margin_word: Ints, A_k: Ints, margin_shares: Floats, total_shares: Floats,
@@ -44,7 +44,24 @@ def sum_over_writers(
         sums[p, SQUARED_CONTEXT_MARGINS] += own[b, 2] ** 2
 
 
-@njit(cache=True)
+@compiled
+def gather_by_word(
+    patient: Ints, word: Ints, shares: Floats, total_shares: Floats,
+    next_row: Ints, patient_by_word: Ints, shares_by_word: Floats, alone: Floats, shifts: Floats,
+) -> None:  # fmt: skip
+    """Put the margins in order of word, from each word's first row in `next_row`, and add up each word's own terms."""
+    for i in range(len(word)):
+        k, w = patient[i], word[i]
+        row = next_row[w]
+        next_row[w] += 1
+        patient_by_word[row] = k
+        for f in range(2):
+            shares_by_word[row, f] = shares[i, f]
+            alone[w, f] += shares[i, f] * (shares[i, f] - 2 * total_shares[k, f])
+        shifts[w] += shares[i, 1]
+
+
+@compiled
 def gram_at_pairs(
     word: Ints, context: Ints, bounds: Ints, patient: Ints, shares: Floats, spread: Floats, gram: Floats
 ) -> None:

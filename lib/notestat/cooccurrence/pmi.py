@@ -16,7 +16,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from notestat.cooccurrence import moments
-from notestat.cooccurrence.counts import PatientCounts, column
+from notestat.cooccurrence.counts import PAIRS, PatientCounts, column
 from notestat.schema import Floats, Ints
 
 _WORD_BITS = 32
@@ -131,8 +131,9 @@ class _Margins:
         pairs, words = self.counts.pairs, self.counts.words
         bounds = np.searchsorted(column(words, "patient"), np.arange(len(self.total_shares) + 1, dtype=np.int32))
         sums = np.zeros((len(n), moments.N_SUMS))
+        patient, word, context, n_k = (column(pairs, name) for name in PAIRS.names)
         moments.sum_over_writers(
-            *(column(pairs, name) for name in pairs.column_names), pair, n, self.A,
+            patient, word, context, n_k, pair, n, self.A,
             bounds, column(words, "word"), column(words, "n_pairs"), self.shares, self.total_shares,
             np.zeros((len(self.A), 3)), sums,
         )  # fmt: skip
@@ -141,15 +142,10 @@ class _Margins:
     def sum_over_all(self, a: Ints, b: Ints) -> tuple[Floats, Floats]:
         """With x_k = f(T_k/T) - f(A_k/A) - f(B_k/B): sum_k x_k^2 (pairs, 2), and the jackknife's sum_k x_k (pairs,)."""
         word, patient = column(self.counts.words, "word"), column(self.counts.words, "patient")
-        h, tau = self.shares, self.total_shares
-
-        def by_word(values: Floats) -> Floats:
-            return np.column_stack([np.bincount(word, values[:, f], len(self.A)) for f in (0, 1)])
-
-        order = np.argsort(word.astype(np.min_scalar_type(len(self.A))), kind="stable")
-        bounds = np.searchsorted(word[order], np.arange(len(self.A) + 1, dtype=np.int32))
-        gram = np.empty((len(a), 2))
-        moments.gram_at_pairs(a, b, bounds, patient[order], h[order], np.zeros_like(tau), gram)
-
-        alone, totals = by_word(h * (h - 2 * tau[patient])), by_word(h)[:, 1]
-        return (tau**2).sum(axis=0) + alone[a] + alone[b] + 2 * gram, tau[:, 1].sum() - totals[a] - totals[b]
+        tau, n_words = self.total_shares, len(self.A)
+        bounds = np.append(0, np.cumsum(np.bincount(word, minlength=n_words)))
+        by_word = np.empty_like(patient), np.empty_like(self.shares)
+        alone, shifts, gram = np.zeros((n_words, 2)), np.zeros(n_words), np.empty((len(a), 2))
+        moments.gather_by_word(patient, word, self.shares, tau, bounds[:-1].copy(), *by_word, alone, shifts)
+        moments.gram_at_pairs(a, b, bounds, *by_word, np.zeros_like(tau), gram)
+        return (tau**2).sum(axis=0) + alone[a] + alone[b] + 2 * gram, tau[:, 1].sum() - shifts[a] - shifts[b]

@@ -11,7 +11,8 @@ from notestat.schema import Floats, Ints
 def estimate_words(counts: PatientCounts) -> pd.DataFrame:
     """A row for each word in `counts.words`. `prob` is P(word) = A/T; `log_rate` is log(c/t), with its jackknife SE."""
     patient = column(counts.words, "patient")
-    words, row, writers = np.unique(column(counts.words, "word"), return_inverse=True, return_counts=True)
+    row, words = pd.factorize(column(counts.words, "word"), sort=True)
+    writers = np.bincount(row)
 
     def by_word(values: Floats | Ints) -> Floats:
         return np.bincount(row, values, len(words)).astype(float)

@@ -34,9 +34,14 @@ def estimate_tiles(
     def add_up(shares: pa.Table) -> Iterator[pa.Table]:
         for start, stop in pairwise(group_bounds(shares["tile"])):
             tile, counts = shares["tile"][start].as_py(), _stack(shares[start:stop])
-            found = estimate(counts, n_groups=n_groups, n_words=n_words, fewest_writers=fewest_writers)
-            words = found.words if tiling.owns_its_words(tile) else found.words[:0]
-            tables = {"pairs": found.pairs, "words": words, "groups": found.groups}
+            found = estimate(
+                counts,
+                n_groups=n_groups,
+                n_words=n_words,
+                fewest_writers=fewest_writers,
+                with_words=tiling.owns_its_words(tile),
+            )
+            tables = {"pairs": found.pairs, "words": found.words, "groups": found.groups}
             packed = {
                 name: pa.Table.from_pandas(table, preserve_index=False, nthreads=1) for name, table in tables.items()
             }

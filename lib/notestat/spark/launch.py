@@ -20,6 +20,7 @@ from notestat.errors import InputError, RunError
 _LOOPBACK = "127.0.0.1"
 _INSTALL_JAVA = "Spark needs Java 17 or later. Install it, or set JAVA_HOME."
 _JAVA_OPTIONS = [
+    # A batch job: the whole heap from the start, and no pauses to grow it.
     "-XX:+UseParallelGC -XX:MetaspaceSize=256m -XX:InitialRAMPercentage=100 -XX:+UseTransparentHugePages",
     # Spark loads thousands of classes as it starts. They are its own, and need no verifying.
     "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote",

@@ -52,8 +52,13 @@ class Stages:
             self._progress.skip(title)
             return Stage(folder, key, done["tallies"])
         folder.remove()
-        with self._progress.step(title):
-            tallies = write(folder) or {}
+        try:
+            with self._progress.step(title):
+                tallies = write(folder) or {}
+        except Exception:
+            folder.remove()  # it can hold notes, and is of no use
+            self.folder.remove_if_empty()
+            raise
         marker.write_text(json.dumps({"files": _sizes(folder), "tallies": tallies}))
         return Stage(folder, key, tallies)
 

@@ -8,9 +8,9 @@ from itertools import accumulate, chain
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 from numpy.typing import NDArray
 
+from notestat.compiled import compiled
 from notestat.schema import Ints
 from notestat.text.tokens import Runs
 
@@ -72,7 +72,7 @@ class ChunkTable:
         self._number_bounds = np.zeros(1, np.int64)
 
 
-@njit(cache=True)
+@compiled
 def _split(
     text: Bytes, text_bounds: Ints, slots: Ints, pool: Bytes, bounds: Ints, n_known: int, chunks: Ints, offsets: Ints
 ) -> int:
@@ -116,7 +116,7 @@ def _split(
     return n_known
 
 
-@njit(cache=True)
+@compiled
 def _expand(chunks: Ints, offsets: Ints, numbers: Ints, number_bounds: Ints, out: Ints) -> None:
     """Fill `out` with each chunk's numbers, and turn `offsets` from places in `chunks` to places in `out`."""
     at = n_out = 0

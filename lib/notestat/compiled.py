@@ -1,0 +1,15 @@
+"""The one way in which an inner loop is compiled."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from numba import njit
+
+F = TypeVar("F", bound=Callable[..., object])
+
+
+def compiled(loop: F) -> F:
+    try:
+        return njit(loop, cache=True, error_model="numpy")
+    except RuntimeError:  # a cluster's worker may have no folder that numba can write its cache to
+        return njit(loop, error_model="numpy")
