@@ -46,6 +46,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as out:
+        os.environ["NUMBA_CACHE_DIR"] = f"{out}/numba"  # so that the first round compiles, as after an install
         pmi = [sys.executable, "-m", "notestat", "pmi", arguments.notes, "--out", out, "--overwrite"]
         commands = {
             BASELINE: [sys.executable, str(Path(__file__).with_name("plain_spark.py")), arguments.notes],

@@ -2,7 +2,7 @@
 
 The truth is the PMI of the population's pooled text. It calls the kernels directly, and needs no Spark.
 
-usage: validity.py [--notes FILE] [--cohorts N] [--seed N]
+usage: validity.py [--notes FILE] [--cohorts N] [--coverage-only] [--seed N]
 """
 
 import argparse
@@ -144,11 +144,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--notes", help="the population: Parquet with patient_id and text. By default, simulated")
     parser.add_argument("--cohorts", type=int, default=60, help="for each row of each table")
+    parser.add_argument("--coverage-only", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     population = as_population(pd.read_parquet(arguments.notes) if arguments.notes else simulated_notes(arguments.seed))
     rng = np.random.default_rng(arguments.seed)
-    for study in (coverage, false_discoveries, power):
+    for study in (coverage,) if arguments.coverage_only else (coverage, false_discoveries, power):
         print(as_markdown(study(population, arguments.cohorts, rng)), flush=True)
 
 

@@ -50,6 +50,9 @@ def refusal(spark, tmp_path, monkeypatch, capfd):
         ({"cohort": COHORT + ",1\n"}, "1 row of cohort.csv has no value"),
         ({"cohort": COHORT.replace(",0", ",SECRET")}, "2 patients have a blank or unknown 'label'"),
         ({"flags": "--anchor gout"}, "'gout' occurs nowhere"),
+        ({"flags": "--anchor heart failure"}, "needs quotes"),
+        ({"flags": "--patient-col text"}, "both the patient and the text"),
+        ({"flags": "--work-dir run/work"}, "made to be passed on"),
         ({"flags": "--window 0"}, "--window is not valid: it should be greater than or equal to 1"),
         ({"flags": "--window two"}, "--window"),
         ({"flags": "--encoding klingon"}, "--encoding is not valid"),
@@ -70,6 +73,7 @@ def test_the_demo_runs_once_unless_told_to_overwrite(spark, tmp_path, capsys):
     main(["demo", "--out", str(tmp_path)])
     printed = capsys.readouterr().out
     assert "diabetes (diabet) in controls" in printed
+    assert re.search(r"Too rare in controls to test \(\d+\): .*t2dm", printed)
     assert printed == notestat.load(tmp_path).summary() + "\n"
     with pytest.raises(SystemExit, match="2"):
         main(["demo", "--out", str(tmp_path), "--seed", "1"])

@@ -107,7 +107,8 @@ def test_an_unreadable_file_names_the_cause(read, content, name, message):
     [
         ("patient_id,Note Body,icd10", "patient_id, Note Body, icd10."),
         ("mrn,body", "mrn, body."),
-        ("pat_key,icd10,Note Text", "pat_key, Note Text, and 1 not shown"),
+        ("MRN,Visit Date,Clinical Note", "MRN, Visit Date, Clinical Note."),
+        ("pat_key,2019 visits,NoteText", "pat_key, NoteText, and 1 not shown"),
     ],
 )
 def test_a_missing_column_lists_the_header(read, header, listed):
@@ -116,9 +117,22 @@ def test_a_missing_column_lists_the_header(read, header, listed):
 
 
 @pytest.mark.parametrize(
-    "row", ["p17,Zelda has gout", "Zelda,has gout", '17,"Zelda\ntext\n"', "p17,Zelda", "pt_17,Zelda"]
+    "row",
+    [
+        "p17,Zelda has gout",
+        "Zelda,has gout",
+        '17,"Zelda\ntext\n"',
+        "p17,Zelda",
+        "pt_17,Zelda",
+        "Zelda,gout",
+        "David,Patient has gout",
+        "pt_smith,123456,opioid",
+        "p1700,text,Zelda has gout",
+    ],
 )
 def test_a_first_row_of_data_is_not_shown(read, row):
-    with pytest.raises(InputError, match="does not look like a header") as caught:
+    with pytest.raises(InputError, match="not shown") as caught:
         read(row + "\n")
-    assert not {"Zelda", "gout", "p17", "pt_17"} & set(str(caught.value).replace(",", " ").replace(".", " ").split())
+    assert not {"Zelda", "gout", "p17", "pt_17", "David", "pt_smith", "opioid", "p1700"} & set(
+        str(caught.value).replace(",", " ").replace(".", " ").split()
+    )

@@ -48,6 +48,24 @@ def test_a_folder_partitioned_by_patient_keeps_its_ids(read, tmp_path):
     assert read(tmp_path / "notes") == ROWS
 
 
+@pytest.mark.parametrize("subfolder", ["2024", "year=2024"])
+def test_no_part_of_a_folder_is_passed_over(read, tmp_path, subfolder):
+    (tmp_path / "notes" / subfolder).mkdir(parents=True)
+    NOTES[:1].to_parquet(tmp_path / "notes/a.parquet")
+    NOTES[1:].to_parquet(tmp_path / "notes" / subfolder / "b.parquet")
+    assert read(tmp_path / "notes") == ROWS
+
+
+def test_a_folder_that_is_not_one_plain_table_is_refused(tmp_path):
+    NOTES.to_parquet(tmp_path / "a.parquet")
+    NOTES.rename(columns={"text": "body"}).to_parquet(tmp_path / "b.parquet")
+    with pytest.raises(InputError, match=r"Some parts .* have no column 'text'"):
+        open_notes(tmp_path, **DEFAULTS)
+    (tmp_path / "_delta_log").mkdir()
+    with pytest.raises(InputError, match="Delta"):
+        open_notes(tmp_path, **DEFAULTS)
+
+
 def test_dataframes(read, spark):
     assert read(NOTES) == read(NOTES.set_index("patient_id")) == read(NOTES.astype("category")) == ROWS
     assert read(spark.createDataFrame(list(ROWS), ["a.b`", "Text"]), patient_col="a.b`") == ROWS

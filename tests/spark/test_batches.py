@@ -41,7 +41,8 @@ def test_a_kernels_error_is_passed_on_without_its_text(spark, capfd):
 
 def test_sparks_error_is_passed_on_without_its_text(spark, capfd, caplog):
     notes = spark.createDataFrame([("SECRET", "a b")], "id string, text string")
-    with pytest.raises(RunError, match="CAST_INVALID_INPUT") as caught:
+    spark.conf.set("spark.sql.ansi.enabled", True)  # as it is by default from Spark 4
+    with pytest.raises(RunError, match="Its own message is withheld") as caught:
         notestat.pmi(notes.withColumn("patient_id", F.col("id").cast("int")))
     assert caught.value.__suppress_context__
     assert "SECRET" not in f"{caught.value}{capfd.readouterr()}{caplog.text}"

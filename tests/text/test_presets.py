@@ -57,6 +57,9 @@ def test_the_paper_preset(text, expected):
         ("HbA1c, B12 and T2DM", "hba1c b12 t2dm"),
         ("type 1, Type-2, type\nII or type I diabetes", "type1 type2 type2 type1 diabetes"),
         ("this type is rare; subtype 2, blood type. 2 units", "type rare subtype blood type units"),
+        ("unknown type\n\n1. Start; blood type\n2. Gout", "unknown type start blood type gout"),
+        ("type 1.5 diabetes, E11.9", "type1.5 diabetes e11.9"),
+        ("pt with CNS ALL, can\u00b4t eat", "pt cns all not eat"),
         ("s/p CABG, H/O MI w/o n/v/d, 5 mg/dL", "s/p cabg h/o mi w/o n/v/d mg dl"),
         ("no pain, not here, without fever", "no pain not without fever"),
         ("doesn't smoke, CAN’T walk, cannot eat", "not smoke not walk not eat"),
@@ -100,8 +103,8 @@ def test_another_language_has_its_stemmer_and_no_english_stop_list():
 
 @pytest.mark.parametrize("preset", ["clinical", "paper"])
 def test_excluded_words_go_in_every_spelling(preset):
-    tokenizer = Tokenizer(TokenRules(preset).excluding(["Julio O'Brien", "smoking"]))
-    assert tokenizer.read_notes(pa.array(["JULIO smokes, o'brien's cough"])).stems() == [["cough"]]
+    tokenizer = Tokenizer(TokenRules(preset).excluding(["Julio O'Brien", "smoking", "Dr. No"]))
+    assert tokenizer.read_notes(pa.array(["JULIO smokes, o'brien's no cough"])).stems() == [["no", "cough"]]
 
 
 @pytest.mark.parametrize("preset", ["clinical", "paper"])

@@ -3,6 +3,8 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -124,6 +126,25 @@ def test_every_row_is_accounted_for():
     }
     assert "11 read, 5 used; left out: 2 missing from the cohort, 3 empty, 1 with no words" in result.summary()
     assert result.contrast.empty
+
+
+def test_ids_that_may_mark_missing_ones_get_a_warning_and_the_users_files_stay(tmp_path):
+    file = tmp_path / "private/work/notes.csv"
+    file.parent.mkdir(parents=True)
+    file.write_text("patient_id,text\n" + "NULL,x y\n" * 5 + "1,x y\n2,x y\n2,y z\n")
+    result = notestat.pmi(file, tmp_path)
+    assert "Warning: 5 notes have an id that reads like a mark for a missing value" in result.summary()
+    assert result.record["groups"]["all"] == {"patients": 3, "ordered_pairs": 16, "median_notes": 2, "most_notes": 5}
+    assert list(file.parent.iterdir()) == [file]
+
+
+def test_parquet_with_undecoded_text_is_bad_input(tmp_path):
+    pq.write_table(
+        pa.table({"patient_id": ["1", "2"], "text": pa.array([b"x y", b"don\x92t"]).view(pa.string())}),
+        tmp_path / "n.parquet",
+    )
+    with pytest.raises(notestat.InputError, match="not valid UTF-8"):
+        notestat.pmi(tmp_path / "n.parquet")
 
 
 def test_a_rerun_reuses_only_the_stages_that_still_hold(notes, tmp_path, capsys):

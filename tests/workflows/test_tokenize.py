@@ -61,9 +61,9 @@ def test_no_window_crosses_a_sentence_on_request(tmp_path):
 
 
 def test_count_pairs_takes_a_users_own_tokens(spark):
-    rows = [(7, ["x", "x", "y"]), (7, ["y"]), (8, [])]
+    rows = [(7.0, ["x", "x", "y"]), (7.0, ["y"]), (8.0, [])]
     expected = {("7", "x", "x"): 2, ("7", "x", "y"): 1, ("7", "y", "x"): 1}
-    for make in (pd.DataFrame, lambda data, columns: spark.createDataFrame([*data, (9, None)], columns)):
+    for make in (pd.DataFrame, lambda data, columns: spark.createDataFrame([*data, (9.0, None)], columns)):
         assert (
             as_counter(notestat.count_pairs(make(rows, columns=["patient_id", "tokens"]), window=1).toPandas())
             == expected

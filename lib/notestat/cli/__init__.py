@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from cyclopts import CycloptsError
+from cyclopts import CycloptsError, UnusedCliTokensError
 
 from notestat.cli.app import build_app
 from notestat.errors import InputError, RunError
@@ -17,6 +17,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()(arguments, exit_on_error=False, print_error=False)
+    except UnusedCliTokensError as error:
+        _fail(2, f"{error} A phrase or a path with spaces needs quotes, and each anchor its own --anchor.")
     except CycloptsError as error:
         _fail(2, f"{error} See --help.")
     except InputError as error:

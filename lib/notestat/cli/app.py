@@ -16,6 +16,10 @@ from notestat.workflows.runs import Result
 from notestat.workflows.simulate import SimulateSettings, simulate
 from notestat.workflows.tokenize import TokenizeSettings, tokenize
 
+_METAVARS = {"out": "DIR", "work_dir": "DIR", "master": "URL", "anchor": "TERM"} | dict.fromkeys(
+    ["cohort", "stop_words", "exclude_words"], "FILE"
+)
+
 
 def build_app() -> App:
     app = App(
@@ -56,7 +60,8 @@ def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
         name=name.upper() if name == "notes" else flag(name),
         help=field.description,
         negative=None if field.default is True else (),
-        show_default=field.default is not False and field.default != [],
+        show_default=field.default is not False and field.default not in (None, []),
+        metavar=_METAVARS.get(name, "NAME" if name.endswith("_col") else None),
     )
     return inspect.Parameter(
         name,

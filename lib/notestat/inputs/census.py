@@ -24,7 +24,25 @@ class Census:
     def count(self, what: str, where: str = "patients > 0") -> int:
         return int(self.kinds.query(where, engine="python")[what].sum())
 
+    def spread(self, group: int) -> dict[str, float]:
+        """How unevenly the group's notes lie among its patients."""
+        (row,) = self.kinds.query(f"has_notes and group == {group}", engine="python").itertuples()
+        return {"median_notes": row.median_notes, "most_notes": row.most_notes}
+
+    def warnings(self) -> list[str]:
+        if not (doubtful := self.count("doubtful_notes", "group >= 0")):
+            return []
+        return [
+            f"{_plural(doubtful, 'note has', 'notes have')} an id that reads like a mark for a missing value. Ids are "
+            "text, so each such mark counts as one patient. If the ids are missing, remove those notes."
+        ]
+
     def check_ids(self) -> None:
+        if self.notes.n_rows not in (None, self.count("notes")):
+            raise InputError(
+                f"{self.notes.shown} has {self.notes.n_rows:,} rows, but Spark read {self.count('notes'):,}. It has "
+                "changed, or Spark passes over some of its files. Write it again as one folder of parts."
+            )
         if not self.count("notes"):
             raise InputError(f"{self.notes.shown} has no rows. There is nothing to count. Check the export.")
         if missing := self.count("notes", "not has_id"):
@@ -47,7 +65,7 @@ class Census:
         if not self.count("patients", "has_notes and group >= 0"):
             raise InputError(
                 f"No patient of {self.cohort.shown} has a note, so both groups are empty. Ids are matched as text: "
-                "007 is not 7. Check that the cohort and the notes hold the same ids, written the same way."
+                "007 and 7.0 are not 7. Check that the cohort and the notes hold the same ids, written the same way."
             )
         for group, name in enumerate(COHORT_GROUPS):
             if (n := self.count("patients", f"has_notes and group == {group}")) < 2:

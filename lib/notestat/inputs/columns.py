@@ -6,9 +6,13 @@ from dataclasses import dataclass
 
 from notestat.errors import InputError
 
-_ONE_WORD = re.compile(r"[^\W\d]{1,40}")
-_SURELY_A_NAME = re.compile(r"(?i)[^\W\d]{1,30}(_[^\W\d]{1,30}|[ .]?(id|text|date|number))")
-_COULD_BE_A_NAME = re.compile(r"(?=.{1,40}$)[^\W\d][\w.#/:()-]*( [\w.#/:()-]+){0,2}")
+# A cell made of these words alone says nothing about any patient.
+_HEADER_WORD = re.compile(
+    "admission|age|body|clinical|code|comments?|content|created|csn|date|diagnosis|doc|document|dx|encounter|hadm|id|"
+    "identifier|key|label|member|mrn|name|narrative|notes?|number|outcome|pat|patient|person|pid|pt|record|report|row|"
+    "seq|sex|source|subject|text|time|title|transcription|txt|type|uid|value|visit"
+)
+_COULD_BE_A_NAME = re.compile(r"(?=.{1,40}$)(?!.*\d{3})[^\W\d][\w.#/:()-]*( [\w.#/:()-]+){0,2}")
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ def positions(column: Column, header: Sequence[str]) -> list[int]:
 
 def find_columns(wanted: Wanted, header: Sequence[str], source: str) -> dict[str, int]:
     found = {ours: positions(column, header) for ours, column in wanted.items()}
+    matched = {at for places in found.values() for at in places}
     for ours, column in wanted.items():
         name = " or ".join(map(repr, dict.fromkeys(column.names)))
         if len(found[ours]) > 1:
@@ -40,7 +45,7 @@ def find_columns(wanted: Wanted, header: Sequence[str], source: str) -> dict[str
                 "Rename or remove the others."
             )
         if column.required and not found[ours]:
-            raise InputError(f"{source} has no column {name}. {_list(header, any(found.values()))} {column.fix}")
+            raise InputError(f"{source} has no column {name}. {_list(header, matched)} {column.fix}")
     return {ours: places[0] for ours, places in found.items() if places}
 
 
@@ -48,14 +53,17 @@ def _plain(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
-def _list(header: Sequence[str], is_header: bool) -> str:
+def _list(header: Sequence[str], matched: set[int]) -> str:
     """In a file with no header these cells are a note and a patient's id, so a cell must earn its place."""
     cells = [cell.strip() for cell in header if cell.strip()]
-    if is_header:
-        names = list(filter(_COULD_BE_A_NAME.fullmatch, cells))
-    else:
-        names = cells if all(map(_ONE_WORD.fullmatch, cells)) else list(filter(_SURELY_A_NAME.fullmatch, cells))
+    names = [cell.strip() for at, cell in enumerate(header) if at in matched or _is_header_words(cell)]
     if not names:
         return "Its first row does not look like a header, and is not shown. If it is data, add a header above it."
-    hidden = len(cells) - len(names)
-    return f"Its columns are {', '.join(names)}" + (f", and {hidden} not shown in case it is data." if hidden else ".")
+    if all(map(_COULD_BE_A_NAME.fullmatch, cells)):
+        return f"Its columns are {', '.join(cells)}."
+    return f"Its columns are {', '.join(names)}, and {len(cells) - len(names)} not shown, in case the row is data."
+
+
+def _is_header_words(cell: str) -> bool:
+    words = _plain(re.sub(r"(?<=[a-z])(?=[A-Z])|\.", " ", cell)).split("_")
+    return all(map(_HEADER_WORD.fullmatch, words)) or bool(re.fullmatch(r"(?i)[a-z]+_(id|text)", cell.strip()))

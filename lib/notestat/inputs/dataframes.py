@@ -54,7 +54,7 @@ def open_spark(frame: DataFrame, wanted: Wanted, shown: str) -> Table:
     fields = frame.schema.fields
     columns = find_columns(wanted, [field.name for field in fields], shown)
     types = {
-        ours: readable_type(_arrow_type(fields[at].dataType), fields[at].name, shown) for ours, at in columns.items()
+        ours: readable_type(arrow_type(fields[at].dataType), fields[at].name, shown) for ours, at in columns.items()
     }
     return Table(
         shown=shown,
@@ -66,7 +66,7 @@ def open_spark(frame: DataFrame, wanted: Wanted, shown: str) -> Table:
     )
 
 
-def _arrow_type(kind: DataType) -> pa.DataType:
+def arrow_type(kind: DataType) -> pa.DataType:
     if not isinstance(kind, AtomicType | NullType):
         return pa.struct([])
     return pa.string() if kind.typeName() in {"char", "varchar"} else to_arrow_type(kind)

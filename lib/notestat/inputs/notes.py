@@ -27,6 +27,11 @@ def open_notes(
             f"The column {table.names['text']!r} of {table.shown} holds no text. The notes are read from it. "
             "Name their column with --text-col."
         )
+    if table.names["patient_id"] == table.names["text"]:
+        raise InputError(
+            f"The column {table.names['text']!r} was named for both the patient and the text. Ids and notes are "
+            "different things. Check --patient-col and --text-col."
+        )
     return table
 
 

@@ -16,10 +16,28 @@ from notestat.store.stages import Tallies, file_fingerprint, fingerprint
 
 
 def open_parquet(place: Location, wanted: Wanted) -> Table:
-    dataset = _dataset(place)
+    if place.is_folder() and any((place / log).exists() for log in ("_delta_log", ".hoodie")):
+        raise InputError(
+            f"{place} is a Delta or Hudi table. Read as plain Parquet, its replaced rows would count again. "
+            "Read it with Spark and pass the DataFrame, or export it to Parquet."
+        )
+    try:
+        dataset = _dataset(place)
+        parts = [(part.physical_schema, part.metadata.num_rows) for part in dataset.get_fragments()]
+    except (pa.ArrowException, OSError):
+        raise _unreadable(place) from None
+    if not parts:
+        raise _unreadable(place)
     columns = find_columns(wanted, dataset.schema.names, str(place))
     theirs = {ours: dataset.schema.field(at) for ours, at in columns.items()}
     schema = pa.schema({ours: readable_type(field.type, field.name, str(place)) for ours, field in theirs.items()})
+    stored_types = {ours: {_type_in(stored, field.name) for stored, _ in parts} for ours, field in theirs.items()}
+    for ours, types in stored_types.items():
+        if None in types and len(types) > 1:
+            raise InputError(
+                f"Some parts of {place} have no column {theirs[ours].name!r}. Their rows would look empty. "
+                "Give every part the same columns."
+            )
 
     def batches(_: Tallies) -> Iterator[pa.Table]:
         chosen = {ours: ds.field(field.name) for ours, field in theirs.items()}
@@ -31,39 +49,39 @@ def open_parquet(place: Location, wanted: Wanted) -> Table:
 
     def frame(spark: SparkSession) -> DataFrame:
         stored = pa.schema({field.name: schema.field(ours).type for ours, field in theirs.items()})
-        read = parquet.read(spark, place, stored)  # it moves the columns that are in folder names to the end
-        return select_by_place(read, {ours: read.columns.index(field.name) for ours, field in theirs.items()})
+        places = {ours: stored.names.index(field.name) for ours, field in theirs.items()}
+        return select_by_place(parquet.read(spark, place, stored), places)
 
     # Spark passes over a file whose name starts with "_" or ".", and fails on a colon.
-    name = place.path.rpartition("/")[2]
-    spark_can_read = not (name.startswith(("_", ".")) or ":" in place.path) and all(
-        field.type in (schema.field(ours).type, pa.large_string()) for ours, field in theirs.items()
-    )
+    has_plain_name = not (place.path.rpartition("/")[2].startswith(("_", ".")) or ":" in place.path)
+    has_plain_types = all(types == {schema.field(ours).type} for ours, types in stored_types.items())
     return Table(
         shown=str(place),
         fingerprint=fingerprint([file_fingerprint(place), columns]),
         names={ours: field.name for ours, field in theirs.items()},
         schema=schema,
         location=place,
+        n_rows=sum(n_rows for _, n_rows in parts),
         batches=batches,
-        frame=frame if spark_can_read else None,
+        frame=frame if has_plain_name and has_plain_types else None,
     )
 
 
 def _dataset(place: Location) -> ds.Dataset:
-    try:
-        if not place.is_folder():
-            return ds.dataset(place.path, filesystem=place.filesystem)
-        found = ds.dataset(place.path, filesystem=place.filesystem, partitioning="hive")
-        if not found.files:
-            raise _unreadable(place)
-        stored = next(found.get_fragments()).physical_schema.names
-        # As text, or the folder patient_id=007 would become patient 7.
-        in_folder_names = pa.schema({name: pa.string() for name in found.schema.names if name not in stored})
-        partitioning = ds.partitioning(in_folder_names, flavor="hive")
-        return ds.dataset(place.path, filesystem=place.filesystem, partitioning=partitioning)
-    except (pa.ArrowException, OSError):
-        raise _unreadable(place) from None
+    if not place.is_folder():
+        return ds.dataset(place.path, filesystem=place.filesystem)
+    stored = ds.dataset(place.path, filesystem=place.filesystem).schema.names
+    every = ds.dataset(place.path, filesystem=place.filesystem, partitioning="hive").schema.names
+    # As text, or the folder patient_id=007 would become patient 7.
+    in_folder_names = pa.schema({name: pa.string() for name in every if name not in stored})
+    partitioning = ds.partitioning(in_folder_names, flavor="hive")
+    return ds.dataset(place.path, filesystem=place.filesystem, partitioning=partitioning)
+
+
+def _type_in(stored: pa.Schema, name: str) -> pa.DataType | None:
+    if name not in stored.names:
+        return None
+    return pa.string() if stored.field(name).type == pa.large_string() else stored.field(name).type
 
 
 def _unreadable(place: Location) -> InputError:

@@ -22,6 +22,7 @@ from notestat.spark import parquet
 from notestat.store.location import Location, PathLike
 from notestat.store.stages import Stages, Tallies
 
+_PARQUET = (".parquet", ".parq", ".pq", ".parquet.gzip", ".parquet.snappy")
 _NOT_TABLES = (".tar", ".tar.gz", ".tar.bz2", ".tgz", ".zip", ".7z", ".xz", ".xls", ".xlsx")
 
 
@@ -51,7 +52,7 @@ def open_table(given: object, wanted: Wanted, *, role: str, encoding: str) -> Ta
             "Pass a path, a pandas DataFrame or a Spark DataFrame."
         )
     place = existing(given, role)
-    if place.is_folder() or place.path.lower().endswith((".parquet", ".parq", ".pq")):
+    if place.is_folder() or place.path.lower().endswith(_PARQUET):
         return open_parquet(place, wanted)
     if place.path.lower().endswith(_NOT_TABLES):
         raise InputError(

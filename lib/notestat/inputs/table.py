@@ -20,6 +20,7 @@ class Table:
     names: dict[str, str]  # our name for each column -> the user's
     schema: pa.Schema  # under our names
     location: Location | None = None
+    n_rows: int | None = None  # where the source says so without being read
     session: SparkSession | None = None
     batches: Callable[[Tallies], Iterator[pa.Table]] | None = None  # counts the lines that it skips
     frame: Callable[[SparkSession], DataFrame] | None = None

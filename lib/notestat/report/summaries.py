@@ -18,7 +18,9 @@ def simulate_summary(record: Record, folder: str) -> str:
 
 
 def tokenize_summary(record: Record, folder: str) -> str:
-    return _paragraphs([f"Tokens: {_method(record)}", *count_lines(record["counts"])], [_files(record, folder)])
+    return _paragraphs(
+        [f"Tokens: {_method(record)}", *count_lines(record["counts"])], *_warnings(record), [_files(record, folder)]
+    )
 
 
 def pmi_summary(
@@ -31,10 +33,12 @@ def pmi_summary(
     settings, groups = record["settings"], record["groups"]
     head = [f"PMI with standard errors clustered by patient: {_method(record)}, window {settings['window']}"]
     head += count_lines(record["counts"])
-    if len(groups) > 1:
-        head.append(f"  Groups    {groups['case']['patients']:,} cases, {groups['control']['patients']:,} controls")
+    for name, group in groups.items():
+        size = f"{group['patients']:,} used; " if len(groups) > 1 else ""
+        spread = f"{group['median_notes']:g} at the median, {group['most_notes']:,} at most"
+        head.append(f"  {_WHO[name].capitalize() if size else 'Spread':<9} {size}notes a patient: {spread}")
     head.append("  Intervals are from the jackknife over patients, with Student's t.")
-    paragraphs = [head]
+    paragraphs = [head, *_warnings(record)]
     if contrast is not None and word_contrast is not None:
         paragraphs.append(
             _contrast("Pairs that go together more in one group", contrast, "difference", "PMI difference")
@@ -47,6 +51,10 @@ def pmi_summary(
     return _paragraphs(*paragraphs, [_files(record, folder)])
 
 
+def _warnings(record: Record) -> list[list[str]]:
+    return [[f"Warning: {warning}"] for warning in record["warnings"]]
+
+
 def _method(record: Record) -> str:
     unit = "stems" if record["settings"]["stem"] else "words"
     return f"{record['settings']['tokenizer']} tokenizer, {record['counts']['words']['read']:,} {unit}"
@@ -56,16 +64,22 @@ def _contrast(title: str, rows: pd.DataFrame, value: str, value_name: str) -> li
     found = rows[rows.q_value < 0.05]
     n_tested = int((rows.status == "tested").sum())
     lines = [f"{title}: {len(found):,} of {n_tested:,} tested have q < 0.05"]
-    if n_rare := len(rows) - n_tested:
-        lines[0] += f"; {n_rare:,} more are too rare in one group to test"
     words = [name for name in ("word", "context") if name in rows]
     cells = [
         [" + ".join(row[words]), number(row[value]), interval(row.ci_low, row.ci_high), number(row.q_value, ".1e")]
         for _, row in found.loc[found[value].abs().nlargest(_N_CONTRASTS).index].iterrows()
     ]
-    return lines + (
-        table([["the largest, case less control", value_name, "95% interval", "q"], *cells], n_left=1) if cells else []
-    )
+    if cells:
+        lines += table([["the largest, case less control", value_name, "95% interval", "q"], *cells], n_left=1)
+    for rare, common in (("control", "case"), ("case", "control")):
+        untested = rows[rows.status == f"rare_in_{rare}s"].sort_values(
+            f"n_patients_{common}", ascending=False, kind="stable"
+        )
+        if len(untested):
+            named = ", ".join(" + ".join(row) for row in untested[words].head(_N_CONTRASTS).to_numpy())
+            more = ", ..." if len(untested) > _N_CONTRASTS else ""
+            lines.append(f"  Too rare in {rare}s to test ({len(untested):,}): {named}{more}")
+    return lines
 
 
 def _anchor_table(record: Record, group: str, rows: pd.DataFrame) -> list[str]:

@@ -64,6 +64,11 @@ def _explain(error: Exception) -> Exception:
             "Spark could not read a Parquet file. It is damaged, or the parts of a folder differ in their types. "
             "Write the file again."
         )
+    if "WorkerError: <UnicodeDecodeError" in text:
+        return InputError(
+            "Some notes are not valid UTF-8. They were stored as text without being decoded. "
+            "Read their source again with its right encoding."
+        )
     kinds = re.findall(r"WorkerError: <(\w+ at [\w.]+:\d+)>", text) or [
         type(error).__name__,
         *re.findall(r"^\[([A-Z_.]+)\]", text),

@@ -18,7 +18,8 @@ _FOR_PACKED_CELLS = {
 
 def read(spark: SparkSession, place: Location, schema: pa.Schema) -> DataFrame:
     """With the schema given, Spark runs no job to find it, and is not upset by other columns' types."""
-    return spark.read.schema(from_arrow_schema(schema)).parquet(place.hadoop_pattern)
+    # By default Spark passes over subfolders that are not named key=value, and over files that lie beside such folders.
+    return spark.read.schema(from_arrow_schema(schema)).parquet(place.hadoop_pattern, recursiveFileLookup=True)
 
 
 def write(frame: DataFrame, place: Location, *, packed: bool = False) -> None:

@@ -27,7 +27,7 @@ class Location:
     def parse(cls, given: PathLike) -> Self:
         text = os.fspath(given)
         if not re.match(r"[a-z][a-z0-9+]*://", text):
-            path = Path(text).expanduser().resolve().as_posix()
+            path = Path(os.path.expanduser(text)).resolve().as_posix()
             return cls(fs.LocalFileSystem(), path, f"file://{path}", text)
         uri = urlsplit(text)
         shown = f"{uri.scheme}://{uri.netloc.rpartition('@')[2] if uri.password else uri.netloc}{uri.path}"
@@ -70,6 +70,10 @@ class Location:
             found = [self.filesystem.get_file_info(self.path)]
         return sorted((info for info in found if info.is_file), key=lambda info: info.path)
 
+    def children(self) -> list["Location"]:
+        found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
+        return [self / info.base_name for info in found]
+
     def read_text(self) -> str:
         with self.filesystem.open_input_stream(self.path) as stream:
             return stream.read().decode()
@@ -100,5 +104,5 @@ class Location:
             self.filesystem.delete_file(self.path)
 
     def remove_if_empty(self) -> None:
-        if self.is_folder() and not self.filesystem.get_file_info(fs.FileSelector(self.path)):
+        if self.is_folder() and not self.children():
             self.remove()

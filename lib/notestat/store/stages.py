@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, is_dataclass
@@ -61,6 +62,13 @@ class Stages:
             raise
         marker.write_text(json.dumps({"files": _sizes(folder), "tallies": tallies}))
         return Stage(folder, key, tallies)
+
+    def remove_all(self) -> None:
+        """Those of earlier tries too, but nothing else that lies in the folder."""
+        for child in self.folder.children():
+            if re.search(r"/[a-z]+-[0-9a-f]{16}$", child.path):
+                child.remove()
+        self.folder.remove_if_empty()
 
 
 def fingerprint(value: object) -> str:

@@ -14,7 +14,9 @@ from notestat.text.pieces import SENTENCE_MARK, SHORT_FORM, Kind, Piece
 from notestat.text.tokens import Runs
 
 _PLACEHOLDER = r"\[\*\*[^\[\]]*\*\*\]"
-_NUMBERED_TYPE = r"(?i)\btype[\s\p{Zs}\p{Pd}:]+(\d\d?|i{1,3}|iv|v)\b"
+_NUMERAL = r"(?:\d\d?|i{1,3}|iv|v)"
+# On the next line, "2 diabetes" goes on from a wrapped line, but "2." opens an item of a list.
+_NUMBERED_TYPE = rf"(?i)\btype(?:[\t\p{{Zs}}\p{{Pd}}:]+({_NUMERAL})\b|[ \t]*(?:\r\n|\r|\n)[ \t]*({_NUMERAL} ))"
 _ROMAN_TYPES = {f"type{roman}": f"type{n}" for n, roman in enumerate(["i", "ii", "iii", "iv", "v"], start=1)}
 
 _PIECE = regex.compile(
@@ -23,19 +25,19 @@ _PIECE = regex.compile(
     | (?P<dotted>  \p{{L}} (?: \. \p{{L}} )+ (?!&) \.? )
     | (?P<short>   {SHORT_FORM} ) \.
     | (?P<number>  \p{{N}}++ (?: \. \p{{N}}+ )*+ (?!&) (?: 's \b )? )
-    | (?P<word>    (?: \p{{N}}+ \. (?=\p{{N}}) )? &+ (?: ' \p{{L}}+ (?!&) )* )
+    | (?P<word>    &+ (?: (?<=\p{{N}}) \. \p{{N}} &* )* (?: ' \p{{L}}+ (?!&) )* )
     | (?P<marks>   [^\s\p{{L}}\p{{M}}\p{{N}}]+ )
     """.replace("&", r"[\p{L}\p{M}\p{N}]"),
     regex.VERBOSE,
 )
 # Soft hyphens and word joiners are invisible; keyboards and word processors differ on the apostrophe.
-_PLAIN = str.maketrans({"\u00ad": None, "\u2060": None, "’": "'", "\u02bc": "'"})
+_PLAIN = str.maketrans({"\u00ad": None, "\u2060": None, "’": "'", "\u02bc": "'", "\u00b4": "'"})
 
 
 def prepare(texts: pa.Array) -> pa.Array:
     """Apply the rules that reach across spaces, so that the rest can be read one chunk at a time."""
     texts = pc.replace_substring_regex(texts, _PLACEHOLDER, " ; ")
-    texts = pc.replace_substring_regex(texts, _NUMBERED_TYPE, r"type\1")
+    texts = pc.replace_substring_regex(texts, _NUMBERED_TYPE, r"type\1\2")
     # A list with one item a line is no run of capitals.
     return pc.replace_substring(pc.replace_substring(texts, "\r", "\n"), "\n", " ; ")
 
@@ -74,10 +76,14 @@ def stop_words_in_capitals(kinds: Runs, has_lower_case: NDArray[np.bool_]) -> In
     """The positions where a stop word in capitals is just a stop word, as in "HISTORY OF ILLNESS"."""
     at = np.flatnonzero(kinds.values >= Kind.CAPITAL_STOP_WORD)
     note = kinds.note_at(at)
-    before = np.where(at > kinds.offsets[note], kinds.values[at - 1], Kind.GAP)
-    after = np.where(at + 1 < kinds.offsets[note + 1], kinds.values.take(at + 1, mode="clip"), Kind.GAP)
 
-    beside_lower_case = (before == Kind.WORD) | (after == Kind.WORD)
+    def neighbour(step: int) -> Ints:
+        in_note = (kinds.offsets[note] <= at + step) & (at + step < kinds.offsets[note + 1])
+        return np.where(in_note, kinds.values.take(at + step, mode="clip"), Kind.GAP)
+
+    before, after = neighbour(-1), neighbour(1)
+    ends_short_run = (neighbour(-2) == Kind.WORD) & (after < Kind.CAPITALS)  # "with CNS ALL"
+    beside_lower_case = (before == Kind.WORD) | (after == Kind.WORD) | ends_short_run
     beside_capitals = (before >= Kind.CAPITALS) | (after >= Kind.CAPITALS)
     is_abbreviation = np.where(
         kinds.values[at] == Kind.CAPITAL_A,

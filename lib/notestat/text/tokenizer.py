@@ -38,7 +38,7 @@ class TokenRules:
 
     def excluding(self, terms: Iterable[str]) -> "TokenRules":
         stems = Tokenizer(replace(self, stop_words=frozenset())).read_terms(terms)
-        return replace(self, excluded_stems=frozenset(chain.from_iterable(stems)))
+        return replace(self, excluded_stems=frozenset(chain.from_iterable(stems)) - NEGATIONS)
 
 
 class Tokenizer:

@@ -31,8 +31,10 @@ def check_anchor_occurs(run: Run, corpus: Corpus, anchor: Anchor, min_patients: 
 
     patients = _spellings(run, corpus, typed, is_near).groupby("spelling").n_patients.sum()
     common = list(patients.index[patients >= min_patients])
-    near = [match for word in typed for match in get_close_matches(word, common, cutoff=_LIKENESS)]
-    offer = f"Near spellings: {', '.join(dict.fromkeys(near))}." if near else "Check its spelling, or leave it out."
+    near = [
+        match for word in typed if word not in common for match in get_close_matches(word, common, cutoff=_LIKENESS)
+    ]
+    offer = f"Near spellings: {', '.join(dict.fromkeys(near))}." if near else "Check its spelling, or try fewer words."
     raise InputError(f"The anchor {absent!r} occurs nowhere in the notes. It has no pairs to report. {offer}")
 
 
@@ -40,8 +42,9 @@ def anchor_table(run: Run, corpus: Corpus, anchor: Anchor, pmi: pd.DataFrame, mi
     """The rows of `pmi` at both ends of the anchor's, by group, each with its context's commonest `spelling`."""
     rows = pmi[pmi.word == anchor.token].sort_values(["group", "pmi", "context"], ascending=[True, False, True])
     by_group = rows.groupby("group")
-    is_largest = by_group.cumcount() < _ROWS_AN_END
-    is_smallest = by_group.cumcount(ascending=False) < _ROWS_AN_END
+    from_top, from_bottom = by_group.cumcount(), by_group.cumcount(ascending=False)
+    is_largest = (from_top < _ROWS_AN_END) & (from_top <= from_bottom)
+    is_smallest = from_bottom < _ROWS_AN_END
     rows = rows.assign(end=is_largest.map({True: "largest", False: "smallest"}))[is_largest | is_smallest]
 
     stems = frozenset(rows.context)

@@ -56,7 +56,9 @@ class SparkOptions(RunOptions):
 
 
 class CorpusOptions(SparkOptions):
-    notes: TableGiven = Field(description="The notes: CSV (plain or gzipped) or Parquet; in Python, a DataFrame too.")
+    notes: TableGiven = Field(
+        description="The notes: CSV (plain or gzipped) or Parquet. From Python, also a DataFrame."
+    )
     patient_col: str | None = Field(None, description="The column of patient ids. By default patient_id.")
     text_col: str | None = Field(None, description="The column of the notes' text. By default text.")
     note_col: str | None = Field(None, description="The column of note ids. By default note_id, or else row numbers.")

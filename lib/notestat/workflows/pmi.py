@@ -80,7 +80,8 @@ def pmi(settings: PmiSettings) -> PmiResult:
             "vocabulary": tables.vocabulary_table(found.words, vocabulary, bound),
             "pmi": tables.pmi_table(found, vocabulary, groups, bound),
         }
-        facts = {"counts": _counts(corpus, found, len(vocabulary), bound), "groups": _groups(corpus, found)}
+        facts: Record = {"counts": _counts(corpus, found, len(vocabulary), bound), "groups": _groups(corpus, found)}
+        facts["warnings"] = notes.census.warnings()
         if cohort:
             made["contrast"] = tables.contrast_table(found, vocabulary, bound)
             made["word_contrast"] = tables.word_contrast_table(found, vocabulary, bound)
@@ -141,6 +142,8 @@ def _counts(corpus: steps.Corpus, found: Estimates, n_words: int, bound: int) ->
 
 
 def _groups(corpus: steps.Corpus, found: Estimates) -> Record:
-    names = corpus.notes.census.group_names
-    rows = found.groups.itertuples()
-    return {names[row.group]: {"patients": row.patients_with_pairs, "ordered_pairs": row.n_pairs} for row in rows}
+    census = corpus.notes.census
+    return {
+        name: {"patients": row.patients_with_pairs, "ordered_pairs": row.n_pairs, **census.spread(row.group)}
+        for name, row in zip(census.group_names, found.groups.itertuples(), strict=True)
+    }

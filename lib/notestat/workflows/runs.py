@@ -58,6 +58,11 @@ def start_run(settings: RunOptions, names: Iterable[str], inputs: Iterable[Locat
     if kept and kept.exists() and not kept.is_folder():
         raise InputError(f"{kept} is a file. The stages are written to a folder. Name a folder with --work-dir.")
     folder = Location.parse(settings.out) if settings.out else _temporary_folder(kept)
+    if kept and folder.holds(kept) and not (folder / "private").holds(kept):
+        raise InputError(
+            f"{kept} is in the part of the run folder that is made to be passed on. The stages hold notes and ids. "
+            f"Put --work-dir under {folder / 'private'}, or outside the run folder."
+        )
     progress = Progress(quiet=settings.quiet, background_detail=task_progress)
     try:
         writer = RunWriter(folder, names, overwrite=settings.overwrite, inputs=inputs)
@@ -66,7 +71,7 @@ def start_run(settings: RunOptions, names: Iterable[str], inputs: Iterable[Locat
             with on_driver():
                 yield Run(settings, writer, stages, progress)
             if not kept:
-                stages.folder.remove()
+                stages.remove_all()
         finally:
             writer.clean_up()
     except OSError as error:  # the system's words name a path at most

@@ -87,7 +87,9 @@ def tokenize(settings: TokenizeSettings) -> TokenizeResult:
             "patients": flow(notes.census.count("patients")),
             "words": flow(len(words), under_min_patients=len(words) - len(vocabulary)),
         }
-        return TokenizeResult._load(run.writer.folder, run.finish("tokenize", counts=counts))
+        return TokenizeResult._load(
+            run.writer.folder, run.finish("tokenize", counts=counts, warnings=notes.census.warnings())
+        )
 
 
 def count_pairs(tokens: Any, *, window: int = DEFAULT_WINDOW) -> DataFrame:
