@@ -12,10 +12,13 @@ if _TYPE_CHECKING:
     from notestat.workflows.demo import demo
     from notestat.workflows.load import load
     from notestat.workflows.pmi import pmi
+    from notestat.workflows.predict import predict
+    from notestat.workflows.run import run
+    from notestat.workflows.score import score
     from notestat.workflows.simulate import simulate
     from notestat.workflows.tokenize import count_pairs, tokenize
 
-__all__ = ["InputError", "count_pairs", "demo", "load", "pmi", "simulate", "tokenize"]
+__all__ = ["InputError", "count_pairs", "demo", "load", "pmi", "predict", "run", "score", "simulate", "tokenize"]
 
 
 def __getattr__(name: str) -> object:

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.integer]
 Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
 
 # In a run of word codes: no window or phrase reaches across this place.
 BREAK = -1
@@ -13,7 +14,12 @@ BREAK = -1
 ONE_GROUP = ("all",)
 COHORT_GROUPS = ("case", "control")
 CASE, CONTROL = 0, 1
-BAD_LABEL = -1
+
+# In the metadata of the Parquet files that `simulate` writes, so that every result from them can say so.
+SYNTHETIC = b"notestat.synthetic"
+
+SCORES = ["anchor_case", "anchor_control", "all_case", "all_control"]
+BASELINES = ["keyword", "tfidf", "note_count"]
 
 VOCABULARY_COLUMNS = ["word", "n_tokens", "n_patients"]
 PMI_COLUMNS = [
@@ -25,3 +31,9 @@ _STATUS_COLUMNS = ["status", "n_patients_case", "n_patients_control"]
 CONTRAST_COLUMNS = ["word", "context", *_STATUS_COLUMNS, "pmi_case", "pmi_control", "difference", *_TEST_COLUMNS]
 WORD_CONTRAST_COLUMNS = ["word", *_STATUS_COLUMNS, "log_rate_ratio", *_TEST_COLUMNS]
 ANCHOR_COLUMNS = [*PMI_COLUMNS, "end", "spelling"]
+METRIC_COLUMNS = [
+    "model", "vectors", "variant", "seed", "dataset", "split", "metric", "value", "ci_low", "ci_high", "n",
+]  # fmt: skip
+COMPARISON_COLUMNS = ["model", "reference", "difference", "ci_low", "ci_high", "p_value", "n"]
+COEFFICIENT_COLUMNS = ["model", "term", "coefficient", "se", "ci_low", "ci_high", "p_value", "fit"]
+SCORE_COLUMNS = ["patient_id", "label", "split", *SCORES, "probability"]

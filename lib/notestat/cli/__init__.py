@@ -16,7 +16,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a finished run must not fail on printing "Ménière"
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        build_app()(arguments, exit_on_error=False, print_error=False)
+        arguments = sys.argv[1:] if arguments is None else arguments
+        build_app(arguments)(arguments, exit_on_error=False, print_error=False)
     except UnusedCliTokensError as error:
         _fail(2, f"{error} A phrase or a path with spaces needs quotes, and each anchor its own --anchor.")
     except CycloptsError as error:

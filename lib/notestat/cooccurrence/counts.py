@@ -12,7 +12,7 @@ from notestat.compiled import compiled
 from notestat.schema import BREAK, Ints
 
 # In methods.md's letters, n_pairs is T_k, A_k and n_k in turn, and n_tokens is t_k and c_k.
-PATIENTS = pa.schema({"group": pa.int8(), "n_pairs": pa.int64(), "n_tokens": pa.int64()})
+PATIENTS = pa.schema({"group": pa.int8(), "fold": pa.int8(), "n_pairs": pa.int64(), "n_tokens": pa.int64()})
 WORDS = pa.schema({"patient": pa.int32(), "word": pa.int32(), "n_pairs": pa.int64(), "n_tokens": pa.int64()})
 PAIRS = pa.schema({"patient": pa.int32(), "word": pa.int32(), "context": pa.int32(), "n_pairs": pa.int64()})
 
@@ -67,7 +67,9 @@ def _with_patient(table: pa.Table, patient: pa.Array) -> pa.Table:
     return table.set_column(0, "patient", patient)
 
 
-def count_by_patient(codes: Ints, bounds: Ints, groups: Ints, *, n_words: int, window: int) -> PatientCounts:
+def count_by_patient(
+    codes: Ints, bounds: Ints, groups: Ints, folds: Ints | None = None, *, n_words: int, window: int
+) -> PatientCounts:
     """Count in `codes[bounds[k]:bounds[k + 1]]`, all of patient k's notes, each of which ends with a break."""
     lengths = np.diff(bounds).astype(np.int64)
     most_words = np.minimum(lengths, n_words).sum()
@@ -81,7 +83,9 @@ def count_by_patient(codes: Ints, bounds: Ints, groups: Ints, *, n_words: int, w
     patient = column(word_table, "patient")
     totals = [np.bincount(patient, column(word_table, name), len(lengths)) for name in ("n_pairs", "n_tokens")]
     return PatientCounts(
-        pa.table([groups, *totals], names=PATIENTS.names).cast(PATIENTS),
+        pa.table([groups, np.zeros_like(groups) if folds is None else folds, *totals], names=PATIENTS.names).cast(
+            PATIENTS
+        ),
         word_table,
         pa.table([values[:n_pair_rows] for values in pairs], schema=PAIRS),
     )

@@ -1,57 +1,58 @@
 """What the census of ids says about the notes and the cohort, and what is wrong with them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from notestat.errors import InputError
-from notestat.inputs.cohort import LABEL_SPELLINGS
+from notestat.errors import InputError, plural
+from notestat.inputs.cohort import group_labels
 from notestat.inputs.table import Table
-from notestat.schema import BAD_LABEL, COHORT_GROUPS, ONE_GROUP
+from notestat.schema import COHORT_GROUPS, ONE_GROUP
 
 
 @dataclass(frozen=True)
 class Census:
-    kinds: pd.DataFrame  # as `take_census` gives them
+    kinds: pd.DataFrame  # as `take_census` gives them, and once checked with a `group`: NaN outside the cohort
     notes: Table
     cohort: Table | None
+    groups: dict[str, int] = field(default_factory=dict)  # by label
 
     @property
     def group_names(self) -> tuple[str, ...]:
         return COHORT_GROUPS if self.cohort else ONE_GROUP
 
+    @property
+    def n_repeated_rows(self) -> int:
+        return self.count("cohort_rows") - self.count("patients", "cohort_rows > 0")
+
     def count(self, what: str, where: str = "patients > 0") -> int:
         return int(self.kinds.query(where, engine="python")[what].sum())
 
     def spread(self, group: int) -> dict[str, float]:
-        """How unevenly the group's notes lie among its patients."""
-        (row,) = self.kinds.query(f"has_notes and group == {group}", engine="python").itertuples()
-        return {"median_notes": row.median_notes, "most_notes": row.most_notes}
+        kinds = self.kinds.query(f"notes > 0 and group == {group}", engine="python")
+        return spread_of(kinds.groupby("notes_each").patients.sum())
 
     def warnings(self) -> list[str]:
-        if not (doubtful := self.count("doubtful_notes", "group >= 0")):
-            return []
-        return [
-            f"{_plural(doubtful, 'note has', 'notes have')} an id that reads like a mark for a missing value. Ids are "
-            "text, so each such mark counts as one patient. If the ids are missing, remove those notes."
-        ]
+        warnings = (
+            ["These notes are synthetic. They say nothing about real patients."] if self.notes.is_synthetic else []
+        )
+        if doubtful := self.count("notes", "is_doubtful and group >= 0"):
+            warnings.append(
+                f"{plural(doubtful, 'note has', 'notes have')} an id that reads like a mark for a missing value. Ids "
+                "are text, so each such mark counts as one patient. If the ids are missing, remove those notes."
+            )
+        return warnings
 
-    def check_ids(self) -> None:
-        if self.notes.n_rows not in (None, self.count("notes")):
-            raise InputError(
-                f"{self.notes.shown} has {self.notes.n_rows:,} rows, but Spark read {self.count('notes'):,}. It has "
-                "changed, or Spark passes over some of its files. Write it again as one folder of parts."
-            )
-        if not self.count("notes"):
-            raise InputError(f"{self.notes.shown} has no rows. There is nothing to count. Check the export.")
-        if missing := self.count("notes", "not has_id"):
-            raise InputError(
-                f"{_plural(missing, 'note has', 'notes have')} {_no_id(self.notes)}. Standard errors are grouped by "
-                "patient, so every note needs one. Remove those notes, or name another column with --patient-col."
-            )
-        if self.cohort:
-            self._check_cohort(self.cohort)
+    def checked(self, case_label: str | None) -> Self:
+        self._check_notes()
+        if self.cohort is None:
+            return replace(self, kinds=self.kinds.assign(group=0))
+        self._check_cohort(self.cohort)
+        groups = group_labels(self.kinds.groupby("label").patients.sum(), self.cohort, case_label)
+        return replace(self, kinds=self.kinds.assign(group=self.kinds.label.map(groups)), groups=groups)
 
     def check_groups(self) -> None:
         if self.cohort is None:
@@ -62,44 +63,60 @@ class Census:
                     "another column with --patient-col."
                 )
             return
-        if not self.count("patients", "has_notes and group >= 0"):
-            raise InputError(
-                f"No patient of {self.cohort.shown} has a note, so both groups are empty. Ids are matched as text: "
-                "007 and 7.0 are not 7. Check that the cohort and the notes hold the same ids, written the same way."
-            )
         for group, name in enumerate(COHORT_GROUPS):
-            if (n := self.count("patients", f"has_notes and group == {group}")) < 2:
+            if (n := self.count("patients", f"notes > 0 and group == {group}")) < 2:
                 listed = self.count("patients", f"group == {group}")
                 raise InputError(
                     f"The {name} group {'has a single patient' if n else 'is empty'}: {self.cohort.shown} lists "
-                    f"{_plural(listed, name, name + 's')}, {n} with notes. A comparison needs two or more patients "
+                    f"{plural(listed, name, name + 's')}, {n} with notes. A comparison needs two or more patients "
                     f"in each group. Check the column {self.cohort.names['label']!r}, or leave out --cohort."
                 )
+
+    def _check_notes(self) -> None:
+        if self.notes.n_rows not in (None, self.count("notes")):
+            raise InputError(
+                f"{self.notes.shown} has {self.notes.n_rows:,} rows, but Spark read {self.count('notes'):,}. It has "
+                "changed, or Spark passes over some of its files. Write it again as one folder of parts."
+            )
+        if not self.count("notes"):
+            raise InputError(f"{self.notes.shown} has no rows. There is nothing to count. Check the export.")
+        if missing := self.count("notes", "not has_id"):
+            raise InputError(
+                f"{plural(missing, 'note has', 'notes have')} {no_id(self.notes)}. Standard errors are grouped by "
+                "patient, so every note needs one. Remove those notes, or name another column with --patient-col."
+            )
 
     def _check_cohort(self, cohort: Table) -> None:
         if missing := self.count("cohort_rows", "not has_id"):
             raise InputError(
-                f"{_plural(missing, 'row', 'rows')} of {cohort.shown} {'has' if missing == 1 else 'have'} "
-                f"{_no_id(cohort)}. A label must belong to a patient. Remove those rows."
+                f"{plural(missing, 'row', 'rows')} of {cohort.shown} {'has' if missing == 1 else 'have'} "
+                f"{no_id(cohort)}. A label must belong to a patient. Remove those rows."
             )
-        if repeated := self.count("patients", "is_repeated"):
+        if torn := self.count("patients", "has_two_labels"):
             raise InputError(
-                f"{_plural(repeated, 'patient has', 'patients have')} several rows in {cohort.shown}. A cohort has "
-                "one row a patient, or their notes would count twice. Keep one row for each."
+                f"{plural(torn, 'patient is', 'patients are')} listed twice in {cohort.shown}, with different "
+                "labels. Nobody is both a case and a control. Keep one row for each."
             )
-        if unlabelled := self.count("patients", f"group == {BAD_LABEL}"):
+        if not self.count("patients", "notes > 0 and cohort_rows > 0"):
             raise InputError(
-                f"{_plural(unlabelled, 'patient has', 'patients have')} a blank or unknown {cohort.names['label']!r} "
-                f"in {cohort.shown}. Cases and controls are written {LABEL_SPELLINGS}. Recode or remove those rows, "
-                "or name another column with --label-col."
+                f"The notes and {cohort.shown} have no id in common, so both groups are empty. Ids are matched as "
+                "text: 007 and 7.0 are not 7. Check that both hold the same ids, written the same way."
             )
 
 
-def _plural(n: int, one: str, many: str) -> str:
-    return f"{n:,} {one if n == 1 else many}"
+def spread_of(patients: pd.Series) -> dict[str, float]:
+    """How unevenly notes lie among patients. `patients` counts them by their number of notes, in rising order."""
+    notes, upto = patients.index.to_numpy(), patients.cumsum().to_numpy()
+    middle = notes[np.searchsorted(upto, [(upto[-1] + 1) // 2, upto[-1] // 2 + 1])]
+    in_top_tenth = np.clip(upto - 0.9 * upto[-1], 0, patients)
+    return {
+        "median_notes": float(middle.mean()),
+        "most_notes": int(notes[-1]),
+        "top_tenth_share": float(in_top_tenth @ notes / (patients @ notes)),
+    }
 
 
-def _no_id(table: Table) -> str:
+def no_id(table: Table) -> str:
     rounded = pa.types.is_floating(table.schema.field("patient_id").type)
     return f"no value in {table.names['patient_id']!r}" + (
         ", or a number that is fractional or too large to be exact (store ids as text)" if rounded else ""

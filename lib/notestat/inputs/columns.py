@@ -20,6 +20,7 @@ class Column:
     names: tuple[str, ...]  # the first that the table has is taken
     fix: str  # what to do if it has none
     required: bool = True
+    may_hold_dates: bool = False
 
 
 Wanted = Mapping[str, Column]  # by our name for the column

@@ -12,7 +12,7 @@ from pyspark.sql.pandas.types import to_arrow_type
 from pyspark.sql.types import AtomicType, DataType, NullType
 
 from notestat.errors import InputError
-from notestat.inputs.columns import Wanted, find_columns
+from notestat.inputs.columns import Column, Wanted, find_columns
 from notestat.inputs.table import Table, readable_type
 from notestat.store.stages import Tallies
 
@@ -24,25 +24,31 @@ def open_pandas(frame: pd.DataFrame, wanted: Wanted, shown: str) -> Table:
         frame = frame.reset_index(allow_duplicates=True)
     header = [str(name) for name in frame.columns]
     columns = find_columns(wanted, header, shown)
-    table = pa.table({ours: _to_arrow(frame.iloc[:, at], header[at], shown) for ours, at in columns.items()})
+    table = pa.table(
+        {ours: _to_arrow(frame.iloc[:, at], header[at], shown, wanted[ours]) for ours, at in columns.items()}
+    )
 
     def batches(_: Tallies) -> Iterator[pa.Table]:
         return map(pa.table, table.to_batches(_ROWS_A_BATCH))
 
+    names = {ours: header[at] for ours, at in columns.items()}
+    return Table(shown=shown, fingerprint=content_fingerprint(table), names=names, schema=table.schema, batches=batches)
+
+
+def content_fingerprint(table: pa.Table) -> str:
     digest = hashlib.sha256(table.schema.serialize())
     for batch in table.to_batches(_ROWS_A_BATCH):
         digest.update(batch.serialize())
-    names = {ours: header[at] for ours, at in columns.items()}
-    return Table(shown=shown, fingerprint=digest.hexdigest(), names=names, schema=table.schema, batches=batches)
+    return digest.hexdigest()
 
 
-def _to_arrow(column: pd.Series, name: str, shown: str) -> pa.Array:
+def _to_arrow(column: pd.Series, name: str, shown: str, wanted: Column) -> pa.Array:
     try:
         try:
             values = pa.array(column, from_pandas=True)
         except (pa.ArrowException, OverflowError):  # numbers among the text, as a spreadsheet leaves them
             values = pa.array(column.astype("string"), from_pandas=True)
-        return values.cast(readable_type(values.type, name, shown))
+        return values.cast(readable_type(values.type, name, shown, wanted))
     except (pa.ArrowException, UnicodeError):
         raise InputError(
             f"The column {name!r} of {shown} holds something that is not Unicode text. It was decoded wrongly, or "
@@ -54,7 +60,8 @@ def open_spark(frame: DataFrame, wanted: Wanted, shown: str) -> Table:
     fields = frame.schema.fields
     columns = find_columns(wanted, [field.name for field in fields], shown)
     types = {
-        ours: readable_type(arrow_type(fields[at].dataType), fields[at].name, shown) for ours, at in columns.items()
+        ours: readable_type(arrow_type(fields[at].dataType), fields[at].name, shown, wanted[ours])
+        for ours, at in columns.items()
     }
     return Table(
         shown=shown,

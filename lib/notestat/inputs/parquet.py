@@ -10,6 +10,7 @@ from notestat.errors import InputError
 from notestat.inputs.columns import Wanted, find_columns
 from notestat.inputs.dataframes import select_by_place
 from notestat.inputs.table import Table, readable_type
+from notestat.schema import SYNTHETIC
 from notestat.spark import parquet
 from notestat.store.location import Location
 from notestat.store.stages import Tallies, file_fingerprint, fingerprint
@@ -30,7 +31,9 @@ def open_parquet(place: Location, wanted: Wanted) -> Table:
         raise _unreadable(place)
     columns = find_columns(wanted, dataset.schema.names, str(place))
     theirs = {ours: dataset.schema.field(at) for ours, at in columns.items()}
-    schema = pa.schema({ours: readable_type(field.type, field.name, str(place)) for ours, field in theirs.items()})
+    schema = pa.schema(
+        {ours: readable_type(field.type, field.name, str(place), wanted[ours]) for ours, field in theirs.items()}
+    )
     stored_types = {ours: {_type_in(stored, field.name) for stored, _ in parts} for ours, field in theirs.items()}
     for ours, types in stored_types.items():
         if None in types and len(types) > 1:
@@ -60,6 +63,7 @@ def open_parquet(place: Location, wanted: Wanted) -> Table:
         fingerprint=fingerprint([file_fingerprint(place), columns]),
         names={ours: field.name for ours, field in theirs.items()},
         schema=schema,
+        is_synthetic=SYNTHETIC in (dataset.schema.metadata or {}),
         location=place,
         n_rows=sum(n_rows for _, n_rows in parts),
         batches=batches,

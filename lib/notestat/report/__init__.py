@@ -1,1 +1,1 @@
-"""What people read: summaries and progress."""
+"""What people read: summaries, pages, figures and progress."""

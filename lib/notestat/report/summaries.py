@@ -2,24 +2,25 @@
 
 import pandas as pd
 
-from notestat.report.text import count_lines, interval, number, table
+from notestat.report.text import WHO, count_lines, file_lines, interval, number, paragraphs, table, warning_lines
 from notestat.store.run_folder import Record
 
 _N_CONTRASTS = 5
-_WHO = {"all": "all patients", "case": "cases", "control": "controls"}
 
 
 def simulate_summary(record: Record, folder: str) -> str:
     made = record["synthetic"]
     return (
         f"Synthetic cohort, seed {record['seed']}: {made['notes']:,} notes of {made['patients']:,} patients, "
-        f"{made['cases']:,} of them cases.\n\n{_files(record, folder)}"
+        f"{made['cases']:,} of them cases.\n\n{file_lines(record, folder)[0]}"
     )
 
 
 def tokenize_summary(record: Record, folder: str) -> str:
-    return _paragraphs(
-        [f"Tokens: {_method(record)}", *count_lines(record["counts"])], *_warnings(record), [_files(record, folder)]
+    return paragraphs(
+        [f"Tokens: {_method(record)}", *count_lines(record["counts"])],
+        warning_lines(record),
+        file_lines(record, folder),
     )
 
 
@@ -36,23 +37,15 @@ def pmi_summary(
     for name, group in groups.items():
         size = f"{group['patients']:,} used; " if len(groups) > 1 else ""
         spread = f"{group['median_notes']:g} at the median, {group['most_notes']:,} at most"
-        head.append(f"  {_WHO[name].capitalize() if size else 'Spread':<9} {size}notes a patient: {spread}")
+        head.append(f"  {WHO[name].capitalize() if size else 'Spread':<9} {size}notes a patient: {spread}")
     head.append("  Intervals are from the jackknife over patients, with Student's t.")
-    paragraphs = [head, *_warnings(record)]
+    blocks = [head, warning_lines(record)]
     if contrast is not None and word_contrast is not None:
-        paragraphs.append(
-            _contrast("Pairs that go together more in one group", contrast, "difference", "PMI difference")
-        )
-        paragraphs.append(
-            _contrast("Words that one group uses more", word_contrast, "log_rate_ratio", "log rate ratio")
-        )
+        blocks.append(_contrast("Pairs that go together more in one group", contrast, "difference", "PMI difference"))
+        blocks.append(_contrast("Words that one group uses more", word_contrast, "log_rate_ratio", "log rate ratio"))
     if anchor is not None:
-        paragraphs += [_anchor_table(record, group, anchor[anchor.group == group]) for group in groups]
-    return _paragraphs(*paragraphs, [_files(record, folder)])
-
-
-def _warnings(record: Record) -> list[list[str]]:
-    return [[f"Warning: {warning}"] for warning in record["warnings"]]
+        blocks += [_anchor_table(record, group, anchor[anchor.group == group]) for group in groups]
+    return paragraphs(*blocks, file_lines(record, folder))
 
 
 def _method(record: Record) -> str:
@@ -85,7 +78,7 @@ def _contrast(title: str, rows: pd.DataFrame, value: str, value_name: str) -> li
 def _anchor_table(record: Record, group: str, rows: pd.DataFrame) -> list[str]:
     """Paper 1's Table 2, for one group."""
     token, own = record["anchor"]["token"], record["anchor"]["groups"][group]
-    title = f"{' = '.join(record['settings']['anchor'])} ({token}) in {_WHO[group]}"
+    title = f"{' = '.join(record['settings']['anchor'])} ({token}) in {WHO[group]}"
     if own["n_patients"] is None:
         return [f"{title}: hidden, since under {record['settings']['min_patients']} of them wrote it"]
     lines = [f"{title}: {own['n_patients']:,} wrote it; P({token}) = {own['prob']:.3g} (SE {own['prob_se']:.2g})"]
@@ -97,11 +90,3 @@ def _anchor_table(record: Record, group: str, rows: pd.DataFrame) -> list[str]:
         pmi = [f"{row.n_patients:,}", number(row.pmi), interval(row.ci_low, row.ci_high)]
         cells.append([*words, *pmi, number(row.prob, ".5f"), number(row.prob_se, ".5f")])
     return lines + table(cells, n_left=3)
-
-
-def _files(record: Record, folder: str) -> str:
-    return f"In {folder}: {', '.join(record['files'])}, run.json"
-
-
-def _paragraphs(*paragraphs: list[str]) -> str:
-    return "\n\n".join("\n".join(lines) for lines in paragraphs)

@@ -1,16 +1,27 @@
 """Plain-text tables and counts, for the summaries."""
 
-from collections.abc import Mapping, Sequence
+import posixpath
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-_REASONS = {
+from notestat.store.run_folder import REPORT
+
+REASONS = {
     "not_in_cohort": "missing from the cohort",
     "empty": "empty",
     "no_words": "with no words",
     "no_notes": "with no notes",
     "no_pairs": "with no pair of words",
+    "no_score": "with no word of the vocabulary",
+    "outside_subgroup": "outside the subgroup",
+    "no_notes_in_period": "with no note in the period before their index date",
+    "no_date": "with no date",
+    "too_late": "not before the index date and its gap",
+    "too_early": "older than the look-back",
+    "repeated": "repeating a patient",
     "outside_vocabulary": "outside the vocabulary",
     "under_min_patients": "under --min-patients",
     "above_header": "above the header",
@@ -18,7 +29,7 @@ _REASONS = {
     "repeated_header": "repeating the header",
 }
 # What the row is called, and the words for its `read`, `used` and `left_out`.
-_FLOWS = {
+FLOWS = {
     "notes": ("Notes", "read", "used", "left out"),
     "patients": ("Patients", "read", "used", "left out"),
     "cohort": ("Cohort", "read", "used", "left out"),
@@ -26,6 +37,9 @@ _FLOWS = {
     "words": ("Words", "counted", "written", "hidden"),
     "pairs": ("Pairs", "counted", "written", "hidden"),
 }
+
+
+WHO = {"all": "all patients", "case": "cases", "control": "controls"}
 
 
 def table(rows: Sequence[Sequence[str]], *, n_left: int) -> list[str]:
@@ -43,10 +57,37 @@ def interval(low: float, high: float) -> str:
     return "-" if pd.isna(low) else f"{low:5.2f} to {high:5.2f}"
 
 
+def with_interval(row: Any, form: str = ".3f", value: str = "value") -> str:
+    """`row` has the value, `ci_low` and `ci_high`."""
+    bounds = "" if pd.isna(row["ci_low"]) else f" ({row['ci_low']:{form}} to {row['ci_high']:{form}})"
+    return number(row[value], form) + bounds
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else number(p, ".3f")
+
+
+def paragraphs(*blocks: Sequence[str]) -> str:
+    return "\n\n".join("\n".join(lines) for lines in blocks if lines)
+
+
+def wrapped(sentences: Iterable[str], indent: str = "") -> list[str]:
+    return [textwrap.fill(text, 110, initial_indent=indent, subsequent_indent=indent + "  ") for text in sentences]
+
+
+def warning_lines(record: Mapping[str, Any]) -> list[str]:
+    return [f"Warning: {warning}" for warning in record["warnings"]]
+
+
+def file_lines(record: Mapping[str, Any], folder: str) -> list[str]:
+    lines = [f"In {folder}: {', '.join(name for name in record['files'] if name != REPORT)}, run.json"]
+    return [*lines, f"The report: {posixpath.join(folder, REPORT)}"] if REPORT in record["files"] else lines
+
+
 def count_lines(counts: Mapping[str, Any]) -> list[str]:
     """run.json's `counts`: how many rows were read, used and left out, by reason."""
     lines = []
-    for key, (name, read, used, left_out) in _FLOWS.items():
+    for key, (name, read, used, left_out) in FLOWS.items():
         if flow := counts.get(key):
             reasons = _reasons(flow["left_out"])
             line = f"  {name:<9} {flow['read']:,} {read}, {flow['used']:,} {used}"
@@ -58,4 +99,4 @@ def count_lines(counts: Mapping[str, Any]) -> list[str]:
 
 
 def _reasons(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{n:,} {_REASONS[reason]}" for reason, n in counts.items() if n)
+    return ", ".join(f"{n:,} {REASONS[reason]}" for reason, n in counts.items() if n)

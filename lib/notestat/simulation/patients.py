@@ -14,6 +14,7 @@ _SPREAD_OF_LOG_NOTES = 1.2
 _MORE_NOTES_IN_CASES = 1.3
 _CASES_NEVER_NAMED = 0.15
 _CONTROLS_WITH_TYPE_1 = 0.02
+_SHARE_WHO_DIED = 0.75
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Patient:
     diabetes_denied: bool
     diabetes_screened: bool
     copy_rate: float  # how often a section is carried over from the note before
+    died: int
     seed: str
 
 
@@ -72,5 +74,6 @@ def _draw_patient(patient_id: str, label: int, n_notes: int, seed: str) -> Patie
         diabetes_denied=is_free_of_diabetes and rng.random() < 0.25,
         diabetes_screened=is_free_of_diabetes and rng.random() < 0.25,
         copy_rate=rng.betavariate(5, 2),
+        died=int(rng.random() < _SHARE_WHO_DIED),
         seed=seed,
     )

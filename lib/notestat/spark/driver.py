@@ -13,9 +13,9 @@ from notestat.store.stages import Stage
 MAX_ROWS = 10_000_000
 
 
-def check_size(n_rows: int, what: str, fix: str) -> None:
-    if n_rows > MAX_ROWS:
-        raise InputError(f"There are {n_rows:,} {what}. The driver takes at most {MAX_ROWS:,}. {fix}")
+def check_size(n_rows: int, what: str, fix: str, most: int | None = None) -> None:
+    if n_rows > (most := most or MAX_ROWS):
+        raise InputError(f"There are {n_rows:,} {what}. The driver takes at most {most:,}. {fix}")
 
 
 def check_complete(stage: Stage, n_found: int, n_expected: int, what: str) -> None:

@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from notestat.errors import InputError
+from notestat.store.csv_tables import from_csv, to_csv
 from notestat.store.location import Location
 
 FORMAT_VERSION = 1
-RECORD = "run.json"
+RECORD, REPORT = "run.json", "report.html"
 
 Record = dict[str, Any]
 
@@ -37,7 +38,13 @@ class RunWriter:
         self._names.append(name)
         return self._aside / name
 
+    def write_text(self, name: str, text: str) -> None:
+        self.place_for(name).write_text(text)
+
     def write_table(self, name: str, table: pd.DataFrame) -> None:
+        if name.endswith(".csv"):
+            self.write_text(name, to_csv(table))
+            return
         columns = pa.Table.from_pandas(table, preserve_index=False)
         # With no rows to go by, Arrow would give a column of words no type.
         typed = [field.with_type(pa.string()) if pa.types.is_null(field.type) else field for field in columns.schema]
@@ -46,14 +53,17 @@ class RunWriter:
             pq.write_table(columns.cast(pa.schema(typed, columns.schema.metadata)), stream, use_dictionary=words)
 
     def finish(self, record: Record) -> Record:
-        record = {"format_version": FORMAT_VERSION, **record, "files": self._names}
-        text = json.dumps(record, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
-        for old in self._replaced:  # run.json goes first and comes back last
-            old.remove()
+        text = as_json({"format_version": FORMAT_VERSION, **record, "files": self._names})
+        self.withdraw()
         for name in self._names:
             (self._aside / name).move_to(self.folder / name)
         (self.folder / RECORD).write_text(text)
         return json.loads(text)
+
+    def withdraw(self) -> None:
+        """Remove the run that this one replaces. Its run.json goes first."""
+        for old in self._replaced:
+            old.remove()
 
     def clean_up(self) -> None:
         self._aside.remove()
@@ -97,12 +107,19 @@ def read_record(folder: Location) -> Record:
             f"{folder / RECORD} is not the record of a notestat run. It was damaged, or another program wrote it. "
             "Name another folder."
         )
-    if is_newer:
-        raise InputError(
-            f"{folder} is in format {record['format_version']}. This notestat reads formats up to {FORMAT_VERSION}. "
-            "Upgrade notestat."
-        )
+    check_version(folder, record["format_version"], FORMAT_VERSION)
     return record
+
+
+def check_version(stored: Location, found: int, newest_known: int) -> None:
+    if found > newest_known:
+        raise InputError(
+            f"{stored} is in format {found}. This notestat reads formats up to {newest_known}. Upgrade notestat."
+        )
+
+
+def as_json(record: Record) -> str:
+    return json.dumps(record, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def locate(folder: Location, record: Record, name: str) -> Location | None:
@@ -115,5 +132,9 @@ def locate(folder: Location, record: Record, name: str) -> Location | None:
 
 
 def read_table(folder: Location, record: Record, name: str) -> pd.DataFrame | None:
-    place = locate(folder, record, name)
-    return None if place is None else pq.read_table(place.path, filesystem=place.filesystem).to_pandas()
+    """None too for a private table, in a folder that was passed on without it."""
+    if (name.startswith("private/") and not (folder / name).exists()) or not (place := locate(folder, record, name)):
+        return None
+    if name.endswith(".csv"):
+        return from_csv(place.read_text())
+    return pq.read_table(place.path, filesystem=place.filesystem).to_pandas()

@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import cache
 from importlib.metadata import version
@@ -13,6 +13,7 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import Any, Protocol
 
+import numpy as np
 from pyarrow import fs
 
 from notestat.store.location import Location
@@ -45,16 +46,20 @@ class Stages:
         self._progress = progress
 
     def make(self, name: str, title: str, inputs: object, write: Callable[[Location], Tallies | None]) -> Stage:
-        """The stage that `write` makes from `inputs`: settings, fingerprints and earlier stages."""
+        """The stage that `write` makes from `inputs`: settings, fingerprints and earlier stages.
+
+        One with no `title` is too quick to mention.
+        """
         key = fingerprint([name, inputs, _code_fingerprint()])
         folder = self.folder / f"{name}-{key[:16]}"
         marker = folder / _MARKER
         if marker.exists() and (done := json.loads(marker.read_text()))["files"] == _sizes(folder):
-            self._progress.skip(title)
+            if title:
+                self._progress.skip(title)
             return Stage(folder, key, done["tallies"])
         folder.remove()
         try:
-            with self._progress.step(title):
+            with self._progress.step(title) if title else nullcontext():
                 tallies = write(folder) or {}
         except Exception:
             folder.remove()  # it can hold notes, and is of no use
@@ -86,6 +91,8 @@ def file_fingerprint(location: Location) -> str:
 def _as_json(value: Any) -> object:
     if isinstance(value, Stage):
         return value.fingerprint
+    if isinstance(value, np.ndarray):
+        return [value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
     return asdict(value) if is_dataclass(value) and not isinstance(value, type) else sorted(value)
 
 

@@ -13,8 +13,9 @@ from notestat.spark.vocabulary import count_spellings
 from notestat.store.run_folder import Record
 from notestat.text.anchors import Anchor
 from notestat.text.tokens import Word
-from notestat.workflows.corpus import Corpus, spark_stage
+from notestat.workflows.corpus import Corpus
 from notestat.workflows.runs import Run
+from notestat.workflows.staging import spark_stage
 
 _ROWS_AN_END = 10
 _LIKENESS = 0.7
@@ -35,7 +36,9 @@ def check_anchor_occurs(run: Run, corpus: Corpus, anchor: Anchor, min_patients: 
         match for word in typed if word not in common for match in get_close_matches(word, common, cutoff=_LIKENESS)
     ]
     offer = f"Near spellings: {', '.join(dict.fromkeys(near))}." if near else "Check its spelling, or try fewer words."
-    raise InputError(f"The anchor {absent!r} occurs nowhere in the notes. It has no pairs to report. {offer}")
+    raise InputError(
+        f"The anchor {absent!r} occurs nowhere in the {corpus.whose}notes. It has no pairs to report. {offer}"
+    )
 
 
 def anchor_table(run: Run, corpus: Corpus, anchor: Anchor, pmi: pd.DataFrame, min_patients: int) -> pd.DataFrame:

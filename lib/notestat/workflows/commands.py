@@ -3,16 +3,39 @@
 import difflib
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from notestat.errors import InputError
 from notestat.workflows.options import Options
+from notestat.workflows.runs import Result
 
 S = TypeVar("S", bound=Options)
 R = TypeVar("R")
+
+# Each is the function of that name, in the module of that name.
+COMMANDS = ("demo", "simulate", "tokenize", "pmi", "predict", "score", "run")
+BY_POSITION = ("notes", "study")
+
+
+@dataclass(frozen=True)
+class Command:
+    function: Callable[..., Any]
+    settings: type[Options]
+    result: type[Result]
+    check: Callable[[Any], object]  # finds what it can of bad input, quickly and without Spark
+
+
+def find_command(name: str) -> Command:
+    return getattr(import_module(f"notestat.workflows.{name}"), name)._command
+
+
+def nearest(typed: str, known: Iterable[str]) -> str:
+    return difflib.get_close_matches(typed.lower(), list(known), n=1, cutoff=0)[0]
 
 
 def flag(option: str) -> str:
@@ -22,10 +45,10 @@ def flag(option: str) -> str:
 def in_order(settings: type[Options]) -> list[str]:
     """The notes and the run folder, then the command's own options, then those that it shares."""
     own_first = [name for cls in settings.__mro__ for name in inspect.get_annotations(cls)]
-    return [name for name in dict.fromkeys(["notes", "out", *own_first]) if name in settings.model_fields]
+    return [name for name in dict.fromkeys([*BY_POSITION, "out", *own_first]) if name in settings.model_fields]
 
 
-def validate(settings: type[S], given: dict[str, Any]) -> S:
+def validate(settings: type[S], given: dict[str, Any], spell: Callable[[str], str] = flag) -> S:
     try:
         return settings(**given)
     except ValidationError as error:
@@ -33,15 +56,19 @@ def validate(settings: type[S], given: dict[str, Any]) -> S:
         name = str(fault["loc"][0]) if fault["loc"] else ""
         reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     if fault["type"] == "extra_forbidden":
-        nearest = difflib.get_close_matches(name, settings.model_fields, n=1, cutoff=0)[0]
-        raise InputError(f"There is no option {name!r}. The nearest is {nearest!r}; help() lists them all.")
-    raise InputError(f"{flag(name)} is not valid: {reason}. Change it, or leave it out." if name else reason)
+        offer = nearest(name, settings.model_fields)
+        raise InputError(f"There is no option {name!r}. The nearest is {offer!r}; help() lists them all.")
+    if fault["type"] in ("missing", "too_short"):
+        raise InputError(f"{spell(name)} is missing. {settings.model_fields[name].description} Add it.")
+    raise InputError(f"{spell(name)} is not valid: {reason}. Change it, or leave it out." if name else reason)
 
 
-def command(settings: type[S]) -> Callable[[Callable[[S], R]], Callable[..., R]]:
-    """The function takes each setting as a keyword, and the notes and `out` by position too."""
+def command(
+    settings: type[S], check: Callable[[S], object] = lambda _: None
+) -> Callable[[Callable[[S], R]], Callable[..., R]]:
+    """The function takes each setting as a keyword, and its input and `out` by position too."""
     fields = {name: settings.model_fields[name] for name in in_order(settings)}
-    positional = [name for name in ("notes", "out") if name in fields]
+    positional = [name for name in (*BY_POSITION, "out") if name in fields]
     signature = inspect.Signature(
         [
             inspect.Parameter(
@@ -57,11 +84,12 @@ def command(settings: type[S]) -> Callable[[Callable[[S], R]], Callable[..., R]]
         @functools.wraps(workflow)
         def call(*args: Any, **options: Any) -> R:
             unknown = {name: options.pop(name) for name in options.keys() - fields.keys()}
-            return workflow(validate(settings, signature.bind(*args, **options).arguments | unknown))
+            return workflow(validate(settings, signature.bind_partial(*args, **options).arguments | unknown))
 
         options = "".join(f"\n{name}\n    {field.description}" for name, field in fields.items())
         call.__doc__ = f"{inspect.getdoc(workflow)}\n\nParameters\n----------{options}"
         call.__signature__ = signature  # type: ignore[attr-defined]
+        call._command = Command(call, settings, inspect.get_annotations(workflow)["return"], check)  # type: ignore[attr-defined]
         return call
 
     return decorate

@@ -1,20 +1,24 @@
 """`notestat demo`."""
 
 from notestat.store.location import Location
-from notestat.store.run_folder import RunWriter
+from notestat.store.run_folder import read_record
 from notestat.workflows.commands import command
 from notestat.workflows.options import SparkOptions
-from notestat.workflows.pmi import PmiResult, pmi
-from notestat.workflows.simulate import simulate
+from notestat.workflows.predict import PredictResult
+from notestat.workflows.run import run_jobs
+from notestat.workflows.study_plan import plan
 
 
 @command(SparkOptions)
-def demo(settings: SparkOptions) -> PmiResult:
-    """Run pmi on a small synthetic cohort: cases against controls, with diabetes as the anchor."""
-    # Checked first, so that a finished run keeps the data that it came from.
-    if settings.out:
-        RunWriter(Location.parse(settings.out), [], overwrite=settings.overwrite, inputs=[])
-    base = settings.out or settings.work_dir
-    folder = base and f"{base}/private/synthetic"
-    cohort = simulate(out=folder, overwrite=True, seed=settings.seed, quiet=settings.quiet)
-    return pmi(cohort.notes, cohort=cohort.cohort, anchor="diabetes", **settings.model_dump())
+def demo(settings: SparkOptions) -> PredictResult:
+    """Simulate a cohort with and without diabetes, run pmi and predict on it, and write their reports."""
+    study = {
+        "defaults": {"notes": "@synthetic", "cohort": "@synthetic", "anchor": "diabetes", "seed": settings.seed},
+        "steps": {
+            "synthetic": {"command": "simulate"},
+            "pmi": {"command": "pmi"},
+            "predict": {"command": "predict", "covariates": ["sex", "age", "bmi"]},
+        },
+    }
+    folder = Location.parse(run_jobs(plan(study), settings).steps["predict"])
+    return PredictResult._load(folder, read_record(folder))

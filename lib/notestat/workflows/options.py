@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from notestat.inputs.cells import Decimal
+from notestat.inputs.dates import DateOrder
 from notestat.text.tokenizer import LANGUAGES, Preset
 
 
@@ -23,12 +25,23 @@ def _known_language(name: str) -> str:
     return name.lower()
 
 
+def _split_at_commas(given: object) -> object:
+    lists = [given] if isinstance(given, str) else given or []
+    if not isinstance(lists, list | tuple) or not all(isinstance(names, str | int) for names in lists):
+        return given
+    return [name.strip() for names in lists for name in str(names).split(",") if name.strip()]
+
+
 # Text, not pathlib.Path, which would turn s3://bucket into s3:/bucket.
 PathText = Annotated[
     str, Field(min_length=1), BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)
 ]
 # A path or a DataFrame. `inputs` checks it, and takes care not to quote it.
 TableGiven = Any
+Terms = Annotated[list[str], BeforeValidator(lambda terms: [terms] if isinstance(terms, str) else terms or [])]
+Names = Annotated[list[str], BeforeValidator(_split_at_commas)]
+# TOML and Python users write a value of the cohort as the number that it is.
+Cell = Annotated[str, BeforeValidator(lambda cell: str(cell) if isinstance(cell, int | float) else cell)]
 Window = Annotated[int, Field(ge=1, le=10_000, description="Words this far apart, or nearer, are a pair.")]
 DEFAULT_WINDOW = 2
 
@@ -37,14 +50,17 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
 
-class RunOptions(Options):
+class FolderOptions(Options):
     out: PathText | None = Field(None, description="The run folder, a path or a URI.")
     overwrite: bool = Field(False, description="Replace a finished run in that folder, once this one succeeds.")
-    seed: int = Field(0, ge=0, description="The seed of whatever is drawn at random.")
     quiet: bool = Field(False, description="Show no progress.")
 
 
-class SparkOptions(RunOptions):
+class RunOptions(FolderOptions):
+    seed: int = Field(0, ge=0, description="The seed of whatever is drawn at random.")
+
+
+class ClusterOptions(FolderOptions):
     master: str | None = Field(
         None, description="A Spark master, or sc://HOST for Spark Connect. By default, a Spark on this machine."
     )
@@ -55,14 +71,23 @@ class SparkOptions(RunOptions):
     )
 
 
-class CorpusOptions(SparkOptions):
+class SparkOptions(ClusterOptions, RunOptions):
+    pass
+
+
+class NotesOptions(SparkOptions):
     notes: TableGiven = Field(
         description="The notes: CSV (plain or gzipped) or Parquet. From Python, also a DataFrame."
     )
     patient_col: str | None = Field(None, description="The column of patient ids. By default patient_id.")
     text_col: str | None = Field(None, description="The column of the notes' text. By default text.")
     note_col: str | None = Field(None, description="The column of note ids. By default note_id, or else row numbers.")
+    date_col: str | None = Field(None, description="The column of the notes' dates. By default date.")
+    date_order: DateOrder | None = Field(None, description="How to read a date such as 03/04/2021.")
     encoding: Annotated[str, AfterValidator(_known_encoding)] = Field("utf-8", description="The text files' encoding.")
+
+
+class CorpusOptions(NotesOptions):
     tokenizer: Preset = Field("clinical", description="Words as a clinician reads them, or as the paper's R code did.")
     stem: bool = Field(True, description="Reduce words to their Snowball stems.")
     language: Annotated[str, AfterValidator(_known_language)] = Field("english", description="The stemmer's language.")
@@ -72,3 +97,18 @@ class CorpusOptions(SparkOptions):
     window: Window = DEFAULT_WINDOW
     within_sentences: bool = Field(False, description="Let no window cross the end of a sentence.")
     min_patients: int = Field(11, ge=1, description="Outside private/, hide what fewer patients than this wrote.")
+
+
+class LabelOptions(NotesOptions):
+    cohort: TableGiven
+    label_col: str = Field("label", description="The cohort's column of labels: 1 for a case, 0 for a control.")
+    case_label: Cell | None = Field(None, description="The cases' label, where it is not 1, true, yes or case.")
+
+
+class SampleOptions(LabelOptions):
+    prevalence: float | None = Field(
+        None, gt=0, lt=1, description="The share of cases in the population that the probabilities are meant for."
+    )
+    index_dates: bool = Field(True, description="Where the cohort has index dates, use only the notes before them.")
+    index_date_col: str | None = Field(None, description="The cohort's column of index dates. By default index_date.")
+    decimal: Decimal | None = Field(None, description="The covariates' decimal mark, where 1,250 leaves it open.")

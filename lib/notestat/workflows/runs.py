@@ -8,21 +8,34 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Self
 
 from notestat.errors import InputError, RunError
+from notestat.report.pages import framed
 from notestat.report.progress import Progress
 from notestat.spark.failures import on_driver
 from notestat.spark.launch import task_progress
 from notestat.store.location import Location
-from notestat.store.run_folder import Record, RunWriter
+from notestat.store.run_folder import REPORT, Record, RunWriter
 from notestat.store.stages import Stages
-from notestat.workflows.options import RunOptions, SparkOptions
+from notestat.workflows.options import ClusterOptions, FolderOptions
 
-_PACKAGES = ("notestat", "pyspark", "pyarrow", "numpy", "scipy", "pandas", "numba", "PyStemmer", "regex")
+_PACKAGES = (
+    "notestat",
+    "pyspark",
+    "pyarrow",
+    "numpy",
+    "scipy",
+    "pandas",
+    "numba",
+    "PyStemmer",
+    "regex",
+    "scikit-learn",
+    "statsmodels",
+)
 # Where and how a run was carried out, which changes no result. A master's URL can hold a token.
 _NOT_RECORDED = {"out", "overwrite", "quiet", "master", "work_dir"}
-_PATHS = {"notes", "cohort", "stop_words", "exclude_words"}
+PATHS = {"notes", "cohort", "model", "stop_words", "exclude_words"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -30,31 +43,39 @@ class Result:
     folder: str
     record: Record  # run.json
 
+    @classmethod
+    def _load(cls, folder: Location, record: Record) -> Self:
+        raise NotImplementedError
+
     def summary(self) -> str:
         raise NotImplementedError
 
     def __repr__(self) -> str:
         return self.summary()
 
+    def _repr_html_(self) -> str | None:
+        """For a notebook: the report, in a frame so that its styles and the notebook's stay apart."""
+        report = Location.parse(self.folder) / REPORT
+        return framed(report.read_text()) if REPORT in self.record["files"] and report.exists() else None
+
 
 @dataclass(frozen=True)
 class Run:
-    settings: RunOptions
+    settings: FolderOptions
     writer: RunWriter
     stages: Stages
     progress: Progress
 
-    def finish(self, command: str, **facts: Any) -> Record:
+    def record(self, command: str, **facts: Any) -> Record:
         settings = {name: _recorded(name, value) for name, value in self.settings if name not in _NOT_RECORDED}
         versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
-        record = {"command": command, "seed": self.settings.seed, "settings": settings, **facts, "versions": versions}
-        return self.writer.finish(record)
+        return {"command": command, "seed": settings.get("seed"), "settings": settings, **facts, "versions": versions}
 
 
 @contextmanager
-def start_run(settings: RunOptions, names: Iterable[str], inputs: Iterable[Location] = ()) -> Iterator[Run]:
+def start_run(settings: FolderOptions, names: Iterable[str], inputs: Iterable[Location] = ()) -> Iterator[Run]:
     """`names` are the files that the run will write. After a failure the finished stages stay, for the next try."""
-    kept = Location.parse(settings.work_dir) if isinstance(settings, SparkOptions) and settings.work_dir else None
+    kept = Location.parse(settings.work_dir) if isinstance(settings, ClusterOptions) and settings.work_dir else None
     if kept and kept.exists() and not kept.is_folder():
         raise InputError(f"{kept} is a file. The stages are written to a folder. Name a folder with --work-dir.")
     folder = Location.parse(settings.out) if settings.out else _temporary_folder(kept)
@@ -95,6 +116,6 @@ def _temporary_folder(work_dir: Location | None) -> Location:
 
 
 def _recorded(name: str, value: Any) -> Any:
-    if name not in _PATHS or value is None:
+    if name not in PATHS or value is None:
         return value
     return str(Location.parse(value)) if isinstance(value, str) or hasattr(type(value), "__fspath__") else "DataFrame"

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 from pydantic import Field, model_validator
 
 from notestat.report.summaries import simulate_summary
+from notestat.schema import SYNTHETIC
 from notestat.simulation.notes import write_notes
 from notestat.simulation.patients import draw_patients
 from notestat.store.location import Location
@@ -28,7 +29,14 @@ _NOTE_COLUMNS = pa.schema(
     }
 )
 _COHORT_COLUMNS = pa.schema(
-    {"patient_id": pa.string(), "label": pa.int64(), "sex": pa.string(), "age": pa.int64(), "bmi": pa.float64()}
+    {
+        "patient_id": pa.string(),
+        "label": pa.int64(),
+        "sex": pa.string(),
+        "age": pa.int64(),
+        "bmi": pa.float64(),
+        "died": pa.int64(),
+    }
 )
 _ROWS_A_GROUP = 10_000
 
@@ -71,7 +79,10 @@ def simulate(settings: SimulateSettings) -> SimulateResult:
 
         def write(name: str, schema: pa.Schema, rows: Any) -> int:
             n_rows = 0
-            with run.writer.place_for(name).create() as file, pq.ParquetWriter(file, schema) as writer:
+            with (
+                run.writer.place_for(name).create() as file,
+                pq.ParquetWriter(file, schema.with_metadata({SYNTHETIC: "1"})) as writer,
+            ):
                 while batch := list(islice(rows, _ROWS_A_GROUP)):
                     writer.write_table(
                         pa.table([[getattr(row, n) for row in batch] for n in schema.names], schema=schema)
@@ -86,4 +97,4 @@ def simulate(settings: SimulateSettings) -> SimulateResult:
             "patients": write(_COHORT, _COHORT_COLUMNS, draw_patients(**cohort)),
             "cases": sum(patient.label for patient in draw_patients(**cohort)),
         }
-        return SimulateResult._load(run.writer.folder, run.finish("simulate", synthetic=made))
+        return SimulateResult._load(run.writer.folder, run.writer.finish(run.record("simulate", synthetic=made)))

@@ -7,11 +7,9 @@ import pandas as pd
 from pydantic import Field
 from pyspark.sql import DataFrame
 
-from notestat.cooccurrence.tables import vocabulary_table
 from notestat.inputs.tokens import select_tokens
 from notestat.report.summaries import tokenize_summary
-from notestat.spark import driver, parquet, token_lists
-from notestat.spark.patients import count_patients_by_word
+from notestat.spark import parquet, token_lists
 from notestat.spark.session import get_session
 from notestat.store.location import Location
 from notestat.store.run_folder import Record, locate, read_table
@@ -56,24 +54,15 @@ class TokenizeResult(Result):
         return tokenize_summary(self.record, self.folder)
 
 
-@command(TokenizeSettings)
+@command(TokenizeSettings, check=steps.open_notes_of)
 def tokenize(settings: TokenizeSettings) -> TokenizeResult:
     """Turn notes into lists of stems, cut to the vocabulary as pmi cuts them."""
     table, rules = steps.open_notes_of(settings), steps.token_rules(settings)
     with start_run(settings, [_VOCABULARY, _TOKENS, _PAIRS], steps.locations(table)) as run:
-        notes = steps.load_notes(run, settings.master, table, with_note_ids=True)
+        notes = steps.load_notes(run, settings, table, with_note_ids=True)
         corpus = steps.tokenize_corpus(run, notes, rules)
-        frequent = steps.choose_vocabulary(run, corpus, settings.vocab_size)
-        words = list(frequent.word)
-        stage = steps.spark_stage(
-            run,
-            "patients",
-            "Counting patients",
-            [corpus.stage, words],
-            lambda: count_patients_by_word(corpus.blocks, words),
-        )
-        patients = driver.collect(stage, "words").join(frequent.n_tokens, on="word")
-        vocabulary = vocabulary_table(patients, words, settings.min_patients)
+        frequent = steps.count_writers(run, corpus, steps.choose_vocabulary(run, corpus, settings.vocab_size))
+        words, vocabulary = list(frequent.word), frequent[frequent.n_patients >= settings.min_patients]
         run.writer.write_table(_VOCABULARY, vocabulary)
 
         with run.progress.step("Writing tokens"):
@@ -83,13 +72,10 @@ def tokenize(settings: TokenizeSettings) -> TokenizeResult:
                 tokens = parquet.read(notes.spark, written, token_lists.TOKENS)
                 parquet.write(token_lists.count_pairs(tokens, window=settings.window), run.writer.place_for(_PAIRS))
 
-        counts = corpus.counts(frequent.n_tokens.sum()) | {
-            "patients": flow(notes.census.count("patients")),
-            "words": flow(len(words), under_min_patients=len(words) - len(vocabulary)),
-        }
-        return TokenizeResult._load(
-            run.writer.folder, run.finish("tokenize", counts=counts, warnings=notes.census.warnings())
-        )
+        counts = steps.add_tallies([corpus], frequent.n_tokens.sum()) | steps.patient_flows(notes)
+        counts["words"] = flow(len(words), under_min_patients=len(words) - len(vocabulary))
+        record = run.record("tokenize", counts=counts, warnings=notes.census.warnings())
+        return TokenizeResult._load(run.writer.folder, run.writer.finish(record))
 
 
 def count_pairs(tokens: Any, *, window: int = DEFAULT_WINDOW) -> DataFrame:

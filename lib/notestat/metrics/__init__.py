@@ -1,0 +1,1 @@
+"""Measures of how well something was predicted, each with its interval."""

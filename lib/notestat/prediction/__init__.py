@@ -1,0 +1,1 @@
+"""Patient scores and the models that predict a diagnosis from them."""

@@ -1,0 +1,33 @@
+"""Filling the templates. Everything is escaped, so a user's words stay text."""
+
+import html
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from notestat.report import text
+
+
+def render(template: str, **facts: Any) -> str:
+    return _environment().get_template(template).render(**facts)
+
+
+def framed(page: str) -> str:
+    style = "width: 100%; height: 760px; border: 0; background: white"
+    attributes = f'title="notestat report" sandbox="allow-scripts" style="{style}"'
+    return f'<iframe {attributes} srcdoc="{html.escape(page)}"></iframe>'
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("notestat.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"n": "{:,}".format, "number": text.number, "p": text.p_value, "ci": text.with_interval}
+    environment.globals |= {"REASONS": text.REASONS, "FLOWS": text.FLOWS, "WHO": text.WHO}
+    return environment

@@ -1,0 +1,118 @@
+"""`notestat run`."""
+
+import json
+from dataclasses import dataclass
+from typing import Self
+
+import pandas as pd
+from pydantic import Field
+
+from notestat.errors import InputError
+from notestat.report.model_summaries import study_summary
+from notestat.store.location import Location
+from notestat.store.run_folder import RECORD, Record, read_record, read_table
+from notestat.store.stages import file_fingerprint, fingerprint
+from notestat.workflows.commands import command, find_command, validate
+from notestat.workflows.options import ClusterOptions, PathText
+from notestat.workflows.runs import PATHS, Result, Run, start_run
+from notestat.workflows.study_plan import Job, beside, plan, read_study
+
+_METRICS, _DONE = "metrics.csv", "private/steps.json"
+
+
+class StudySettings(ClusterOptions):
+    study: PathText = Field(description="The study file, in TOML.")
+    overwrite: bool = Field(False, description="Run the finished steps again too.")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class StudyResult(Result):
+    """`metrics` are those of all the steps, or None if no step has any."""
+
+    metrics: pd.DataFrame | None
+
+    @classmethod
+    def _load(cls, folder: Location, record: Record) -> Self:
+        return cls(str(folder), record, read_table(folder, record, _METRICS))
+
+    @property
+    def steps(self) -> dict[str, str]:
+        """Each run's folder, ready for `load`."""
+        return {name: str(Location.parse(self.folder) / name) for name in self.record["steps"]}
+
+    def summary(self) -> str:
+        return study_summary(self.record, self.folder, self.metrics)
+
+
+@command(StudySettings)
+def run(settings: StudySettings) -> StudyResult:
+    """Run the steps of a study file, and skip those that are finished."""
+    study = read_study(settings.study)
+    in_file = {key: beside(settings.study, study.get(key)) for key in ("out", "work_dir")} | {
+        "master": study.get("master")
+    }
+    settings = validate(StudySettings, in_file | settings.model_dump(exclude_none=True), spell=str)
+    if settings.out is None:
+        raise InputError(f'{settings.study} names no folder for its results. Add out = "results" at its top, or --out.')
+    return run_jobs(plan(study, settings.study), settings)
+
+
+def run_jobs(jobs: list[Job], settings: ClusterOptions) -> StudyResult:
+    folder = Location.parse(settings.out) if settings.out else None
+    was_study = folder is not None and (folder / RECORD).exists() and read_record(folder).get("command") == "run"
+    with start_run(settings.model_copy(update={"overwrite": settings.overwrite or was_study}), [_METRICS]) as study:
+        folder = study.writer.folder
+        done = json.loads((folder / _DONE).read_text()) if (folder / _DONE).exists() else {}
+        for job in jobs:
+            if job.name not in done and (folder / job.name / RECORD).exists() and not settings.overwrite:
+                raise InputError(
+                    f"{folder / job.name} holds a finished run that this study has no record of. The step would "
+                    "replace it. Choose another folder with --out, or pass --overwrite."
+                )
+        steps = {}
+        for place, job in enumerate(jobs, start=1):
+            is_kept = not settings.overwrite and done.get(job.name) == _fingerprint(job, folder)
+            study.progress.say(f"Step {place} of {len(jobs)}, {job.name}{': finished, so skipped' * is_kept}")
+            if not is_kept:
+                _run_job(study, job, settings, done)
+            steps[job.name] = {"command": job.command, "skipped": is_kept}
+        if metrics := _metrics(jobs, folder):
+            study.writer.write_table(_METRICS, pd.concat(metrics, ignore_index=True))
+        return StudyResult._load(folder, study.writer.finish(study.record("run", steps=steps)))
+
+
+def _run_job(study: Run, job: Job, settings: ClusterOptions, done: dict[str, str | None]) -> None:
+    folder, command = study.writer.folder, find_command(job.command)
+    if (folder / RECORD).exists():  # it speaks for all the steps, and one is about to change
+        study.writer.withdraw()
+    (folder / _DONE).write_text(json.dumps(done | {job.name: None}))
+    # One work folder for all, so that steps share their stages.
+    shared = {"quiet": settings.quiet, "work_dir": str(study.stages.folder)} | settings.model_dump(
+        include={"master"}, exclude_none=True
+    )
+    options = job.options_in(folder) | {
+        key: value for key, value in shared.items() if key in command.settings.model_fields
+    }
+    try:
+        command.function(**options, out=str(folder / job.name), overwrite=True)
+    except InputError as error:
+        raise InputError(f"In the step {job.name!r}: {error}") from None
+    done[job.name] = _fingerprint(job, folder)
+    (folder / _DONE).write_text(json.dumps(done))
+
+
+def _fingerprint(job: Job, folder: Location) -> str:
+    """Of the settings, the inputs and the result, so that a change to any of them runs the step again."""
+    result = folder / job.name
+    if not (result / RECORD).exists():
+        return ""
+    record = read_record(result)
+    settings = validate(find_command(job.command).settings, job.options_in(folder))
+    choices = settings.model_dump(exclude={*PATHS, "master"}, exclude_defaults=True)
+    inputs = {key: file_fingerprint(Location.parse(path)) for key, path in settings if key in PATHS and path}
+    return fingerprint([job.command, choices, inputs, record, [(result / name).exists() for name in record["files"]]])
+
+
+def _metrics(jobs: list[Job], folder: Location) -> list[pd.DataFrame]:
+    tables = {job.name: read_table(folder / job.name, read_record(folder / job.name), _METRICS) for job in jobs}
+    return [table.assign(variant=name) for name, table in tables.items() if table is not None]
