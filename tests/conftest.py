@@ -41,3 +41,23 @@ def notes(synthetic):
 @pytest.fixture
 def cohort(synthetic):
     return pd.read_parquet(synthetic.cohort)
+
+
+@pytest.fixture(scope="session")
+def split_cohort(synthetic):
+    cohort = pd.read_parquet(synthetic.cohort)
+    return cohort.assign(split=(cohort.groupby("label").cumcount() % 3).map({0: "test", 1: "train", 2: "train"}))
+
+
+@pytest.fixture(scope="session")
+def predict_on(spark, tmp_path_factory):
+    def predict_on(notes, cohort, **options):
+        usual = {"anchor": "diabetes", "covariates": "sex,bmi", "vocab_size": 120, "quiet": True}
+        return notestat.predict(notes, tmp_path_factory.mktemp("predict"), cohort=cohort, **usual | options)
+
+    return predict_on
+
+
+@pytest.fixture(scope="session")
+def predicted(predict_on, synthetic, split_cohort):
+    return predict_on(synthetic.notes, split_cohort)

@@ -113,3 +113,31 @@ def contrast(case, control):
     low, high = stats.t.interval(0.95, df, row["difference"], se)
     p_value = 2 * stats.t.sf(abs(row["difference"]) / se, df)
     return row | {"status": "tested", "se": se, "ci_low": low, "ci_high": high, "p_value": p_value}
+
+
+def word_weights(corpus, vocabulary, anchor, window, average="ratio"):
+    """Equation 14's weights from one group: (anchor, all pairs), each by word."""
+    pairs = Counter(pair[1:] for pair in ordered_pairs(corpus, window))
+    total, firsts = sum(pairs.values()), Counter()
+    for (first, _), n in pairs.items():
+        firsts[first] += n
+
+    def R(context, word):
+        if not pairs[context, word]:
+            return 0
+        ratio = (pairs[context, word] / firsts[word]) / (firsts[context] / total)
+        return ratio if average == "ratio" else np.log(ratio)
+
+    all_pairs = {word: sum(R(context, word) for context in vocabulary) / len(vocabulary) for word in vocabulary}
+    return {word: R(anchor, word) for word in vocabulary}, all_pairs
+
+
+def patient_scores(patients, cases, controls, vocabulary, anchor, window, average="ratio"):
+    """Equation 14 for each of `patients`: anchor_case, anchor_control, all_case, all_control."""
+    by_group = [word_weights(group, vocabulary, anchor, window, average) for group in (cases, controls)]
+
+    def score(notes, weight):
+        means = [sum(weight[word] for word in note) / len(note) for note in notes if note]
+        return sum(means) / len(means) if means else np.nan
+
+    return [[score(notes, group[kind]) for kind in (0, 1) for group in by_group] for notes in patients]

@@ -43,12 +43,13 @@ def refusal(spark, tmp_path, monkeypatch, capfd):
         ({"notes": "patient_id,text\nSECRET,a b\nSECRET,c d\n"}, "a single patient"),
         ({"notes": "patient_id,text\nSECRET1,x y\nSECRET2,x\n"}, "A single patient has a pair"),
         ({"notes": "patient_id,text\nSECRET1,12\nSECRET2,\n"}, "holds no words"),
-        ({"cohort": COHORT.replace(",1", ",0")}, "The case group is empty"),
+        ({"cohort": COHORT.replace(",1", ",0")}, "has 1 value .* a group is empty"),
         ({"cohort": COHORT.replace("SECRET3", "other")}, "The control group has a single patient"),
         ({"cohort": COHORT.replace("SECRET", "0")}, "both groups are empty"),
-        ({"cohort": COHORT + "SECRET0,1\n"}, "1 patient has several rows"),
+        ({"cohort": COHORT + "SECRET0,0\n"}, "1 patient is listed twice"),
         ({"cohort": COHORT + ",1\n"}, "1 row of cohort.csv has no value"),
-        ({"cohort": COHORT.replace(",0", ",SECRET")}, "2 patients have a blank or unknown 'label'"),
+        ({"cohort": COHORT.replace(",0", ",SECRET")}, "do not say which is the case"),
+        ({"cohort": COHORT.replace(",0", ",")}, "2 patients have a blank 'label'"),
         ({"flags": "--anchor gout"}, "'gout' occurs nowhere"),
         ({"flags": "--anchor heart failure"}, "needs quotes"),
         ({"flags": "--patient-col text"}, "both the patient and the text"),
@@ -69,19 +70,16 @@ def test_a_result_too_large_for_the_driver_is_refused(refusal, monkeypatch):
     assert "Raise --min-patients" in refusal(NOTES.replace("fever", "fever rash"), flags="--min-patients 1")
 
 
-def test_the_demo_runs_once_unless_told_to_overwrite(spark, tmp_path, capsys):
+def test_the_demo_runs_pmi_and_predict(spark, tmp_path, capsys):
     main(["demo", "--out", str(tmp_path)])
     printed = capsys.readouterr().out
-    assert "diabetes (diabet) in controls" in printed
-    assert re.search(r"Too rare in controls to test \(\d+\): .*t2dm", printed)
-    assert printed == notestat.load(tmp_path).summary() + "\n"
-    with pytest.raises(SystemExit, match="2"):
-        main(["demo", "--out", str(tmp_path), "--seed", "1"])
-    assert "already holds a finished run" in capsys.readouterr().err
-    assert notestat.load(tmp_path / "private/synthetic").record["seed"] == 0
+    assert printed == notestat.load(tmp_path / "predict").summary() + "\n"
+    assert printed.endswith(f"The report: {tmp_path}/predict/report.html\n")
+    assert "These notes are synthetic" in (tmp_path / "predict/report.html").read_text()
+    assert re.search(r"Too rare in controls to test \(\d+\): .*t2dm", notestat.load(tmp_path / "pmi").summary())
 
 
-@pytest.mark.parametrize("command", ["demo", "simulate", "tokenize", "pmi"])
+@pytest.mark.parametrize("command", ["demo", "simulate", "tokenize", "pmi", "predict", "score"])
 def test_every_keyword_is_a_flag(command, capsys):
     main([command, "--help"])
     flags = set(re.findall(r"--([a-z-]+)", capsys.readouterr().out))

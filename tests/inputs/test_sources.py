@@ -8,11 +8,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from notestat import InputError
-from notestat.inputs.cohort import open_cohort, select_cohort
+from notestat.inputs.cohort import group_labels, open_cohort, select_cohort
 from notestat.inputs.notes import open_notes, select_notes
 from notestat.inputs.sources import stage_table
 from notestat.report.progress import Progress
-from notestat.schema import BAD_LABEL, CASE, CONTROL
+from notestat.schema import CASE, CONTROL
 from notestat.store.location import Location
 from notestat.store.stages import Stages
 
@@ -111,9 +111,11 @@ def test_what_is_not_a_table_of_notes_is_refused(given, message):
 
 
 @pytest.mark.parametrize(
-    "labels", [[1, 0, 2], [1.0, 0.0, None], [True, False, None], [" Yes", "NO", "maybe"], ["case", "Control", ""]]
+    "labels", [[1, 0, 0], [1.0, 0.0, 0.0], [True, False, False], [" Yes", "NO", "no"], ["case", "Control", "0"]]
 )
 def test_labels_as_people_write_them(staged, labels):
     notes = open_notes(NOTES.rename(columns={"patient_id": "mrn"}), **DEFAULTS | {"patient_col": "mrn"})
     table = open_cohort(pd.DataFrame({"MRN": [1, 2, 3], "dx": labels}), notes=notes, label_col="dx", encoding="utf-8")
-    assert dict(select_cohort(staged(table), table).collect()) == {"1": CASE, "2": CONTROL, "3": BAD_LABEL}
+    written = pd.Series(dict(select_cohort(staged(table), table).collect()))
+    groups = written.map(group_labels(written.value_counts(), table, None))
+    assert groups.to_dict() == {"1": CASE, "2": CONTROL, "3": CONTROL}

@@ -118,7 +118,7 @@ def test_every_row_is_accounted_for():
     assert result.record["counts"] == {
         "notes": {"read": 11, "used": 5, "left_out": {"not_in_cohort": 2, "empty": 3, "no_words": 1}},
         "patients": {"read": 6, "used": 4, "left_out": {"not_in_cohort": 1, "no_pairs": 1}},
-        "cohort": {"read": 6, "used": 4, "left_out": {"no_notes": 1, "no_pairs": 1}},
+        "cohort": {"read": 6, "used": 4, "left_out": {"repeated": 0, "no_notes": 1, "no_pairs": 1}},
         "tokens": {"read": 11, "used": 10, "left_out": {"outside_vocabulary": 1}},
         "words": {"read": 3, "used": 2, "left_out": {"under_min_patients": 1}},
         "pairs": {"read": 4, "used": 2, "left_out": {"under_min_patients": 2}},
@@ -134,7 +134,8 @@ def test_ids_that_may_mark_missing_ones_get_a_warning_and_the_users_files_stay(t
     file.write_text("patient_id,text\n" + "NULL,x y\n" * 5 + "1,x y\n2,x y\n2,y z\n")
     result = notestat.pmi(file, tmp_path)
     assert "Warning: 5 notes have an id that reads like a mark for a missing value" in result.summary()
-    assert result.record["groups"]["all"] == {"patients": 3, "ordered_pairs": 16, "median_notes": 2, "most_notes": 5}
+    spread = {"median_notes": 2, "most_notes": 5, "top_tenth_share": 0.3 * 5 / 8}
+    assert result.record["groups"]["all"] == pytest.approx({"patients": 3, "ordered_pairs": 16, **spread})
     assert list(file.parent.iterdir()) == [file]
 
 

@@ -60,10 +60,7 @@ class Judged:
 
     def headline(self) -> str:
         term = self._model["anchor"][0]
-        verb = self._verdict(
-            "anchor", "keyword", "beat", "lose to", "do no better and no worse, as far as can be told, than"
-        )
-        return f"The paper's anchor scores {verb} a plain count of the keyword {term!r}."
+        return f"The paper's anchor scores {self._against_keyword('anchor')} a plain count of the keyword {term!r}."
 
     def findings(self) -> list[str]:
         sizes, method = self.record["split"][self.split], self.method
@@ -72,7 +69,9 @@ class Judged:
         )
         said = [
             f"In {who} their AUC is {self._auc('anchor')}, and the keyword's is {self._auc('keyword')}: "
-            f"a difference of {self._difference('anchor', 'keyword')}. Intervals are 95%."
+            f"a difference of {self._difference('anchor', 'keyword')}. Intervals are 95%.",
+            f"The paper's four scores together, with an AUC of {self._auc('four_scores')}, "
+            f"{self._against_keyword('four_scores')} the keyword.",
         ]
         best = max(BASELINES, key=lambda name: self.metric(name, "auc").value)
         own = f"The saved model, {method}, has an AUC of {self._auc(method)}."
@@ -80,6 +79,9 @@ class Judged:
             verb = self._verdict(method, best, "beats", "loses to", "cannot be told apart from")
             own += f" It {verb} the best baseline, {best}: a difference of {self._difference(method, best)}."
         return [*said, own, what_is_predicted(self.record)]
+
+    def _against_keyword(self, scores: str) -> str:
+        return self._verdict(scores, "keyword", "beat", "lose to", "cannot be told apart from")
 
     def _auc(self, model: str) -> str:
         return with_interval(self.metric(model, "auc"))

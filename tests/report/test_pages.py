@@ -1,0 +1,64 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+import notestat
+
+MARKUP = '<img src=x onerror="document.title=1"></script>$x^$'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    page, trouble = browser.new_page(offline=True, viewport={"width": 1000, "height": 800}), []
+    page.on("pageerror", trouble.append)
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
+    yield page
+    page.close()
+    assert trouble == []
+
+
+def test_the_report_of_predict(page, predicted):
+    page.goto(Path(predicted.folder, "report.html").as_uri())
+    assert page.inner_text("h1") == predicted.summary().splitlines()[0]
+    auc = predicted.metrics.query("model == 'combined' and split == 'test' and metric == 'auc'").iloc[0]
+    assert f"{auc.value:.3f} ({auc.ci_low:.3f} to {auc.ci_high:.3f})" in page.locator("tr.saved").first.inner_text()
+    assert [figure.bounding_box()["height"] > 100 for figure in page.locator("figure svg").all()] == [True] * 3
+    assert "a training set of 30 cases and 30 controls" in page.inner_text(".manuscript")
+    assert page.evaluate(
+        "[...document.querySelectorAll('.wide')].every(table => table.scrollWidth <= table.clientWidth)"
+    )
+
+
+def test_the_table_of_contrasts_can_be_searched_in_a_notebook(page, predicted):
+    page.set_content(predicted._repr_html_())
+    listing = page.frame_locator("iframe").locator(".listing").last
+    listing.locator("input").fill("diabet")
+    row = predicted.word_contrast.set_index("word").loc["diabet"]
+    assert listing.locator("tbody tr").count() == 1
+    assert listing.locator("tbody tr").inner_text().split()[::3][:2] == ["diabet", f"{row.log_rate_ratio:.2f}"]
+
+
+@pytest.mark.usefixtures("spark")
+@pytest.mark.parametrize("command", ["pmi", "predict"])
+def test_users_words_stay_text(page, notes, cohort, command):
+    cohort = cohort.assign(site=cohort.sex.replace("male", MARKUP), **{"=1+1": cohort.age})
+    options = {"cohort": cohort, "covariates": ["site", "=1+1"]} if command == "predict" else {}
+    notes["text"] += f" {MARKUP} seen"
+    result = getattr(notestat, command)(notes, anchor=[MARKUP, "diabetes"], **options)
+    page.goto(Path(result.folder, "report.html").as_uri())
+    assert MARKUP in page.inner_text(".manuscript")
+    assert MARKUP in page.locator("figure svg").last.text_content()
+    assert (page.title(), page.locator("img").count()) == (f"notestat {command}", 0)
+    if command == "predict":
+        assert ",'=1+1," in Path(result.folder, "coefficients.csv").read_text()
