@@ -19,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         arguments = sys.argv[1:] if arguments is None else arguments
         build_app(arguments)(arguments, exit_on_error=False, print_error=False)
     except UnusedCliTokensError as error:
-        _fail(2, f"{error} A phrase or a path with spaces needs quotes, and each anchor its own --anchor.")
+        _fail(2, f"{error} A phrase, a pattern or a path with spaces needs quotes, and each anchor its own --anchor.")
     except CycloptsError as error:
         _fail(2, f"{error} See --help.")
     except InputError as error:

@@ -10,7 +10,8 @@ import pyarrow as pa
 from notestat.errors import InputError, plural
 from notestat.inputs.cohort import group_labels
 from notestat.inputs.table import Table
-from notestat.schema import COHORT_GROUPS, ONE_GROUP
+from notestat.inputs.text_files import LARGEST_NOTE, too_large
+from notestat.schema import COHORT_GROUPS, LEFT_OUT, ONE_GROUP
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ class Census:
     def count(self, what: str, where: str = "patients > 0") -> int:
         return int(self.kinds.query(where, engine="python")[what].sum())
 
+    def left_out(self) -> dict[str, int]:
+        return {reason: self.count(reason) for reason in LEFT_OUT if self.count(reason)}
+
     def spread(self, group: int) -> dict[str, float]:
         kinds = self.kinds.query(f"notes > 0 and group == {group}", engine="python")
         return spread_of(kinds.groupby("notes_each").patients.sum())
@@ -44,6 +48,16 @@ class Census:
                 f"{plural(doubtful, 'note has', 'notes have')} an id that reads like a mark for a missing value. Ids "
                 "are text, so each such mark counts as one patient. If the ids are missing, remove those notes."
             )
+        if shared := self.count("shared", "group >= 0"):
+            warnings.append(
+                f"{shared:,} notes have a text that another patient has too. Patients are taken to be independent, so "
+                "this makes the standard errors too small. Unless they are short standard phrases, remove the copies."
+            )
+        if by_url := self.count("only_url"):
+            warnings.append(
+                f"{plural(by_url, 'note is', 'notes are')} given only by a url, which notestat never fetches. "
+                "To use them, export the attachments inline."
+            )
         return warnings
 
     def checked(self, case_label: str | None) -> Self:
@@ -56,7 +70,7 @@ class Census:
 
     def check_groups(self) -> None:
         if self.cohort is None:
-            if self.count("patients") < 2:
+            if self.count("patients", "notes > 0") < 2:
                 raise InputError(
                     f"All the notes have the same {self.notes.names['patient_id']!r}. Standard errors come from "
                     "the differences between patients, so a single patient gives none. Add patients, or name "
@@ -73,13 +87,27 @@ class Census:
                 )
 
     def _check_notes(self) -> None:
-        if self.notes.n_rows not in (None, self.count("notes")):
+        if self.notes.n_rows not in (None, self.count("rows")):
             raise InputError(
-                f"{self.notes.shown} has {self.notes.n_rows:,} rows, but Spark read {self.count('notes'):,}. It has "
+                f"{self.notes.shown} has {self.notes.n_rows:,} rows, but Spark read {self.count('rows'):,}. It has "
                 "changed, or Spark passes over some of its files. Write it again as one folder of parts."
             )
-        if not self.count("notes"):
+        if not self.count("rows"):
             raise InputError(f"{self.notes.shown} has no rows. There is nothing to count. Check the export.")
+        if self.count("unnumbered") or self.count("lines_differ"):
+            raise InputError(
+                f"The lines of {self.notes.shown} cannot be joined into notes: NOTE_ID is blank, LINE or NOTE_CSN_ID "
+                "is not a number, or a LINE has two different texts. A note's order and version rest on them. "
+                "Export all three columns, filled."
+            )
+        if not self.count("notes"):
+            reasons = ", ".join(f"{n:,} {reason.replace('_', ' ')}" for reason, n in self.left_out().items())
+            raise InputError(
+                f"Every note of {self.notes.shown} is left out: {reasons}. There is nothing to count. Loosen "
+                "--note-type, --since or --until, or check the export."
+            )
+        if self.kinds.longest.max() > LARGEST_NOTE:
+            raise too_large(f"A note of {self.notes.shown}")
         if missing := self.count("notes", "not has_id"):
             raise InputError(
                 f"{plural(missing, 'note has', 'notes have')} {no_id(self.notes)}. Standard errors are grouped by "

@@ -8,8 +8,9 @@ from pyspark.sql import functions as F
 
 from notestat.errors import InputError, plural
 from notestat.inputs.cells import plain, tidy
-from notestat.inputs.columns import Column, Wanted
-from notestat.inputs.sources import as_id, open_table
+from notestat.inputs.columns import Column, Layout, Wanted
+from notestat.inputs.sources import open_table
+from notestat.inputs.staged import as_id
 from notestat.inputs.table import Table
 from notestat.schema import CASE, CONTROL
 
@@ -17,13 +18,20 @@ _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "te
 
 
 def open_cohort(
-    given: object, *, notes: Table, label_col: str, encoding: str, needs_label: bool = True, more: Wanted | None = None
+    given: object,
+    *,
+    notes: Table,
+    label_col: str,
+    encoding: str,
+    needs_label: bool = True,
+    more: Wanted | None = None,
+    master: str | None = None,
 ) -> Table:
     wanted = {
         "patient_id": Column((notes.names["patient_id"].strip(), "patient_id"), "Give the patient's id that name."),
         "label": Column((label_col,), "Name the column that tells cases from controls with --label-col.", needs_label),
     }
-    table = open_table(given, wanted | dict(more or {}), role="cohort", encoding=encoding)
+    table = open_table(given, [Layout(wanted | dict(more or {}))], role="cohort", encoding=encoding, master=master)
     for ours, theirs in table.names.items():
         for role in ("patient_id", "label"):
             if ours != role and theirs == table.names.get(role):

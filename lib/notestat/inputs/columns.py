@@ -1,8 +1,9 @@
 """Finding our columns among a user's."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 from notestat.errors import InputError
 
@@ -21,9 +22,37 @@ class Column:
     fix: str  # what to do if it has none
     required: bool = True
     may_hold_dates: bool = False
+    is_named: bool = False  # by the user, so no layout's name for it counts
 
 
 Wanted = Mapping[str, Column]  # by our name for the column
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: Wanted
+    name: str | None = None  # None for a plain table
+    signs: str = ""  # the names of the columns by which it is known
+    spaces_matter: bool = False  # at the start of a cell
+    rarely_filled: tuple[str, ...] = ()
+    names_by_place: Callable[[list[str]], list[str] | None] | None = None  # for a row, if it is data and no header
+
+    def also(self, **names: str) -> Self:
+        """With further names for some columns. One that is new is optional."""
+        columns = dict(self.columns)
+        for ours, theirs in names.items():
+            column = columns.get(ours, Column((), "", required=False))
+            columns[ours] = column if column.is_named else replace(column, names=(*column.names, *theirs.split()))
+        return replace(self, columns=columns)
+
+
+def recognise(layouts: Sequence[Layout], header: Sequence[str]) -> Layout:
+    cells = set(map(_plain, header))
+    return next(layout for layout in layouts if cells >= set(map(_plain, layout.signs.split())))
+
+
+def same_name(one: str, other: str) -> bool:
+    return _plain(one) == _plain(other)
 
 
 def positions(column: Column, header: Sequence[str]) -> list[int]:
@@ -39,11 +68,11 @@ def find_columns(wanted: Wanted, header: Sequence[str], source: str) -> dict[str
     found = {ours: positions(column, header) for ours, column in wanted.items()}
     matched = {at for places in found.values() for at in places}
     for ours, column in wanted.items():
-        name = " or ".join(map(repr, dict.fromkeys(column.names)))
+        name = " or ".join(map(repr, list(dict.fromkeys(column.names))[:2]))
         if len(found[ours]) > 1:
             raise InputError(
-                f"{source} has {len(found[ours])} columns named {name}. There is no telling which is meant. "
-                "Rename or remove the others."
+                f"{source} has {len(found[ours])} columns named {header[found[ours][0]].strip()!r}. There is no "
+                "telling which is meant. Rename or remove the others."
             )
         if column.required and not found[ours]:
             raise InputError(f"{source} has no column {name}. {_list(header, matched)} {column.fix}")

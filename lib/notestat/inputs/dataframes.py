@@ -2,7 +2,7 @@
 
 import hashlib
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 import pyarrow as pa
@@ -12,17 +12,19 @@ from pyspark.sql.pandas.types import to_arrow_type
 from pyspark.sql.types import AtomicType, DataType, NullType
 
 from notestat.errors import InputError
-from notestat.inputs.columns import Column, Wanted, find_columns
+from notestat.inputs.columns import Column, Layout, find_columns, recognise
 from notestat.inputs.table import Table, readable_type
 from notestat.store.stages import Tallies
 
 _ROWS_A_BATCH = 10_000
 
 
-def open_pandas(frame: pd.DataFrame, wanted: Wanted, shown: str) -> Table:
+def open_pandas(frame: pd.DataFrame, layouts: Sequence[Layout], shown: str) -> Table:
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     header = [str(name) for name in frame.columns]
+    layout = recognise(layouts, header)
+    wanted = layout.columns
     columns = find_columns(wanted, header, shown)
     table = pa.table(
         {ours: _to_arrow(frame.iloc[:, at], header[at], shown, wanted[ours]) for ours, at in columns.items()}
@@ -32,7 +34,14 @@ def open_pandas(frame: pd.DataFrame, wanted: Wanted, shown: str) -> Table:
         return map(pa.table, table.to_batches(_ROWS_A_BATCH))
 
     names = {ours: header[at] for ours, at in columns.items()}
-    return Table(shown=shown, fingerprint=content_fingerprint(table), names=names, schema=table.schema, batches=batches)
+    return Table(
+        shown=shown,
+        layout=layout.name,
+        fingerprint=content_fingerprint(table),
+        names=names,
+        schema=table.schema,
+        batches=batches,
+    )
 
 
 def content_fingerprint(table: pa.Table) -> str:
@@ -56,15 +65,18 @@ def _to_arrow(column: pd.Series, name: str, shown: str, wanted: Column) -> pa.Ar
         ) from None
 
 
-def open_spark(frame: DataFrame, wanted: Wanted, shown: str) -> Table:
+def open_spark(frame: DataFrame, layouts: Sequence[Layout], shown: str) -> Table:
     fields = frame.schema.fields
-    columns = find_columns(wanted, [field.name for field in fields], shown)
+    layout = recognise(layouts, frame.columns)
+    wanted = layout.columns
+    columns = find_columns(wanted, frame.columns, shown)
     types = {
         ours: readable_type(arrow_type(fields[at].dataType), fields[at].name, shown, wanted[ours])
         for ours, at in columns.items()
     }
     return Table(
         shown=shown,
+        layout=layout.name,
         fingerprint=uuid.uuid4().hex,  # what a DataFrame holds cannot be known without reading it
         names={ours: fields[at].name for ours, at in columns.items()},
         schema=pa.schema(types),

@@ -1,37 +1,84 @@
-"""Notes, as `patient_id`, `text` and, where they are wanted, `note_id`."""
+"""The layouts that notes come in."""
+
+from collections.abc import Collection, Mapping
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from notestat.errors import InputError
-from notestat.inputs.columns import Column
-from notestat.inputs.sources import as_id, open_table
+from notestat.inputs.columns import Column, Layout
+from notestat.inputs.sources import open_table
 from notestat.inputs.table import Table
+
+_FIXES = {
+    "patient_id": "Name the patient's id with --patient-col; a note's id there makes each note its own patient.",
+    "text": "Name the notes' text with --text-col.",
+    "note_id": "Name the note's id with --note-col.",
+    "date": "Name the notes' dates with --date-col.",
+    "note_type": "Name the notes' types with --type-col.",
+    "encounter_id": "Name the notes' admission or visit with --encounter-col.",
+}
+# Each layout's signs, and its names for our columns, in order of preference. The names are from the public schemas.
+_KNOWN = {
+    "Epic Clarity": (
+        "NOTE_ID LINE NOTE_TEXT",
+        {"patient_id": "PAT_ID", "text": "NOTE_TEXT", "encounter_id": "PAT_ENC_CSN_ID", "line": "LINE"}
+        | {"version": "NOTE_CSN_ID", "date": "CONTACT_DATE CREATE_INSTANT_DTTM", "note_type": "IP_NOTE_TYPE_C"},
+    ),
+    "OMOP": (
+        "person_id note_text",
+        {"patient_id": "person_id", "text": "note_text", "encounter_id": "visit_occurrence_id"}
+        | {"date": "note_date note_datetime", "note_type": "note_title note_class_concept_id"},
+    ),
+    "MIMIC-III": (
+        "SUBJECT_ID CATEGORY TEXT",
+        {"patient_id": "SUBJECT_ID", "note_id": "ROW_ID", "encounter_id": "HADM_ID", "is_error": "ISERROR"}
+        | {"date": "CHARTDATE CHARTTIME", "note_type": "CATEGORY"},
+    ),
+    "MIMIC-IV": (
+        "note_id subject_id text",
+        {"patient_id": "subject_id", "encounter_id": "hadm_id", "date": "charttime"},
+    ),
+}
 
 
 def open_notes(
     given: object,
+    named: Mapping[str, str | None],
     *,
-    patient_col: str | None,
-    text_col: str | None,
-    note_col: str | None,
     encoding: str,
-    date_col: str | None = None,
-    date_fix: str | None = None,
+    also: Mapping[str, str | None] | None = None,
+    may_lack: Collection[str] = (),
+    master: str | None = None,
 ) -> Table:
-    """Dates are read only where there is a `date_fix`: what to do if there are none."""
-    wanted = {
-        "patient_id": Column(
-            (patient_col or "patient_id",),
-            "Name the patient's id with --patient-col; a note's id there makes each note its own patient.",
-        ),
-        "text": Column((text_col or "text",), "Name the notes' text with --text-col."),
-        "note_id": Column((note_col or "note_id",), "Name the note's id with --note-col.", required=bool(note_col)),
+    """`named` has the user's names for our columns.
+
+    `date`, `note_type` and `encounter_id` are read only if they are in `also`: with the reason why they are needed,
+    or with None if the notes may lack them. For the columns in `may_lack`, the user's name may be another table's.
+    """
+    reasons = {"patient_id": "", "text": "", "note_id": None, **(also or {})}
+    insisted = {ours for ours, name in named.items() if name and ours not in may_lack}
+    columns = {
+        ours: Column(
+            (named.get(ours) or ours, *([ours] if ours in may_lack else [])),
+            f"{reason or ''} {_FIXES[ours]}".strip(),
+            required=reason is not None or ours in insisted,
+            may_hold_dates=ours == "date",
+            is_named=ours in insisted,
+        )
+        for ours, reason in reasons.items()
     }
-    if date_fix:
-        wanted["date"] = Column((date_col or "date",), date_fix, may_hold_dates=True)
-    table = open_table(given, wanted, role="notes", encoding=encoding)
+    layouts = [*(_layout(name, Layout(columns)) for name in _KNOWN), Layout(columns)]
+    return _checked(open_table(given, layouts, role="notes", encoding=encoding, master=master))
+
+
+def _layout(name: str, plain: Layout) -> Layout:
+    signs, names = _KNOWN[name]
+    wanted = {ours: theirs for ours, theirs in names.items() if ours in plain.columns or ours not in _FIXES}
+    rarely_filled = tuple(names[ours] for ours in names.keys() & {"is_error"})
+    return Layout(plain.columns, name, signs, spaces_matter="line" in names, rarely_filled=rarely_filled).also(**wanted)
+
+
+def _checked(table: Table) -> Table:
     if table.schema.field("text").type != pa.string():
         raise InputError(
             f"The column {table.names['text']!r} of {table.shown} holds no text. The notes are read from it. "
@@ -43,12 +90,3 @@ def open_notes(
             "different things. Check --patient-col and --text-col."
         )
     return table
-
-
-def select_notes(frame: DataFrame, table: Table, *, with_note_ids: bool) -> DataFrame:
-    columns = [as_id("patient_id", table.schema.field("patient_id").type), F.col("text").cast("string")]
-    if "date" in table.names:
-        columns.append(F.col("date").cast("string"))
-    if with_note_ids:
-        columns.append(as_id("note_id", table.schema.field("note_id").type if "note_id" in table.names else pa.int64()))
-    return frame.select(*columns)

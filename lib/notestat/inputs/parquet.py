@@ -1,13 +1,14 @@
 """Parquet: a file, or a folder of parts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.dataset as ds
 from pyspark.sql import DataFrame, SparkSession
 
 from notestat.errors import InputError
-from notestat.inputs.columns import Wanted, find_columns
+from notestat.inputs.columns import Layout, find_columns, recognise
 from notestat.inputs.dataframes import select_by_place
 from notestat.inputs.table import Table, readable_type
 from notestat.schema import SYNTHETIC
@@ -16,19 +17,14 @@ from notestat.store.location import Location
 from notestat.store.stages import Tallies, file_fingerprint, fingerprint
 
 
-def open_parquet(place: Location, wanted: Wanted) -> Table:
-    if place.is_folder() and any((place / log).exists() for log in ("_delta_log", ".hoodie")):
-        raise InputError(
-            f"{place} is a Delta or Hudi table. Read as plain Parquet, its replaced rows would count again. "
-            "Read it with Spark and pass the DataFrame, or export it to Parquet."
-        )
+def open_parquet(place: Location, files: Sequence[Location], layouts: Sequence[Layout]) -> Table:
     try:
-        dataset = _dataset(place)
+        dataset = _dataset(place, files)
         parts = [(part.physical_schema, part.metadata.num_rows) for part in dataset.get_fragments()]
     except (pa.ArrowException, OSError):
         raise _unreadable(place) from None
-    if not parts:
-        raise _unreadable(place)
+    layout = recognise(layouts, dataset.schema.names)
+    wanted = layout.columns
     columns = find_columns(wanted, dataset.schema.names, str(place))
     theirs = {ours: dataset.schema.field(at) for ours, at in columns.items()}
     schema = pa.schema(
@@ -53,13 +49,14 @@ def open_parquet(place: Location, wanted: Wanted) -> Table:
     def frame(spark: SparkSession) -> DataFrame:
         stored = pa.schema({field.name: schema.field(ours).type for ours, field in theirs.items()})
         places = {ours: stored.names.index(field.name) for ours, field in theirs.items()}
-        return select_by_place(parquet.read(spark, place, stored), places)
+        return select_by_place(parquet.read(spark, [place] if place.exists() else files, stored), places)
 
     # Spark passes over a file whose name starts with "_" or ".", and fails on a colon.
-    has_plain_name = not (place.path.rpartition("/")[2].startswith(("_", ".")) or ":" in place.path)
+    has_plain_name = not any(file.path.rpartition("/")[2].startswith(("_", ".")) or ":" in file.path for file in files)
     has_plain_types = all(types == {schema.field(ours).type} for ours, types in stored_types.items())
     return Table(
         shown=str(place),
+        layout=layout.name,
         fingerprint=fingerprint([file_fingerprint(place), columns]),
         names={ours: field.name for ours, field in theirs.items()},
         schema=schema,
@@ -71,15 +68,15 @@ def open_parquet(place: Location, wanted: Wanted) -> Table:
     )
 
 
-def _dataset(place: Location) -> ds.Dataset:
-    if not place.is_folder():
-        return ds.dataset(place.path, filesystem=place.filesystem)
-    stored = ds.dataset(place.path, filesystem=place.filesystem).schema.names
-    every = ds.dataset(place.path, filesystem=place.filesystem, partitioning="hive").schema.names
+def _dataset(place: Location, files: Sequence[Location]) -> ds.Dataset:
+    paths, base = [file.path for file in files], place.base().path
+    opened = partial(ds.dataset, paths, filesystem=place.filesystem, partition_base_dir=base)
+    if paths == [place.path]:
+        return opened()
+    stored, every = opened().schema.names, opened(partitioning="hive").schema.names
     # As text, or the folder patient_id=007 would become patient 7.
     in_folder_names = pa.schema({name: pa.string() for name in every if name not in stored})
-    partitioning = ds.partitioning(in_folder_names, flavor="hive")
-    return ds.dataset(place.path, filesystem=place.filesystem, partitioning=partitioning)
+    return opened(partitioning=ds.partitioning(in_folder_names, flavor="hive"))
 
 
 def _type_in(stored: pa.Schema, name: str) -> pa.DataType | None:
@@ -91,5 +88,5 @@ def _type_in(stored: pa.Schema, name: str) -> pa.DataType | None:
 def _unreadable(place: Location) -> InputError:
     return InputError(
         f"{place} cannot be read as Parquet. It is damaged or in another format, or it is a folder that holds "
-        "something other than the parts of one table. Name one CSV or Parquet file, or write it again."
+        "something other than the parts of one table. Name the parts by a pattern, or write it again."
     )

@@ -1,65 +1,77 @@
-"""Opening whatever the user gave as a table, and handing it to Spark."""
+"""Opening whatever the user gave as a table."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass
+import re
+import uuid
+from collections.abc import Sequence
 from typing import TypeGuard
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
-from pyspark.sql import Column, DataFrame, SparkSession
-from pyspark.sql import functions as F
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession
 
 from notestat.errors import InputError
-from notestat.inputs.columns import Wanted
+from notestat.inputs import fhir
+from notestat.inputs.columns import Layout
 from notestat.inputs.dataframes import open_pandas, open_spark
-from notestat.inputs.delimited import open_delimited
+from notestat.inputs.delimited import open_delimited, open_workbook
+from notestat.inputs.json_lines import open_json_lines
 from notestat.inputs.parquet import open_parquet
+from notestat.inputs.parts import Format, common_format, format_of, open_parts, open_text_files, parts_of
 from notestat.inputs.table import Table
-from notestat.spark import parquet
+from notestat.spark.failures import on_driver
+from notestat.spark.session import get_session, running_session
 from notestat.store.location import Location, PathLike
-from notestat.store.stages import Stages, Tallies
+from notestat.store.run_folder import RECORD, locate, read_record
+from notestat.store.stages import file_fingerprint
 
-_PARQUET = (".parquet", ".parq", ".pq", ".parquet.gzip", ".parquet.snappy")
-_NOT_TABLES = (".tar", ".tar.gz", ".tar.bz2", ".tgz", ".zip", ".7z", ".xz", ".xls", ".xlsx")
+TABLE_PREFIX = "table:"
 
-
-@dataclass(frozen=True)
-class Staged:
-    """A table that Spark can read."""
-
-    frame: Callable[[SparkSession], DataFrame]
-    skipped_lines: Tallies
+_READERS = {"JSON lines": open_json_lines, "workbook": open_workbook}
 
 
 def existing(path: PathLike, role: str) -> Location:
     place = Location.parse(path)
-    if not os.fspath(path) or not place.exists():
+    if not os.fspath(path) or not (place.exists() or place.matches()):
         raise InputError(f"There is no file {str(place)!r}. It was given as the {role}. Check the path.")
     return place
 
 
-def open_table(given: object, wanted: Wanted, *, role: str, encoding: str) -> Table:
+def source_fingerprint(path: str) -> str:
+    """Nothing tells whether a Spark table has changed."""
+    return uuid.uuid4().hex if path.startswith(TABLE_PREFIX) else file_fingerprint(Location.parse(path))
+
+
+def open_table(
+    given: object, layouts: Sequence[Layout], *, role: str, encoding: str, master: str | None = None
+) -> Table:
+    """The table is read in the first of `layouts` whose signs it has. The last is the plain one, and has none."""
     if isinstance(given, pd.DataFrame):
-        return open_pandas(given, wanted, f"The {role} DataFrame")
+        return open_pandas(given, layouts, f"The {role} DataFrame")
     if is_spark_frame(given):
-        return open_spark(given, wanted, f"The {role} DataFrame")
+        return open_spark(given, layouts, f"The {role} DataFrame")
     if not isinstance(given, str | os.PathLike):
         raise InputError(
             f"A {type(given).__name__} was given as the {role}. It must be a table. "
             "Pass a path, a pandas DataFrame or a Spark DataFrame."
         )
-    place = existing(given, role)
-    if place.is_folder() or place.path.lower().endswith(_PARQUET):
-        return open_parquet(place, wanted)
-    if place.path.lower().endswith(_NOT_TABLES):
+    if isinstance(given, str) and (frame := _spark_table(given, role, master)):
+        return open_spark(frame, layouts, f"The table {given.removeprefix(TABLE_PREFIX)}")
+    source = existing(given, role)
+    if source.is_folder() and (source / RECORD).exists():  # a run of `cohort` or `simulate`
+        source = locate(source, read_record(source), f"private/{role}.parquet") or source
+    if source.exists() and not source.is_folder():
+        return _open_files(source, [source], format_of(source), layouts, role, encoding)
+    if any((source / log).exists() for log in ("_delta_log", ".hoodie")):
         raise InputError(
-            f"{place} is an archive or a workbook. The {role} must be CSV (plain or gzipped) or Parquet. "
-            "Unpack it, or save it as CSV."
+            f"{source} is a Delta or Hudi table. Read as plain Parquet, its replaced rows would count again. "
+            f"Name it as {TABLE_PREFIX}NAME, or export it to Parquet."
         )
-    return open_delimited(place, wanted, encoding)
+    parts = parts_of(source)
+    kind = common_format(source, parts)
+    if kind == "text" and role == "notes" and (source.is_folder() or "/" in source.path[len(source.base().path) + 1 :]):
+        return open_text_files(source, parts, layouts[-1], encoding)
+    return _open_files(source, parts, kind, layouts, role, encoding)
 
 
 def is_spark_frame(given: object) -> TypeGuard[DataFrame]:
@@ -67,39 +79,43 @@ def is_spark_frame(given: object) -> TypeGuard[DataFrame]:
     return hasattr(type(given), "mapInArrow")
 
 
-def stage_table(table: Table, stages: Stages, role: str, *, number_as: str | None = None) -> Staged:
-    """Stream the table to Parquet, unless Spark can read it in place. `number_as` names a column of row numbers."""
-    batches, in_place = table.batches, table.frame
-    if in_place and not number_as:
-        return Staged(in_place, {})
-    if in_place and number_as and not batches:
-        return Staged(lambda spark: in_place(spark).withColumn(number_as, F.monotonically_increasing_id() + 1), {})
-    assert batches
-    schema = table.schema.append(pa.field(number_as, pa.int64())) if number_as else table.schema
-
-    def write(folder: Location) -> Tallies:
-        skipped: Tallies = {}
-        n_rows = 0
-        with (
-            (folder / "rows.parquet").create() as file,
-            pq.ParquetWriter(file, schema, use_dictionary=False, write_statistics=False) as writer,
-        ):
-            for batch in batches(skipped):
-                numbers = np.arange(n_rows, n_rows + len(batch)) + 1
-                writer.write_table(batch.append_column(number_as, [numbers]) if number_as else batch)
-                n_rows += len(batch)
-                stages.report(f"{n_rows:,} rows")
-        return skipped
-
-    stage = stages.make(role, f"Reading the {role}", [table.fingerprint, number_as], write)
-    return Staged(lambda spark: parquet.read(spark, stage.folder, schema), stage.tallies)
+def _open_files(
+    source: Location, files: list[Location], kind: Format, layouts: Sequence[Layout], role: str, encoding: str
+) -> Table:
+    if kind == "archive":
+        raise InputError(
+            f"{source} is an archive or an old Excel file. The {role} must be a table that can be read as a stream. "
+            "Unpack it, or save it as CSV or xlsx."
+        )
+    if kind == "workbook" and role == "notes":
+        raise InputError(
+            f"{source} is a workbook. Excel cuts a cell at 32,767 characters, so notes can lose their ends. "
+            "Export them from their source as CSV or Parquet."
+        )
+    if kind == "Parquet":
+        return open_parquet(source, files, layouts)
+    if kind == "JSON lines" and role in fhir.RESOURCES and any(fhir.first_resource_type(f, encoding) for f in files):
+        return fhir.open_fhir(source, files, layouts[-1], role, encoding)
+    reader = _READERS.get(kind, open_delimited)
+    return open_parts(source, files, lambda file: reader(file, layouts, encoding))
 
 
-def as_id(name: str, kind: pa.DataType) -> Column:
-    """Text without surrounding spaces; null where it is blank, or a number that may have been rounded."""
-    column = F.col(name)
-    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):  # R and pandas store the id 7 as 7.0
-        largest = {pa.float32(): 2.0**24, pa.float64(): 2.0**53}.get(kind, 1e38)
-        column = F.when((F.abs(column) < largest) & (column % 1 == 0), column.cast("decimal(38, 0)"))
-    trimmed = F.btrim(column.cast("string"), F.lit(" \t\r\n\u00a0\ufeff"))
-    return F.when(trimmed != "", trimmed).alias(name)
+def _spark_table(given: str, role: str, master: str | None) -> DataFrame | None:
+    """A bare name is a table only where no file has it and a session is running: a mistyped path starts no Spark."""
+    name = given.removeprefix(TABLE_PREFIX)
+    session: SparkSession | None = get_session(master) if name != given else None
+    if re.fullmatch(r"\w+(\.\w+){0,2}", given) and not Location.parse(given).exists():
+        session = running_session()
+    if session is None:
+        return None
+    with on_driver():
+        try:
+            frame = session.table(name)
+            return frame if frame.columns else None  # under Connect, only this looks the name up
+        except AnalysisException:
+            if name == given:
+                return None
+            raise InputError(
+                f"Spark knows no table {name!r}. It was given as the {role}. Check the name, and that this session "
+                "reaches your catalogue: spark-submit and Spark Connect do, and a Spark that notestat starts does not."
+            ) from None

@@ -17,6 +17,8 @@ class Table:
     """It has `batches`, which the driver can stream, or a `frame`, which Spark reads in place, or both."""
 
     shown: str
+    layout: str | None
+    has_header: bool = True
     fingerprint: str
     names: dict[str, str]  # our name for each column -> the user's
     schema: pa.Schema  # under our names

@@ -6,7 +6,8 @@ from pyspark.sql import DataFrame
 from notestat.errors import InputError
 from notestat.inputs.columns import Column, find_columns
 from notestat.inputs.dataframes import arrow_type, select_by_place
-from notestat.inputs.sources import as_id, is_spark_frame
+from notestat.inputs.sources import is_spark_frame
+from notestat.inputs.staged import as_id
 from notestat.spark.session import get_session
 
 _FIX = "Pass what tokenize returned, or a DataFrame with patient_id and tokens, a list of words."

@@ -1,7 +1,7 @@
 """Lists of words that a user keeps in a text file."""
 
-from notestat.inputs.delimited import open_text
 from notestat.inputs.sources import existing
+from notestat.inputs.text_files import open_text
 from notestat.store.location import PathLike
 
 

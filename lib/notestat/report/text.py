@@ -21,6 +21,24 @@ REASONS = {
     "no_date": "with no date",
     "too_late": "not before the index date and its gap",
     "too_early": "older than the look-back",
+    "marked_error": "marked as errors",
+    "replaced": "replaced by a later version",
+    "only_url": "given only by a url",
+    "not_text": "not in a text format",
+    "other_type": "of another type",
+    "outside_dates": "outside the dates",
+    "duplicate": "repeating a note of the same patient",
+    "lines_missing": "with lines missing",
+    "further_lines": "joined to it",
+    "no_notes_left": "whose notes are all left out",
+    "refuted": "refuted",
+    "no_code": "with no code",
+    "no_diagnosis": "with no diagnosis row",
+    "excluded_code": "with an excluding code",
+    "undated_code": "who have the code, but with no date",
+    "too_few_dates": "who have the code on too few dates",
+    "not_sampled": "not drawn as controls",
+    "other_resource": "with another resource",
     "repeated": "repeating a patient",
     "outside_vocabulary": "outside the vocabulary",
     "under_min_patients": "under --min-patients",
@@ -30,6 +48,8 @@ REASONS = {
 }
 # What the row is called, and the words for its `read`, `used` and `left_out`.
 FLOWS = {
+    "diagnoses": ("Diagnoses", "read", "used", "left out"),
+    "rows": ("Rows", "read", "begin a note", "the others"),
     "notes": ("Notes", "read", "used", "left out"),
     "patients": ("Patients", "read", "used", "left out"),
     "cohort": ("Cohort", "read", "used", "left out"),
@@ -76,7 +96,7 @@ def wrapped(sentences: Iterable[str], indent: str = "") -> list[str]:
 
 
 def warning_lines(record: Mapping[str, Any]) -> list[str]:
-    return [f"Warning: {warning}" for warning in record["warnings"]]
+    return [f"Warning: {warning}" for warning in record.get("warnings", [])]
 
 
 def file_lines(record: Mapping[str, Any], folder: str) -> list[str]:
@@ -86,12 +106,18 @@ def file_lines(record: Mapping[str, Any], folder: str) -> list[str]:
 
 def count_lines(counts: Mapping[str, Any]) -> list[str]:
     """run.json's `counts`: how many rows were read, used and left out, by reason."""
-    lines = []
+    lines = [f"  Layout    {counts['layout']}"] if counts.get("layout") else []
     for key, (name, read, used, left_out) in FLOWS.items():
         if flow := counts.get(key):
             reasons = _reasons(flow["left_out"])
             line = f"  {name:<9} {flow['read']:,} {read}, {flow['used']:,} {used}"
             lines.append(f"{line}; {left_out}: {reasons}" if reasons else line)
+    if any((copies := counts.get("copies", {})).values()):
+        own = f"{copies['repeats']:,} notes repeat one of the same patient"
+        hint = " (see --drop-duplicates)" if copies["repeats"] else ""
+        lines.append(f"  Copies    {own}{hint}; {copies['shared']:,} are under several patients")
+    if counts.get("markup"):
+        lines.append(f"  Markup    HTML or RTF was taken out of {counts['markup']:,} notes")
     for source, skipped in counts.get("skipped_lines", {}).items():
         if reasons := _reasons(skipped):
             lines.append(f"  Lines skipped in the {source} file: {reasons}")

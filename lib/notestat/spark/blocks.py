@@ -16,10 +16,11 @@ from notestat.spark.batches import map_batches, whole
 from notestat.spark.packing import one_row, unpack
 from notestat.store.stages import Stage
 from notestat.text.anchors import Anchor
+from notestat.text.markup import strip_notes
 from notestat.text.tokenizer import Tokenizer, TokenRules
 from notestat.text.tokens import Runs
 
-_TALLIES = ["notes", "empty", "no_words", "tokens"]
+_TALLIES = ["notes", "empty", "no_words", "markup", "tokens"]
 BLOCKS = pa.schema(
     {
         "ids": pa.binary(),
@@ -50,7 +51,7 @@ class Block:
 
 def tokenize_notes(notes: DataFrame, rules: TokenRules, anchor: Anchor | None) -> DataFrame:
     def kernel(batch: pa.Table) -> Iterator[pa.Table]:
-        texts = whole(batch["text"]).fill_null("")
+        texts, n_with_markup = strip_notes(whole(batch["text"]).fill_null(""))
         tokens, anchor_hits = _tokenizer(rules).read_notes(texts), list[int]()
         if anchor:
             tokens, anchor_hits = anchor.merge(tokens)
@@ -67,6 +68,7 @@ def tokenize_notes(notes: DataFrame, rules: TokenRules, anchor: Anchor | None) -
             notes=len(texts),
             empty=n_empty,
             no_words=len(wordless) - n_empty,
+            markup=n_with_markup,
             tokens=counts.sum(),
             anchor_hits=anchor_hits,
         )
@@ -75,7 +77,7 @@ def tokenize_notes(notes: DataFrame, rules: TokenRules, anchor: Anchor | None) -
 
 
 def add_up_tallies(blocks: Stage) -> tuple[Counter[str], Counter[int]]:
-    """The notes, empty notes, notes with no words and tokens; and how often each of the anchor's terms occurs."""
+    """The totals of `_TALLIES`, and how often each of the anchor's terms occurs."""
     tallies, anchor_hits = Counter[str](), Counter[int]()
     for batch in driver.stream(blocks, [*_TALLIES, "anchor_hits"]):
         for row in batch.to_pylist():

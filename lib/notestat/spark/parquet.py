@@ -1,5 +1,7 @@
 """Spark's side of the store: reading and writing Parquet at a Location."""
 
+from collections.abc import Sequence
+
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
@@ -16,10 +18,16 @@ _FOR_PACKED_CELLS = {
 }
 
 
-def read(spark: SparkSession, place: Location, schema: pa.Schema) -> DataFrame:
+def read(spark: SparkSession, place: Location | Sequence[Location], schema: pa.Schema) -> DataFrame:
     """With the schema given, Spark runs no job to find it, and is not upset by other columns' types."""
     # By default Spark passes over subfolders that are not named key=value, and over files that lie beside such folders.
-    return spark.read.schema(from_arrow_schema(schema)).parquet(place.hadoop_pattern, recursiveFileLookup=True)
+    patterns = [each.hadoop_pattern for each in ([place] if isinstance(place, Location) else place)]
+    return spark.read.schema(from_arrow_schema(schema)).parquet(*patterns, recursiveFileLookup=True)
+
+
+def read_like(frame: DataFrame, place: Location) -> DataFrame:
+    """What `write` made of `frame`."""
+    return frame.sparkSession.read.schema(frame.schema).parquet(place.hadoop_pattern)
 
 
 def write(frame: DataFrame, place: Location, *, packed: bool = False) -> None:

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
@@ -70,6 +71,22 @@ class Location:
             found = [self.filesystem.get_file_info(self.path)]
         return sorted((info for info in found if info.is_file), key=lambda info: info.path)
 
+    def base(self) -> "Location":
+        """The folder in which a pattern starts. A path that exists is no pattern, whatever its name."""
+        place = self
+        while re.search(r"[*?\[]", place.path) and not place.exists():
+            path, hadoop_name = posixpath.dirname(place.path), posixpath.dirname(place.hadoop_name)
+            place = replace(place, path=path, hadoop_name=hadoop_name)
+        return place
+
+    def matches(self) -> list[fs.FileInfo]:
+        """As `files`, but the path may be a pattern. Only ** reaches across folders."""
+        base = self.base()
+        if base.path == self.path:
+            return self.files()
+        steps = self.path.removeprefix(base.path).strip("/").split("/")
+        return [info for info in base.files() if _fits(info.path.removeprefix(base.path).strip("/").split("/"), steps)]
+
     def children(self) -> list["Location"]:
         found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
         return [self / info.base_name for info in found]
@@ -106,3 +123,12 @@ class Location:
     def remove_if_empty(self) -> None:
         if self.is_folder() and not self.children():
             self.remove()
+
+
+def _fits(names: list[str], steps: list[str]) -> bool:
+    """A pattern that ends at a folder takes all within it."""
+    if not steps or not names:
+        return not steps
+    if steps[0] == "**":
+        return _fits(names, steps[1:]) or _fits(names[1:], steps)
+    return fnmatchcase(names[0], steps[0]) and _fits(names[1:], steps[1:])

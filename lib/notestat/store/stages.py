@@ -82,7 +82,7 @@ def fingerprint(value: object) -> str:
 
 def file_fingerprint(location: Location) -> str:
     """From names, sizes and times: reading the notes to hash them would cost as much as a stage."""
-    found = location.files()
+    found = location.matches()
     # A copy can keep a file's modification time, but never its time of change.
     changed = [os.stat(info.path).st_ctime_ns for info in found if isinstance(location.filesystem, fs.LocalFileSystem)]
     return fingerprint([location.hadoop_name, [(info.path, info.size, info.mtime_ns) for info in found], changed])

@@ -17,6 +17,7 @@ from notestat.spark.scores import collect_scores
 from notestat.text.anchors import Anchor
 from notestat.text.tokenizer import TokenRules
 from notestat.workflows import corpus as steps
+from notestat.workflows import intake
 from notestat.workflows.anchor import check_anchor_occurs
 from notestat.workflows.pairs import Pairs, estimate_pairs, with_anchor
 from notestat.workflows.predict_options import PredictSettings
@@ -37,7 +38,7 @@ class Learnt:
 def learn(
     run: Run,
     settings: PredictSettings,
-    notes: steps.Notes,
+    notes: intake.Notes,
     patients: pd.DataFrame,
     covariates: pd.DataFrame,
     kinds: dict[str, Kind],

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+from datetime import date
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -25,8 +26,15 @@ def _known_language(name: str) -> str:
     return name.lower()
 
 
+def _iso_day(given: object) -> str:
+    try:
+        return date.fromisoformat(str(given)[:10]).isoformat()
+    except ValueError:
+        raise ValueError("it should be a day, written as 2021-03-25") from None
+
+
 def _split_at_commas(given: object) -> object:
-    lists = [given] if isinstance(given, str) else given or []
+    lists = [given] if isinstance(given, str | int) else given or []
     if not isinstance(lists, list | tuple) or not all(isinstance(names, str | int) for names in lists):
         return given
     return [name.strip() for names in lists for name in str(names).split(",") if name.strip()]
@@ -42,6 +50,7 @@ Terms = Annotated[list[str], BeforeValidator(lambda terms: [terms] if isinstance
 Names = Annotated[list[str], BeforeValidator(_split_at_commas)]
 # TOML and Python users write a value of the cohort as the number that it is.
 Cell = Annotated[str, BeforeValidator(lambda cell: str(cell) if isinstance(cell, int | float) else cell)]
+Day = Annotated[str, BeforeValidator(_iso_day)]
 Window = Annotated[int, Field(ge=1, le=10_000, description="Words this far apart, or nearer, are a pair.")]
 DEFAULT_WINDOW = 2
 
@@ -77,12 +86,21 @@ class SparkOptions(ClusterOptions, RunOptions):
 
 class NotesOptions(SparkOptions):
     notes: TableGiven = Field(
-        description="The notes: CSV (plain or gzipped) or Parquet. From Python, also a DataFrame."
+        description="The notes: CSV, Parquet or JSON lines; a folder or a pattern of those, or of text files; or "
+        "table:NAME. From Python, also a DataFrame."
     )
-    patient_col: str | None = Field(None, description="The column of patient ids. By default patient_id.")
+    patient_col: str | None = Field(
+        None, description="The column of patient ids. By default patient_id, or the layout's."
+    )
     text_col: str | None = Field(None, description="The column of the notes' text. By default text.")
     note_col: str | None = Field(None, description="The column of note ids. By default note_id, or else row numbers.")
     date_col: str | None = Field(None, description="The column of the notes' dates. By default date.")
+    type_col: str | None = Field(None, description="The column of the notes' types. By default note_type.")
+    encounter_col: str | None = Field(None, description="The column of admissions or visits. By default encounter_id.")
+    note_type: Terms = Field([], description="Use only the notes of this type. It may be given several times.")
+    since: Day | None = Field(None, description="Use only the notes of this day, written as 2021-03-25, or later.")
+    until: Day | None = Field(None, description="Use only the notes of this day or earlier.")
+    drop_duplicates: bool = Field(False, description="Where a patient has the same text several times, keep one.")
     date_order: DateOrder | None = Field(None, description="How to read a date such as 03/04/2021.")
     encoding: Annotated[str, AfterValidator(_known_encoding)] = Field("utf-8", description="The text files' encoding.")
 

@@ -14,6 +14,7 @@ from notestat.store.location import Location
 from notestat.store.run_folder import REPORT, Record, read_table
 from notestat.text.anchors import Anchor
 from notestat.workflows import corpus as steps
+from notestat.workflows import intake
 from notestat.workflows.anchor import check_anchor_occurs
 from notestat.workflows.commands import command
 from notestat.workflows.options import CorpusOptions, LabelOptions, TableGiven, Terms
@@ -47,10 +48,12 @@ class PmiResult(Result):
 
 
 def open_inputs(settings: PmiSettings) -> tuple[Table, Table | None]:
-    notes = steps.open_notes_of(settings)
+    notes = intake.open_notes_of(settings)
     if settings.cohort is None:
         return notes, None
-    return notes, open_cohort(settings.cohort, notes=notes, label_col=settings.label_col, encoding=settings.encoding)
+    return notes, open_cohort(
+        settings.cohort, notes=notes, **settings.model_dump(include={"label_col", "encoding", "master"})
+    )
 
 
 @command(PmiSettings, check=open_inputs)
@@ -60,8 +63,8 @@ def pmi(settings: PmiSettings) -> PmiResult:
     anchor = Anchor.parse(settings.anchor, rules) if settings.anchor else None
     names = [REPORT, *(f"{name}.parquet" for name in PAIR_TABLES)]
 
-    with start_run(settings, names, steps.locations(table, cohort)) as run:
-        notes = steps.load_notes(run, settings, table, cohort)
+    with start_run(settings, names, intake.locations(table, cohort)) as run:
+        notes = intake.load_notes(run, settings, table, cohort)
         census = notes.census
         census.check_groups()
         corpus = steps.tokenize_corpus(run, notes, rules, anchor)
@@ -73,7 +76,7 @@ def pmi(settings: PmiSettings) -> PmiResult:
         counts = steps.add_tallies([corpus], pairs.found.words.n_tokens.sum())
         record = run.record(
             "pmi",
-            counts=counts | steps.patient_flows(notes, no_pairs=no_pairs) | pairs.counts(settings.min_patients),
+            counts=counts | intake.patient_flows(notes, no_pairs=no_pairs) | pairs.counts(settings.min_patients),
             groups=pairs.groups({name: census.spread(group) for group, name in enumerate(census.group_names)}),
             warnings=census.warnings(),
             **({"anchor": pairs.anchor} if anchor else {}),

@@ -20,7 +20,7 @@ from notestat.store.location import Location
 from notestat.store.run_folder import REPORT, Record, read_table
 from notestat.text.anchors import Anchor
 from notestat.workflows import corpus as steps
-from notestat.workflows import scoring
+from notestat.workflows import intake, scoring
 from notestat.workflows.commands import command
 from notestat.workflows.learning import Learnt, learn
 from notestat.workflows.pairs import PAIR_TABLES
@@ -85,8 +85,8 @@ def predict(settings: PredictSettings) -> PredictResult:
     anchor = Anchor.parse(settings.anchor, rules)
     period = settings.model_dump(include={"gap_days", "lookback_days"}) if "index_date" in cohort.names else None
 
-    with start_run(settings, [REPORT, saved.FOLDER, *_FILES.values()], steps.locations(table, cohort)) as run:
-        sample = _split_sample(run, settings, steps.load_notes(run, settings, table, cohort), period)
+    with start_run(settings, [REPORT, saved.FOLDER, *_FILES.values()], intake.locations(table, cohort)) as run:
+        sample = _split_sample(run, settings, intake.load_notes(run, settings, table, cohort), period)
         training, test = (sample.patients[sample.patients.split == split] for split in ("train", "test"))
         training = training.assign(fold=draw_folds(training, n_folds=settings.folds, seed=settings.seed))
         kinds, covariates = _read_covariates(settings, sample)
@@ -120,7 +120,7 @@ def predict(settings: PredictSettings) -> PredictResult:
         return PredictResult(str(run.writer.folder), run.writer.finish(record), **tables)
 
 
-def _split_sample(run: Run, settings: PredictSettings, notes: steps.Notes, period: Record | None) -> Sample:
+def _split_sample(run: Run, settings: PredictSettings, notes: intake.Notes, period: Record | None) -> Sample:
     """The split comes before the dates, so that another gap or look-back leaves each patient on the same side."""
     sample = Sample.of(run, notes)
     if settings.subgroup:

@@ -35,7 +35,7 @@ _PACKAGES = (
 )
 # Where and how a run was carried out, which changes no result. A master's URL can hold a token.
 _NOT_RECORDED = {"out", "overwrite", "quiet", "master", "work_dir"}
-PATHS = {"notes", "cohort", "model", "stop_words", "exclude_words"}
+PATHS = {"notes", "diagnoses", "admissions", "cohort", "model", "stop_words", "exclude_words"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -18,7 +18,8 @@ from notestat.prediction.covariates import Kind
 from notestat.schema import CASE
 from notestat.spark import driver
 from notestat.store.run_folder import Record
-from notestat.workflows.corpus import Corpus, Notes, add_tallies, open_notes_of, patient_flows
+from notestat.workflows.corpus import Corpus, add_tallies
+from notestat.workflows.intake import Notes, open_notes_of, patient_flows
 from notestat.workflows.options import SampleOptions
 from notestat.workflows.runs import Run
 from notestat.workflows.staging import hand_to_spark, spark_stage, with_days
@@ -51,11 +52,12 @@ def open_sample(
         label_col=settings.label_col,
         encoding=settings.encoding,
         needs_label=needs_label,
+        master=settings.master,
         more=wanted | dict(more or {}),
     )
     if "index_date" in cohort.names:
-        reason = "The cohort has index dates, so only earlier notes count."
-        notes = open_notes_of(settings, date_fix=f"{reason} Name it with --date-col, or pass --no-index-dates.")
+        reason = "The cohort has index dates, so only earlier notes count, unless you pass --no-index-dates."
+        notes = open_notes_of(settings, date=reason)
     return notes, cohort
 
 
@@ -116,8 +118,7 @@ class Sample:
     def before_index_dates(self, run: Run, period: Record, order: DateOrder | None) -> Self:
         notes, table = self.notes, self.notes.census.notes
         index_days, shipped = hand_to_spark(run, notes.spark, self._index_days(order).reset_index())
-        shown = f"The column {table.names['date']!r} of {table.shown}"
-        dated = with_days(run, notes.frame, notes.fingerprint, shown, order).join(index_days, "patient_id")
+        dated = with_days(run, notes.frame, table, order, notes.fingerprint).join(index_days, "patient_id")
         days_before = F.col("index_day") - F.col("day")
         reason = F.when(days_before.isNull(), "no_date").when(days_before <= period["gap_days"], "too_late")
         if period["lookback_days"] is not None:

@@ -15,7 +15,7 @@ from notestat.report.predict_page import validation_page
 from notestat.store.location import Location
 from notestat.store.run_folder import REPORT, Record, read_table
 from notestat.workflows import corpus as steps
-from notestat.workflows import scoring
+from notestat.workflows import intake, scoring
 from notestat.workflows.commands import command
 from notestat.workflows.options import NotesOptions, PathText, SampleOptions, TableGiven
 from notestat.workflows.runs import Result, Run, start_run
@@ -63,7 +63,7 @@ def open_inputs(settings: ScoreSettings) -> tuple[Location, Model, Table, Table 
                 f"The model {model.method} uses the covariates {', '.join(needed)}, and none were given. It cannot "
                 f"score without them. Give them in --cohort, which needs no labels, {fix}"
             )
-        return folder, model, steps.open_notes_of(settings), None
+        return folder, model, intake.open_notes_of(settings), None
     names = [coding.name for coding in model.terms.codings]
     needs_label = settings.label_col != "label" or settings.case_label is not None
     fix = f"The model {model.method} uses it. Add it, {fix}"
@@ -78,9 +78,9 @@ def score(settings: ScoreSettings) -> ScoreResult:
     period = (reading.period or _NO_GAP) if cohort and "index_date" in cohort.names else None
 
     with start_run(
-        settings, [REPORT, *scoring.SCORING_FILES.values()], [folder, *steps.locations(table, cohort)]
+        settings, [REPORT, *scoring.SCORING_FILES.values()], [folder, *intake.locations(table, cohort)]
     ) as run:
-        notes = steps.load_notes(run, settings, table, cohort)
+        notes = intake.load_notes(run, settings, table, cohort)
         sample = _sample(run, settings, notes, period) if cohort else None
         kinds = {coding.name: coding.kind for coding in model.terms.codings}
         covariates = sample.read_covariates(settings, kinds) if sample else pd.DataFrame()
@@ -117,7 +117,7 @@ def score(settings: ScoreSettings) -> ScoreResult:
         return ScoreResult(str(run.writer.folder), run.writer.finish(record), **tables)
 
 
-def _sample(run: Run, settings: ScoreSettings, notes: steps.Notes, period: Record | None) -> Sample:
+def _sample(run: Run, settings: ScoreSettings, notes: intake.Notes, period: Record | None) -> Sample:
     sample = Sample.of(run, notes)
     return sample.before_index_dates(run, period, settings.date_order) if period else sample
 
@@ -140,7 +140,7 @@ def _validate(
 
 def _counts(corpus: steps.Corpus, measures: pd.DataFrame) -> Record:
     no_score = (measures.n_tokens == 0).sum()
-    return steps.add_tallies([corpus], measures.n_tokens.sum()) | steps.patient_flows(corpus.notes, no_score=no_score)
+    return steps.add_tallies([corpus], measures.n_tokens.sum()) | intake.patient_flows(corpus.notes, no_score=no_score)
 
 
 def _about_model(model: Model, covariates: pd.DataFrame, log_odds: pd.DataFrame) -> Record:

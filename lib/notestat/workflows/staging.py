@@ -10,7 +10,9 @@ from pyspark.sql import functions as F
 
 from notestat.inputs.dataframes import content_fingerprint
 from notestat.inputs.dates import TIME_OF_DAY, DateOrder, read_days
+from notestat.inputs.table import Table
 from notestat.spark import driver, parquet
+from notestat.spark.session import get_session, running_session
 from notestat.store.location import Location
 from notestat.store.stages import Stage
 from notestat.workflows.runs import Run
@@ -35,8 +37,21 @@ def hand_to_spark(run: Run, spark: SparkSession, table: pd.DataFrame) -> tuple[D
     return parquet.read(spark, stage.folder, schema), stage
 
 
-def with_days(run: Run, frame: DataFrame, inputs: object, shown: str, order: DateOrder | None) -> DataFrame:
-    """`frame` with its `date` as a `day`. The driver reads each distinct day once, and there are few of those."""
+def session_for(run: Run, master: str | None, *tables: Table | None) -> SparkSession:
+    brought = next((table.session for table in tables if table and table.session), None)
+    if not (brought or running_session()):
+        run.progress.say("Starting Spark")
+    return get_session(master, brought)
+
+
+def with_days(run: Run, frame: DataFrame, table: Table, order: DateOrder | None, chosen_by: object = None) -> DataFrame:
+    """`frame` with its `date` as a `day`. The driver reads each distinct day once, and there are few of those.
+
+    Where `frame` has only some of the table's rows, `chosen_by` is their fingerprint.
+    """
+    if "day" in frame.columns:
+        return frame
+    inputs, shown = [table.fingerprint, chosen_by], f"The column {table.names['date']!r} of {table.shown}"
     written = frame.withColumn("date", F.substring(F.regexp_replace(F.col("date"), TIME_OF_DAY, ""), 1, 40))
     stage = spark_stage(run, "dates", "Reading the dates", inputs, lambda: written.select("date").distinct())
     dates = driver.collect(stage, "distinct dates", "Check which column holds the dates.").dropna().sort_values("date")

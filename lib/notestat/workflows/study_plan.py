@@ -9,8 +9,8 @@ from itertools import product
 from typing import Any
 
 from notestat.errors import InputError
-from notestat.inputs.delimited import open_text
 from notestat.inputs.sources import existing
+from notestat.inputs.text_files import open_text
 from notestat.store.location import Location
 from notestat.store.run_folder import check_version
 from notestat.workflows.commands import find_command, in_order, nearest, validate

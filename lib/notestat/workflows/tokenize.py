@@ -14,6 +14,7 @@ from notestat.spark.session import get_session
 from notestat.store.location import Location
 from notestat.store.run_folder import Record, locate, read_table
 from notestat.workflows import corpus as steps
+from notestat.workflows import intake
 from notestat.workflows.commands import command, validate
 from notestat.workflows.options import DEFAULT_WINDOW, CorpusOptions, Options, Window
 from notestat.workflows.runs import Result, flow, start_run
@@ -54,12 +55,12 @@ class TokenizeResult(Result):
         return tokenize_summary(self.record, self.folder)
 
 
-@command(TokenizeSettings, check=steps.open_notes_of)
+@command(TokenizeSettings, check=intake.open_notes_of)
 def tokenize(settings: TokenizeSettings) -> TokenizeResult:
     """Turn notes into lists of stems, cut to the vocabulary as pmi cuts them."""
-    table, rules = steps.open_notes_of(settings), steps.token_rules(settings)
-    with start_run(settings, [_VOCABULARY, _TOKENS, _PAIRS], steps.locations(table)) as run:
-        notes = steps.load_notes(run, settings, table, with_note_ids=True)
+    table, rules = intake.open_notes_of(settings), steps.token_rules(settings)
+    with start_run(settings, [_VOCABULARY, _TOKENS, _PAIRS], intake.locations(table)) as run:
+        notes = intake.load_notes(run, settings, table, with_note_ids=True)
         corpus = steps.tokenize_corpus(run, notes, rules)
         frequent = steps.count_writers(run, corpus, steps.choose_vocabulary(run, corpus, settings.vocab_size))
         words, vocabulary = list(frequent.word), frequent[frequent.n_patients >= settings.min_patients]
@@ -72,7 +73,7 @@ def tokenize(settings: TokenizeSettings) -> TokenizeResult:
                 tokens = parquet.read(notes.spark, written, token_lists.TOKENS)
                 parquet.write(token_lists.count_pairs(tokens, window=settings.window), run.writer.place_for(_PAIRS))
 
-        counts = steps.add_tallies([corpus], frequent.n_tokens.sum()) | steps.patient_flows(notes)
+        counts = steps.add_tallies([corpus], frequent.n_tokens.sum()) | intake.patient_flows(notes)
         counts["words"] = flow(len(words), under_min_patients=len(words) - len(vocabulary))
         record = run.record("tokenize", counts=counts, warnings=notes.census.warnings())
         return TokenizeResult._load(run.writer.folder, run.writer.finish(record))

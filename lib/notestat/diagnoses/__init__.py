@@ -1,0 +1,1 @@
+"""Diagnosis codes, and the cohort that they define."""

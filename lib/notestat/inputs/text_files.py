@@ -1,0 +1,53 @@
+"""Files as text, and the limits on what they hold."""
+
+import codecs
+import io
+import lzma
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TextIO
+
+from notestat.errors import InputError
+from notestat.store.location import Location
+
+LARGEST_NOTE = 20_000_000  # bytes
+LONGEST_LINE = 6 * LARGEST_NOTE  # JSON can take six characters to write one
+
+
+@contextmanager
+def open_text(file: Location, encoding: str) -> Iterator[TextIO]:
+    """Arrow unpacks .gz, .bz2, .lz4 and .zst by the file's name."""
+    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    try:
+        with file.filesystem.open_input_stream(file.path) as stream:
+            yield io.TextIOWrapper(lzma.open(stream) if file.path.endswith(".xz") else stream, codec, newline="")  # noqa: SIM115
+    except UnicodeError:
+        raise not_in_encoding(str(file), encoding) from None
+    except (OSError, EOFError, lzma.LZMAError):
+        raise InputError(
+            f"{file} cannot be read to its end. It is cut short, not compressed as its name says, or not open to "
+            "you. Check the file and its permissions."
+        ) from None
+
+
+def lines_of(text: TextIO, file: Location) -> Iterator[str]:
+    """A file with no line breaks is refused before it fills the memory."""
+    for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE), ""), start=1):
+        if len(line) == LONGEST_LINE:
+            raise too_large(f"Line {number:,} of {file}")
+        yield line
+
+
+def not_in_encoding(what: str, encoding: str) -> InputError:
+    return InputError(
+        f"{what} is not {encoding} text. Guessing its encoding could garble words. Name it with --encoding: "
+        "Excel on Windows saves cp1252, and its Unicode text is utf-16."
+    )
+
+
+def too_large(what: str) -> InputError:
+    return InputError(
+        f"{what} is over {LARGEST_NOTE / 1e6:g} MB. No real note is so long: it is likely a scan, or many notes "
+        "run together. Remove or split it."
+    )
