@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from notestat.errors import InputError
 
 if _TYPE_CHECKING:
+    from notestat.workflows.cohort import cohort
     from notestat.workflows.demo import demo
+    from notestat.workflows.inspect import inspect
     from notestat.workflows.load import load
     from notestat.workflows.pmi import pmi
     from notestat.workflows.predict import predict
@@ -18,7 +20,20 @@ if _TYPE_CHECKING:
     from notestat.workflows.simulate import simulate
     from notestat.workflows.tokenize import count_pairs, tokenize
 
-__all__ = ["InputError", "count_pairs", "demo", "load", "pmi", "predict", "run", "score", "simulate", "tokenize"]
+__all__ = [
+    "InputError",
+    "cohort",
+    "count_pairs",
+    "demo",
+    "inspect",
+    "load",
+    "pmi",
+    "predict",
+    "run",
+    "score",
+    "simulate",
+    "tokenize",
+]
 
 
 def __getattr__(name: str) -> object:

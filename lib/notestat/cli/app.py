@@ -8,11 +8,11 @@ from typing import Annotated, Any
 from cyclopts import App, Parameter
 from pydantic.fields import FieldInfo
 
-from notestat.workflows.commands import BY_POSITION, COMMANDS, Command, find_command, flag, in_order
+from notestat.workflows.commands import COMMANDS, Command, by_position, find_command, flag, in_order
 
 _METAVARS = {
     **dict.fromkeys(["out", "work_dir", "model"], "DIR"),
-    **dict.fromkeys(["cohort", "stop_words", "exclude_words"], "FILE"),
+    **dict.fromkeys(["cohort", "admissions", "notes", "stop_words", "exclude_words"], "FILE"),
     **dict.fromkeys(["covariates", "categorical"], "A,B"),
     "master": "URL",
     "anchor": "TERM",
@@ -20,6 +20,8 @@ _METAVARS = {
 }
 # Any other command's result would be lost without a folder.
 _DEFAULT_OUT = {"demo": "runs/demo", "run": None}
+# What is a path or an object in Python is a path here.
+_AS_TYPED: dict[object, object] = {Any: str | None, list[Any]: list[str]}
 
 
 def build_app(arguments: Sequence[str]) -> App:
@@ -38,8 +40,8 @@ def build_app(arguments: Sequence[str]) -> App:
 
 
 def _runner(name: str, command: Command) -> Callable[..., None]:
-    fields = command.settings.model_fields
-    parameters = {option: _parameter(option, fields[option]) for option in in_order(command.settings)}
+    fields, inputs = command.settings.model_fields, by_position(command.settings)
+    parameters = {key: _parameter(key, fields[key], is_input=key in inputs) for key in in_order(command.settings)}
     if "out" in parameters:
         parameters["out"] = parameters["out"].replace(default=_DEFAULT_OUT.get(name, inspect.Parameter.empty))
     signature = inspect.Signature(list(parameters.values()))
@@ -55,18 +57,17 @@ def _runner(name: str, command: Command) -> Callable[..., None]:
     return run
 
 
-def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
-    by_position = name in BY_POSITION
+def _parameter(name: str, field: FieldInfo, *, is_input: bool) -> inspect.Parameter:
     shown = Parameter(
-        name=name.upper() if by_position else flag(name),
+        name=name.upper() if is_input else flag(name),
         help=field.description,
         negative=None if field.default is True else (),
         show_default=field.default is not False and field.default not in (None, []),
-        metavar=_METAVARS.get(name, "NAME" if name.endswith("_col") else None),
+        metavar=None if is_input else _METAVARS.get(name, "NAME" if name.endswith("_col") else None),
     )
     return inspect.Parameter(
         name,
-        inspect.Parameter.POSITIONAL_ONLY if by_position else inspect.Parameter.KEYWORD_ONLY,
+        inspect.Parameter.POSITIONAL_ONLY if is_input else inspect.Parameter.KEYWORD_ONLY,
         default=inspect.Parameter.empty if field.is_required() else field.default,
-        annotation=Annotated[str | None if field.annotation is Any else field.annotation, shown],
+        annotation=Annotated[_AS_TYPED.get(field.annotation, field.annotation), shown],
     )

@@ -18,8 +18,7 @@ S = TypeVar("S", bound=Options)
 R = TypeVar("R")
 
 # Each is the function of that name, in the module of that name.
-COMMANDS = ("demo", "simulate", "tokenize", "pmi", "predict", "score", "run")
-BY_POSITION = ("notes", "study")
+COMMANDS = ("demo", "simulate", "inspect", "cohort", "tokenize", "pmi", "predict", "score", "run")
 
 
 @dataclass(frozen=True)
@@ -42,22 +41,32 @@ def flag(option: str) -> str:
     return "--" + option.replace("_", "-")
 
 
+def by_position(settings: type[Options]) -> list[str]:
+    """The command's input: the notes, unless its settings name other fields in a ClassVar `by_position`."""
+    return [name for name in getattr(settings, "by_position", ["notes"]) if name in settings.model_fields]
+
+
 def in_order(settings: type[Options]) -> list[str]:
-    """The notes and the run folder, then the command's own options, then those that it shares."""
+    """The input and the run folder, then the command's own options, then those that it shares.
+
+    Settings can inherit fields that their command has no use for, and name them in a ClassVar `not_offered`.
+    """
     own_first = [name for cls in settings.__mro__ for name in inspect.get_annotations(cls)]
-    return [name for name in dict.fromkeys([*BY_POSITION, "out", *own_first]) if name in settings.model_fields]
+    offered = settings.model_fields.keys() - getattr(settings, "not_offered", ())
+    return [name for name in dict.fromkeys([*by_position(settings), "out", *own_first]) if name in offered]
 
 
 def validate(settings: type[S], given: dict[str, Any], spell: Callable[[str], str] = flag) -> S:
+    offered = in_order(settings)
+    if unknown := [name for name in given if name not in offered]:
+        offer = nearest(unknown[0], offered)
+        raise InputError(f"There is no option {unknown[0]!r}. The nearest is {offer!r}; help() lists them all.")
     try:
         return settings(**given)
     except ValidationError as error:
         fault = error.errors()[0]
         name = str(fault["loc"][0]) if fault["loc"] else ""
         reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    if fault["type"] == "extra_forbidden":
-        offer = nearest(name, settings.model_fields)
-        raise InputError(f"There is no option {name!r}. The nearest is {offer!r}; help() lists them all.")
     if fault["type"] in ("missing", "too_short"):
         raise InputError(f"{spell(name)} is missing. {settings.model_fields[name].description} Add it.")
     raise InputError(f"{spell(name)} is not valid: {reason}. Change it, or leave it out." if name else reason)
@@ -68,7 +77,7 @@ def command(
 ) -> Callable[[Callable[[S], R]], Callable[..., R]]:
     """The function takes each setting as a keyword, and its input and `out` by position too."""
     fields = {name: settings.model_fields[name] for name in in_order(settings)}
-    positional = [name for name in (*BY_POSITION, "out") if name in fields]
+    positional = [name for name in (*by_position(settings), "out") if name in fields]
     signature = inspect.Signature(
         [
             inspect.Parameter(

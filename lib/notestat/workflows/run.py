@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import pandas as pd
 from pydantic import Field
@@ -21,6 +21,8 @@ _METRICS, _DONE = "metrics.csv", "private/steps.json"
 
 
 class StudySettings(ClusterOptions):
+    by_position: ClassVar = ("study",)
+
     study: PathText = Field(description="The study file, in TOML.")
     overwrite: bool = Field(False, description="Run the finished steps again too.")
 

@@ -13,13 +13,14 @@ from notestat.inputs.delimited import open_text
 from notestat.inputs.sources import existing
 from notestat.store.location import Location
 from notestat.store.run_folder import check_version
-from notestat.workflows.commands import find_command, nearest, validate
+from notestat.workflows.commands import find_command, in_order, nearest, validate
 from notestat.workflows.runs import PATHS
 
 FORMAT_VERSION = 1
 # The commands that can be a step, and where in its folder each keeps what a later step's key can take from it.
 _OFFERS: dict[str, dict[str, str]] = {
     "simulate": {"notes": "private/notes.parquet", "cohort": "private/cohort.parquet"},
+    "cohort": {"cohort": "private/cohort.parquet"},
     "tokenize": {},
     "pmi": {},
     "predict": {"model": "model"},
@@ -158,7 +159,7 @@ def _checked(job: Job) -> Job:
 
 
 def _keys_of(command: str) -> list[str]:
-    return [key for key in find_command(command).settings.model_fields if key not in _THE_STUDY_SETS]
+    return [key for key in in_order(find_command(command).settings) if key not in _THE_STUDY_SETS]
 
 
 def _table(within: Mapping[str, Any], key: str) -> Given:
