@@ -10,6 +10,6 @@ F = TypeVar("F", bound=Callable[..., object])
 
 def compiled(loop: F) -> F:
     try:
-        return njit(loop, cache=True, error_model="numpy")
+        return njit(loop, cache=True, nogil=True, error_model="numpy")
     except RuntimeError:  # a cluster's worker may have no folder that numba can write its cache to
-        return njit(loop, error_model="numpy")
+        return njit(loop, nogil=True, error_model="numpy")

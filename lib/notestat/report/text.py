@@ -24,6 +24,10 @@ REASONS = {
     "repeated": "repeating a patient",
     "outside_vocabulary": "outside the vocabulary",
     "under_min_patients": "under --min-patients",
+    "under_min_count": "under --min-count",
+    "repeated_word": "repeating a word",
+    "incomplete": "with a blank term or score",
+    "not_covered": "not covered",
     "above_header": "above the header",
     "blank": "blank",
     "repeated_header": "repeating the header",
@@ -36,6 +40,7 @@ FLOWS = {
     "tokens": ("Tokens", "read", "used", "left out"),
     "words": ("Words", "counted", "written", "hidden"),
     "pairs": ("Pairs", "counted", "written", "hidden"),
+    "vectors": ("Vectors", "read", "placed", "left out"),
 }
 
 

@@ -32,10 +32,11 @@ _PACKAGES = (
     "regex",
     "scikit-learn",
     "statsmodels",
+    "gensim",
 )
 # Where and how a run was carried out, which changes no result. A master's URL can hold a token.
 _NOT_RECORDED = {"out", "overwrite", "quiet", "master", "work_dir"}
-PATHS = {"notes", "cohort", "model", "stop_words", "exclude_words"}
+PATHS = {"notes", "cohort", "model", "stop_words", "exclude_words", "vectors", "pairs"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -116,6 +117,8 @@ def _temporary_folder(work_dir: Location | None) -> Location:
 
 
 def _recorded(name: str, value: Any) -> Any:
-    if name not in PATHS or value is None:
+    if name not in PATHS or value is None or isinstance(value, bool):  # tokenize's `pairs` is a switch
         return value
+    if isinstance(value, list):
+        return [_recorded(name, each) for each in value]
     return str(Location.parse(value)) if isinstance(value, str) or hasattr(type(value), "__fspath__") else "DataFrame"
