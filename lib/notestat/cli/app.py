@@ -12,8 +12,8 @@ from notestat.workflows.commands import COMMANDS, Command, by_position, find_com
 
 _METAVARS = {
     **dict.fromkeys(["out", "work_dir", "model"], "DIR"),
-    **dict.fromkeys(["cohort", "admissions", "notes", "stop_words", "exclude_words"], "FILE"),
-    **dict.fromkeys(["covariates", "categorical"], "A,B"),
+    **dict.fromkeys(["cohort", "admissions", "notes", "pairs", "stop_words", "exclude_words"], "FILE"),
+    **dict.fromkeys(["covariates", "categorical", "term_cols"], "A,B"),
     "master": "URL",
     "anchor": "TERM",
     "subgroup": "COLUMN=VALUE",
@@ -63,7 +63,9 @@ def _parameter(name: str, field: FieldInfo, *, is_input: bool) -> inspect.Parame
         help=field.description,
         negative=None if field.default is True else (),
         show_default=field.default is not False and field.default not in (None, []),
-        metavar=None if is_input else _METAVARS.get(name, "NAME" if name.endswith("_col") else None),
+        metavar=None
+        if is_input or field.annotation is bool
+        else _METAVARS.get(name, "NAME" if name.endswith("_col") else None),
     )
     return inspect.Parameter(
         name,

@@ -18,7 +18,21 @@ S = TypeVar("S", bound=Options)
 R = TypeVar("R")
 
 # Each is the function of that name, in the module of that name.
-COMMANDS = ("demo", "simulate", "inspect", "cohort", "tokenize", "pmi", "predict", "score", "run")
+COMMANDS = (
+    "demo",
+    "simulate",
+    "inspect",
+    "cohort",
+    "tokenize",
+    "pmi",
+    "predict",
+    "score",
+    "embed",
+    "reembed",
+    "nearest",
+    "similarity",
+    "run",
+)
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,18 @@ from pydantic import Field
 
 from notestat.errors import InputError
 from notestat.report.model_summaries import study_summary
+from notestat.report.similarities import Similarities
+from notestat.report.similarity_page import similarity_page
+from notestat.report.text import paragraphs
+from notestat.report.vector_summaries import study_similarities
 from notestat.store.location import Location
-from notestat.store.run_folder import RECORD, Record, read_record, read_table
+from notestat.store.run_folder import RECORD, REPORT, Record, read_record, read_table
 from notestat.store.stages import file_fingerprint, fingerprint
 from notestat.workflows.commands import command, find_command, validate
 from notestat.workflows.options import ClusterOptions, PathText
-from notestat.workflows.runs import PATHS, Result, Run, start_run
-from notestat.workflows.study_plan import Job, beside, plan, read_study
+from notestat.workflows.runs import Result, Run, start_run
+from notestat.workflows.similarity import SimilarityResult
+from notestat.workflows.study_plan import Job, beside, paths_in, plan, read_study
 
 _METRICS, _DONE = "metrics.csv", "private/steps.json"
 
@@ -43,7 +48,10 @@ class StudyResult(Result):
         return {name: str(Location.parse(self.folder) / name) for name in self.record["steps"]}
 
     def summary(self) -> str:
-        return study_summary(self.record, self.folder, self.metrics)
+        has_aucs = self.metrics is not None and (self.metrics.metric == "auc").any()
+        steps = study_summary(self.record, self.folder, self.metrics if has_aucs else None)
+        runs = _similarities(Location.parse(self.folder), self.record)
+        return paragraphs(study_similarities(runs) if runs else [], [steps])
 
 
 @command(StudySettings)
@@ -62,7 +70,8 @@ def run(settings: StudySettings) -> StudyResult:
 def run_jobs(jobs: list[Job], settings: ClusterOptions) -> StudyResult:
     folder = Location.parse(settings.out) if settings.out else None
     was_study = folder is not None and (folder / RECORD).exists() and read_record(folder).get("command") == "run"
-    with start_run(settings.model_copy(update={"overwrite": settings.overwrite or was_study}), [_METRICS]) as study:
+    names = [_METRICS, *[REPORT] * any(job.command == "similarity" for job in jobs)]
+    with start_run(settings.model_copy(update={"overwrite": settings.overwrite or was_study}), names) as study:
         folder = study.writer.folder
         done = json.loads((folder / _DONE).read_text()) if (folder / _DONE).exists() else {}
         for job in jobs:
@@ -80,7 +89,11 @@ def run_jobs(jobs: list[Job], settings: ClusterOptions) -> StudyResult:
             steps[job.name] = {"command": job.command, "skipped": is_kept}
         if metrics := _metrics(jobs, folder):
             study.writer.write_table(_METRICS, pd.concat(metrics, ignore_index=True))
-        return StudyResult._load(folder, study.writer.finish(study.record("run", steps=steps)))
+        record = study.record("run", steps=steps)
+        if runs := _similarities(folder, record):
+            warnings = list(dict.fromkeys(warning for own in runs.values() for warning in own.record["warnings"]))
+            study.writer.write_text(REPORT, similarity_page(record | {"warnings": warnings}, runs))
+        return StudyResult._load(folder, study.writer.finish(record))
 
 
 def _run_job(study: Run, job: Job, settings: ClusterOptions, done: dict[str, str | None]) -> None:
@@ -110,9 +123,15 @@ def _fingerprint(job: Job, folder: Location) -> str:
         return ""
     record = read_record(result)
     settings = validate(find_command(job.command).settings, job.options_in(folder))
-    choices = settings.model_dump(exclude={*PATHS, "master"}, exclude_defaults=True)
-    inputs = {key: file_fingerprint(Location.parse(path)) for key, path in settings if key in PATHS and path}
+    paths = paths_in(dict(settings))
+    choices = settings.model_dump(exclude={*paths, "master"}, exclude_defaults=True)
+    inputs = {key: [file_fingerprint(Location.parse(path)) for path in own] for key, own in paths.items()}
     return fingerprint([job.command, choices, inputs, record, [(result / name).exists() for name in record["files"]]])
+
+
+def _similarities(folder: Location, record: Record) -> dict[str, Similarities]:
+    names = [name for name, step in record["steps"].items() if step["command"] == "similarity"]
+    return {name: SimilarityResult._load(folder / name, read_record(folder / name))._findings() for name in names}
 
 
 def _metrics(jobs: list[Job], folder: Location) -> list[pd.DataFrame]:

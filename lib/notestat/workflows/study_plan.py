@@ -25,6 +25,9 @@ _OFFERS: dict[str, dict[str, str]] = {
     "pmi": {},
     "predict": {"model": "model"},
     "score": {},
+    "embed": {"vectors": ""},
+    "reembed": {"vectors": ""},
+    "similarity": {},
 }
 _TOP_KEYS = ["out", "master", "work_dir", "format_version", "defaults", "steps"]
 _THE_STUDY_SETS = ["out", "overwrite", "quiet", "work_dir"]
@@ -40,14 +43,18 @@ class Job:
     name: str  # its folder within the study's: `step` or `step/window=1`
     command: str
     options: Given
-    taken: dict[str, str]  # for a key given as @step, the path within the study's folder
+    taken: dict[str, list[str]]  # for a key that names a step, its paths; @ stands for the study's folder
 
     @property
     def step(self) -> str:
         return self.name.partition("/")[0]
 
     def options_in(self, folder: Location) -> Given:
-        return self.options | {key: str(folder / path) for key, path in self.taken.items()}
+        options = dict(self.options)
+        for key, paths in self.taken.items():
+            placed = [str(folder / path[1:]) if path.startswith("@") else path for path in paths]
+            options[key] = placed if isinstance(options[key], list) else placed[0]
+        return options
 
 
 def read_study(path: str) -> Given:
@@ -68,7 +75,15 @@ def read_study(path: str) -> Given:
     return study
 
 
+def paths_in(options: Given) -> dict[str, list[Any]]:
+    """By key, whether it has one path or several. tokenize's `pairs` is a switch."""
+    given = {key: value for key, value in options.items() if key in PATHS and not isinstance(value, bool | None)}
+    return {key: value if isinstance(value, list) else [value] for key, value in given.items()}
+
+
 def beside(study_path: str, given: Any) -> Any:
+    if isinstance(given, list):
+        return [beside(study_path, each) for each in given]
     if not isinstance(given, str) or not given or re.match(r"[@~]|[a-z][a-z0-9+]*://", given):
         return given
     return posixpath.join(posixpath.dirname(study_path), given)
@@ -130,30 +145,46 @@ def _points(grid: Given) -> Iterator[tuple[list[str], Given]]:
         yield [label for label, _ in point], dict(zip(grid, (value for _, value in point), strict=True))
 
 
-def _sources(given: Given, earlier: list[Job]) -> Iterator[tuple[list[str], dict[str, str]]]:
-    """What each @step stands for. A step that takes from a grid is run for each of its points."""
-    wanted = {key: value[1:] for key, value in given.items() if key in PATHS and str(value).startswith("@")}
-    runs = {step: [job for job in earlier if job.step == step] for step in wanted.values()}
-    for key, step in wanted.items():
-        if not runs[step]:
-            offer = f"The nearest is @{nearest(step, [job.step for job in earlier])}." if earlier else "Put it first."
-            raise InputError(f"@{step} is not an earlier step. Steps run in the file's order. {offer}")
-        if key not in _OFFERS[command := runs[step][0].command]:
-            raise InputError(f"@{step} is given as {key}. It is a {command} step, which makes none. Name another.")
+def _sources(given: Given, earlier: list[Job]) -> Iterator[tuple[list[str], dict[str, list[str]]]]:
+    """What each @step stands for. A grid gives a run for each of its points, or within a list all of them."""
+    wanted = {key: paths for key, paths in paths_in(given).items() if any(str(path).startswith("@") for path in paths)}
+    alone = {key: paths[0] for key, paths in wanted.items() if not isinstance(given[key], list)}
+    listed = {
+        key: [offer for path in wanted[key] for offer in _offers(key, path, earlier)] for key in wanted.keys() - alone
+    }
+    runs = {step: _runs_of(key, step, earlier) for key, step in alone.items()}
     for chosen in product(*runs.values()):
         of = dict(zip(runs, chosen, strict=True))
         labels = [job.name.replace("/", ".") for job in chosen if "/" in job.name]
-        yield labels, {key: f"{of[step].name}/{_OFFERS[of[step].command][key]}" for key, step in wanted.items()}
+        yield labels, listed | {key: _offers(key, step, [of[step]]) for key, step in alone.items()}
+
+
+def _offers(key: str, path: Any, earlier: list[Job]) -> list[str]:
+    if not str(path).startswith("@"):
+        return [path]
+    return [f"@{job.name}/{_OFFERS[job.command][key]}".rstrip("/") for job in _runs_of(key, path, earlier)]
+
+
+def _runs_of(key: str, step: str, earlier: list[Job]) -> list[Job]:
+    runs = [job for job in earlier if job.step == step[1:]]
+    if not runs:
+        offer = f"The nearest is @{nearest(step, [job.step for job in earlier])}." if earlier else "Put it first."
+        raise InputError(f"{step} is not an earlier step. Steps run in the file's order. {offer}")
+    if key not in _OFFERS[command := runs[0].command]:
+        raise InputError(f"{step} is given as {key}. It is a {command} step, which makes none. Name another.")
+    return runs
 
 
 def _checked(job: Job) -> Job:
     command = find_command(job.command)
     settings = validate(command.settings, job.options, spell=str)
-    for key in PATHS & job.options.keys() - job.taken.keys():
-        if not isinstance(job.options[key], str):
-            raise InputError(f"{key} is not a path. Write it in quotes.")
-        existing(job.options[key], key.replace("_", " "))
-    if not job.taken:
+    for key, paths in paths_in(job.options).items():
+        for path in paths:
+            if not isinstance(path, str):
+                raise InputError(f"{key} is not a path. Write it in quotes.")
+            if not path.startswith("@"):
+                existing(path, key.replace("_", " "))
+    if not job.taken.keys() - {"vectors"}:  # no check reads the vectors
         command.check(settings)
     return job
 

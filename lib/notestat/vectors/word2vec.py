@@ -1,0 +1,89 @@
+"""word2vec and fastText through gensim, on notes that are read again for each epoch and never held."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from notestat.errors import RunError
+from notestat.schema import BREAK, Ints, Singles
+
+Architecture = Literal["skip-gram", "cbow"]
+# Each call starts again at the first note. A note is its words' places in the vocabulary, and perhaps breaks.
+NoteStream = Callable[[], Iterable[Ints]]
+
+_MOST_WORDS = 10_000  # gensim passes over the rest of a longer text, in silence
+_BUCKETS_A_WORD, _MOST_BUCKETS = 50, 2_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    dim: int
+    window: int
+    epochs: int
+    negative: int
+    subsample: float
+    seed: int
+    threads: int
+    architecture: Architecture = "skip-gram"
+    with_subwords: bool = False
+    smoothing: float = 0.75  # negative samples are drawn by frequency to this power
+
+
+class _Texts:
+    def __init__(self, notes: NoteStream, words: list[str], after_epoch: Callable[[int], None]) -> None:
+        self._notes, self._words, self._after_epoch = notes, np.array(words, object), after_epoch
+        self._n_passes = 0
+        self.failure: Exception | None = None
+
+    def __iter__(self) -> Iterator[list[str]]:
+        if self.failure:
+            return
+        try:
+            for note in self._notes():
+                for piece in _pieces(note):
+                    yield self._words[piece].tolist()
+        except Exception as error:  # gensim reads in a thread of its own, and would wait for it for ever
+            self.failure = error
+        self._n_passes += 1
+        self._after_epoch(self._n_passes)
+
+
+def train_word2vec(
+    notes: NoteStream, counts: dict[str, int], training: Training, after_epoch: Callable[[int], None]
+) -> tuple[Singles, Singles]:
+    """The word vectors and the context vectors, in the order of `counts`."""
+    from gensim.models import FastText, Word2Vec  # a second to import
+
+    settings = {
+        "vector_size": training.dim,
+        "window": training.window,
+        "sg": int(training.architecture == "skip-gram"),
+        "negative": training.negative,
+        "ns_exponent": training.smoothing,
+        "sample": training.subsample,
+        "seed": training.seed,
+        "workers": training.threads,
+        "min_count": 1,
+        "sorted_vocab": 0,
+    }
+    n_buckets, n_tokens = min(_BUCKETS_A_WORD * len(counts), _MOST_BUCKETS), sum(counts.values())
+    model = FastText(**settings, bucket=n_buckets) if training.with_subwords else Word2Vec(**settings)
+    model.build_vocab_from_freq(counts)
+    texts = _Texts(notes, list(counts), after_epoch)
+    _, n_read = model.train(texts, total_words=n_tokens, epochs=training.epochs)
+    if texts.failure:
+        raise texts.failure
+    if n_read != n_tokens * training.epochs:
+        raise RunError(f"Training read {n_read:,} tokens of {n_tokens * training.epochs:,}. Check the work folder.")
+    rows = [model.wv.key_to_index[word] for word in counts]
+    return model.wv.vectors[rows], model.syn1neg[rows]
+
+
+def _pieces(note: Ints) -> Iterator[Ints]:
+    start = 0
+    for end in [*np.flatnonzero(note == BREAK).tolist(), len(note)]:
+        for at in range(start, end, _MOST_WORDS):
+            yield note[at : min(at + _MOST_WORDS, end)]
+        start = end + 1
