@@ -122,14 +122,14 @@ def word_weights(corpus, vocabulary, anchor, window, average="ratio"):
     for (first, _), n in pairs.items():
         firsts[first] += n
 
-    def R(context, word):
+    def weight(context, word):
         if not pairs[context, word]:
             return 0
         ratio = (pairs[context, word] / firsts[word]) / (firsts[context] / total)
         return ratio if average == "ratio" else np.log(ratio)
 
-    all_pairs = {word: sum(R(context, word) for context in vocabulary) / len(vocabulary) for word in vocabulary}
-    return {word: R(anchor, word) for word in vocabulary}, all_pairs
+    all_pairs = {word: sum(weight(context, word) for context in vocabulary) / len(vocabulary) for word in vocabulary}
+    return {word: weight(anchor, word) for word in vocabulary}, all_pairs
 
 
 def patient_scores(patients, cases, controls, vocabulary, anchor, window, average="ratio"):

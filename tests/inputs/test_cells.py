@@ -31,7 +31,7 @@ def test_the_usual_spellings_of_dates(days, form):
 
 def test_a_day_and_month_that_could_be_swapped_need_the_flag():
     cells = pd.Series(["03/04/2021", "05/05/2021"])
-    with pytest.raises(InputError, match="could be swapped.*--date-order"):
+    with pytest.raises(InputError, match=r"could be swapped.*--date-order"):
         read_days(cells, "It", None)
     assert read_days(cells, "It", "dmy")[0] == date(2021, 4, 3).toordinal()
     assert read_days(cells, "It", "mdy")[0] == date(2021, 3, 4).toordinal()

@@ -18,10 +18,9 @@ ROWS = [("007", 'said "no", left\nearly'), ("7", "ends in \\"), ("NA", "null")]
 def read(tmp_path_factory):
     folder = tmp_path_factory.mktemp("files")
 
-    def read(content, name="notes.csv", encoding="utf-8", skipped=None, **columns):
+    def read(content, name="notes.csv", encoding="utf-8", skipped=None):
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        columns = {"patient_col": None, "text_col": None, "note_col": None} | columns
-        table = open_notes(folder / name, encoding=encoding, **columns)
+        table = open_notes(folder / name, {}, encoding=encoding)
         rows = pa.concat_tables([table.schema.empty_table(), *table.batches({} if skipped is None else skipped)])
         return [(row["patient_id"], row["text"].replace("\r\n", "\n").replace("\r", "\n")) for row in rows.to_pylist()]
 

@@ -8,9 +8,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from notestat import InputError
+from notestat.inputs.assembly import assemble
 from notestat.inputs.cohort import group_labels, open_cohort, select_cohort
-from notestat.inputs.notes import open_notes, select_notes
-from notestat.inputs.sources import stage_table
+from notestat.inputs.notes import open_notes
+from notestat.inputs.staged import stage_table
 from notestat.report.progress import Progress
 from notestat.schema import CASE, CONTROL
 from notestat.store.location import Location
@@ -18,7 +19,10 @@ from notestat.store.stages import Stages
 
 NOTES = pd.DataFrame({"patient_id": ["007", "7", "NA"], "text": ["null", None, "a\nb"]})
 ROWS = {("007", "null"), ("7", None), ("NA", "a\nb")}
-DEFAULTS = {"patient_col": None, "text_col": None, "note_col": None, "encoding": "utf-8"}
+
+
+def opened(given, **named):
+    return open_notes(given, named, encoding="utf-8")
 
 
 @pytest.fixture
@@ -30,8 +34,8 @@ def staged(spark, tmp_path):
 @pytest.fixture
 def read(staged):
     def read(given, **columns):
-        table = open_notes(given, **DEFAULTS | columns)
-        return set(map(tuple, select_notes(staged(table), table, with_note_ids=False).collect()))
+        table = opened(given, **columns)
+        return set(map(tuple, assemble(staged(table), table).select("patient_id", "text").collect()))
 
     return read
 
@@ -60,15 +64,15 @@ def test_a_folder_that_is_not_one_plain_table_is_refused(tmp_path):
     NOTES.to_parquet(tmp_path / "a.parquet")
     NOTES.rename(columns={"text": "body"}).to_parquet(tmp_path / "b.parquet")
     with pytest.raises(InputError, match=r"Some parts .* have no column 'text'"):
-        open_notes(tmp_path, **DEFAULTS)
+        opened(tmp_path)
     (tmp_path / "_delta_log").mkdir()
     with pytest.raises(InputError, match="Delta"):
-        open_notes(tmp_path, **DEFAULTS)
+        opened(tmp_path)
 
 
 def test_dataframes(read, spark):
     assert read(NOTES) == read(NOTES.set_index("patient_id")) == read(NOTES.astype("category")) == ROWS
-    assert read(spark.createDataFrame(list(ROWS), ["a.b`", "Text"]), patient_col="a.b`") == ROWS
+    assert read(spark.createDataFrame(list(ROWS), ["a.b`", "Text"]), patient_id="a.b`") == ROWS
 
 
 @pytest.mark.parametrize(
@@ -106,7 +110,7 @@ def test_a_pandas_column_of_mixed_types(read):
 )
 def test_what_is_not_a_table_of_notes_is_refused(given, message):
     with pytest.raises(InputError, match=message) as caught:
-        open_notes(given, **DEFAULTS)
+        opened(given)
     assert "SECRET" not in str(caught.value)
 
 
@@ -114,7 +118,7 @@ def test_what_is_not_a_table_of_notes_is_refused(given, message):
     "labels", [[1, 0, 0], [1.0, 0.0, 0.0], [True, False, False], [" Yes", "NO", "no"], ["case", "Control", "0"]]
 )
 def test_labels_as_people_write_them(staged, labels):
-    notes = open_notes(NOTES.rename(columns={"patient_id": "mrn"}), **DEFAULTS | {"patient_col": "mrn"})
+    notes = opened(NOTES.rename(columns={"patient_id": "mrn"}), patient_id="mrn")
     table = open_cohort(pd.DataFrame({"MRN": [1, 2, 3], "dx": labels}), notes=notes, label_col="dx", encoding="utf-8")
     written = pd.Series(dict(select_cohort(staged(table), table).collect()))
     groups = written.map(group_labels(written.value_counts(), table, None))

@@ -6,7 +6,8 @@ from playwright.sync_api import sync_playwright
 
 import notestat
 
-MARKUP = '<img src=x onerror="document.title=1"></script>$x^$'
+# No tag in it is whole by the notes' rules, which would take it out; a browser would run it.
+MARKUP = '<img/src=x onerror="document.title=1"></script/ >$x^$'
 
 
 @pytest.fixture(scope="module")

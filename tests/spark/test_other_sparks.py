@@ -38,7 +38,7 @@ def test_a_spark_of_our_own_is_quiet_and_leaves_nothing_behind(check, tmp_path):
     done = check(BIN / "notestat", "pmi")
     steps = {
         "Starting Spark",
-        "Checking the ids",
+        "Checking the notes",
         "Tokenizing",
         "Counting words",
         "Estimating pairs",

@@ -123,6 +123,9 @@ def test_every_row_is_accounted_for():
         "words": {"read": 3, "used": 2, "left_out": {"under_min_patients": 1}},
         "pairs": {"read": 4, "used": 2, "left_out": {"under_min_patients": 2}},
         "skipped_lines": {},
+        "layout": None,
+        "copies": {"repeats": 0, "shared": 2},
+        "markup": 0,
     }
     assert "11 read, 5 used; left out: 2 missing from the cohort, 3 empty, 1 with no words" in result.summary()
     assert result.contrast.empty
@@ -160,7 +163,7 @@ def test_a_rerun_reuses_only_the_stages_that_still_hold(notes, tmp_path, capsys)
     assert (none, len(every)) == ([], 5)
     assert_frame_equal(again, first)
     assert kept(window=1)[0] == every[:-1]
-    assert kept(stem=False)[0] == ["Reading the notes", "Checking the ids"]
+    assert kept(stem=False)[0] == ["Reading the notes", "Checking the notes"]
     notes[1:].to_csv(file, index=False)
     assert kept()[0] == []
 

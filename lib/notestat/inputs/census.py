@@ -39,7 +39,7 @@ class Census:
         kinds = self.kinds.query(f"notes > 0 and group == {group}", engine="python")
         return spread_of(kinds.groupby("notes_each").patients.sum())
 
-    def warnings(self) -> list[str]:
+    def warnings(self, copies_harm: str | None = "makes the standard errors too small") -> list[str]:
         warnings = (
             ["These notes are synthetic. They say nothing about real patients."] if self.notes.is_synthetic else []
         )
@@ -48,10 +48,10 @@ class Census:
                 f"{plural(doubtful, 'note has', 'notes have')} an id that reads like a mark for a missing value. Ids "
                 "are text, so each such mark counts as one patient. If the ids are missing, remove those notes."
             )
-        if shared := self.count("shared", "group >= 0"):
+        if copies_harm and (shared := self.count("shared", "group >= 0")):
             warnings.append(
                 f"{shared:,} notes have a text that another patient has too. Patients are taken to be independent, so "
-                "this makes the standard errors too small. Unless they are short standard phrases, remove the copies."
+                f"this {copies_harm}. Unless they are short standard phrases, remove the copies."
             )
         if by_url := self.count("only_url"):
             warnings.append(

@@ -32,7 +32,7 @@ _STYLE = {
 
 def score_histograms(scores: pd.DataFrame, floors: dict[str, float] | None) -> Markup:
     """The paper's Figure 1, for each score. `scores` has `label` and `split` too."""
-    with _figure(8.4, 5) as figure:
+    with new_figure(8.4, 5) as figure:
         for name, axes in zip(SCORES, figure.subplots(2, 2).flat, strict=True):
             axes.set(xlabel=f"log {name}" if floors else name, ylabel="share of the group")
             if np.ptp(scores[name]) == 0:
@@ -53,12 +53,12 @@ def score_histograms(scores: pd.DataFrame, floors: dict[str, float] | None) -> M
             axes.locator_params(axis="x", nbins=5)
             drawn = axes
         figure.legend(*drawn.get_legend_handles_labels(), loc="outside upper right", ncols=2)
-        return _as_svg(figure)
+        return as_svg(figure)
 
 
 def roc_and_calibration(is_case: Bools, log_odds: dict[str, Floats], bins: dict[str, pd.DataFrame]) -> Markup:
     """Both are by the models' labels, and the first model is the saved one."""
-    with _figure(8.4, 4.2) as figure:
+    with new_figure(8.4, 4.2) as figure:
         roc, calibration = figure.subplots(1, 2)
         for (label, scores), (colour, line) in zip(log_odds.items(), _LINE_STYLES, strict=False):
             _, controls, cases = roc_curve(is_case, scores)
@@ -77,13 +77,13 @@ def roc_and_calibration(is_case: Bools, log_odds: dict[str, Floats], bins: dict[
             axes.plot([0, 1], [0, 1], color=_GREY, lw=0.6, zorder=0)
             axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
             axes.legend(loc=corner)
-        return _as_svg(figure)
+        return as_svg(figure)
 
 
 def forest(rows: pd.DataFrame, labels: dict[str, str], anchor: str) -> Markup:
     """`rows` are of pmi.parquet. `labels` are by `context`, from the top down."""
     groups, places = list(rows.group.unique()), {context: at for at, context in enumerate(labels)}
-    with _figure(8.4, 0.9 + len(labels) * (0.13 + 0.05 * len(groups))) as figure:
+    with new_figure(8.4, 0.9 + len(labels) * (0.13 + 0.05 * len(groups))) as figure:
         axes = figure.subplots()
         for at, group in enumerate(groups):
             own, (colour, marker) = rows[rows.group == group], _GROUP_STYLES[group]
@@ -97,11 +97,11 @@ def forest(rows: pd.DataFrame, labels: dict[str, str], anchor: str) -> Markup:
         axes.set(ylim=(len(labels) - 0.5, -0.5), xlabel=f"PMI with {anchor}, and its 95% interval")
         axes.tick_params(axis="y", length=0)
         figure.legend(loc="outside upper right", ncols=2)
-        return _as_svg(figure)
+        return as_svg(figure)
 
 
 @contextmanager
-def _figure(width: float, height: float) -> Iterator[Any]:
+def new_figure(width: float, height: float) -> Iterator[Any]:
     # Over a second to import, and not every report has a figure.
     from matplotlib import style
     from matplotlib.figure import Figure
@@ -111,7 +111,7 @@ def _figure(width: float, height: float) -> Iterator[Any]:
         yield Figure((width, height), layout="constrained")
 
 
-def _as_svg(figure: Any) -> Markup:
+def as_svg(figure: Any) -> Markup:
     file = io.StringIO()
     figure.savefig(file, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     return Markup("<svg" + file.getvalue().partition("<svg")[2])  # Matplotlib has escaped the words

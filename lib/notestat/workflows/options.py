@@ -50,6 +50,7 @@ Terms = Annotated[list[str], BeforeValidator(lambda terms: [terms] if isinstance
 Names = Annotated[list[str], BeforeValidator(_split_at_commas)]
 # TOML and Python users write a value of the cohort as the number that it is.
 Cell = Annotated[str, BeforeValidator(lambda cell: str(cell) if isinstance(cell, int | float) else cell)]
+Encoding = Annotated[str, AfterValidator(_known_encoding), Field(description="The text files' encoding.")]
 Day = Annotated[str, BeforeValidator(_iso_day)]
 Window = Annotated[int, Field(ge=1, le=10_000, description="Words this far apart, or nearer, are a pair.")]
 DEFAULT_WINDOW = 2
@@ -102,7 +103,7 @@ class NotesOptions(SparkOptions):
     until: Day | None = Field(None, description="Use only the notes of this day or earlier.")
     drop_duplicates: bool = Field(False, description="Where a patient has the same text several times, keep one.")
     date_order: DateOrder | None = Field(None, description="How to read a date such as 03/04/2021.")
-    encoding: Annotated[str, AfterValidator(_known_encoding)] = Field("utf-8", description="The text files' encoding.")
+    encoding: Encoding = "utf-8"
 
 
 class CorpusOptions(NotesOptions):
