@@ -7,6 +7,7 @@ from hypothesis import settings
 
 import notestat
 from notestat.spark.session import get_session
+from tests import exports
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -17,6 +18,9 @@ def spark():
     session = get_session("local[2]")
     # Batches this small cut through patients and tiles, as real ones do at scale.
     session.conf.set("spark.sql.execution.arrow.maxRecordsPerBatch", 97)
+    # On tables this small, planning and compiling take all the time. Other processes' Sparks keep the defaults.
+    session.conf.set("spark.sql.shuffle.partitions", 3)
+    session.conf.set("spark.sql.codegen.wholeStage", False)
     yield session
     session.stop()
 
@@ -61,3 +65,17 @@ def predict_on(spark, tmp_path_factory):
 @pytest.fixture(scope="session")
 def predicted(predict_on, synthetic, split_cohort):
     return predict_on(synthetic.notes, split_cohort)
+
+
+@pytest.fixture(scope="session")
+def records(synthetic):
+    return exports.as_records(pd.read_parquet(synthetic.notes), pd.read_parquet(synthetic.cohort))
+
+
+@pytest.fixture(scope="session")
+def exported(records, spark, tmp_path_factory):
+    """A folder with every source's files."""
+    folder = tmp_path_factory.mktemp("exports")
+    for write in exports.SOURCES.values():
+        write(folder, *records)
+    return folder

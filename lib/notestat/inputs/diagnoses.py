@@ -44,6 +44,7 @@ _KNOWN = {
     "MIMIC-IV": ("subject_id hadm_id icd_code icd_version", {}),
 }
 _LOOKS_LIKE_A_CODE = r"[A-Za-z]?\d[\dA-Za-z]+([.,][\dA-Za-z]*)?"
+_DOTTED_ICD = r"([A-Za-z]\d\w|[Ee]?\d\d\d)\.\w{1,4}"
 
 
 def open_diagnoses(given: object, named: Mapping[str, str | None], *, encoding: str, master: str | None) -> Table:
@@ -93,14 +94,18 @@ def has_numeric_codes(table: Table) -> bool:
 
 
 def describe_codes(distinct: pd.DataFrame, table: Table) -> str:
-    """A column that was taken by place or by a flag can hold ids, so of that only the form is shown."""
-    is_trusted = table.layout in {*_KNOWN, fhir.NAME} or table.names["code"].strip().lower() in _PLAIN["code"].split()
+    """A column that was taken by place or by a flag can hold ids or notes, so it must look like codes to be shown."""
     cells = distinct.code if (distinct.code != "").any() else distinct.concept
-    cells = cells[cells != ""]
-    shapes = cells.str[:12].str.replace(r"\d", "9", regex=True).str.replace(r"[^\W\d]", "A", regex=True)
-    shown = cells.where(cells.str.fullmatch(_LOOKS_LIKE_A_CODE), shapes) if is_trusted and table.has_header else shapes
-    commonest = distinct.n_rows.groupby(shown).sum().nlargest(6).index
-    return f"Its codes look like {', '.join(map(repr, commonest))}." if len(commonest) else "It has no codes."
+    if (cells := cells[cells != ""]).empty:
+        return "It has no codes."
+    is_named = table.layout in {*_KNOWN, fhir.NAME} or table.names["code"].strip().lower() in _PLAIN["code"].split()
+    is_trusted = (is_named and table.has_header) or cells.str.fullmatch(_DOTTED_ICD).mean() >= 0.5
+    codes = cells[cells.str.fullmatch(_LOOKS_LIKE_A_CODE) & is_trusted]
+    shown = codes if len(codes) else cells.str[:12].replace({r"\d": "9", r"[^\W\d]": "a"}, regex=True)
+    commonest = ", ".join(map(repr, distinct.n_rows.groupby(shown).sum().nlargest(6).index))
+    if len(codes):
+        return f"Its commonest codes are {commonest}."
+    return f"Its codes are shaped like {commonest}, with a for a letter and 9 for a digit."
 
 
 def _names_by_place(cells: list[str]) -> list[str] | None:
