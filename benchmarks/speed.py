@@ -1,41 +1,29 @@
-"""`notestat pmi` beside plain Spark: whole commands, from start to exit, taking turns in one run.
+"""`pmi` and `predict` beside plain Spark: whole commands, from start to exit, taking turns in one run.
 
 usage: speed.py NOTES.parquet [--rounds N] [--also SCRIPT]
 """
 
 import argparse
-import contextlib
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from pathlib import Path
 
-import psutil
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+from measuring import NOTESTAT, PLAIN_SPARK, measure
 
 BASELINE = "plain Spark"
 
 
-def measure(command: list[str]) -> tuple[float, float]:
-    """Seconds, and the peak of all the processes' resident memory together, in GB."""
-    start, peak = time.perf_counter(), 0
-    environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1"}
-    with tempfile.TemporaryFile("w+") as output:
-        process = psutil.Popen(command, stdout=output, stderr=output, env=environment)
-        family = []
-        while process.poll() is None:
-            with contextlib.suppress(psutil.Error, subprocess.TimeoutExpired):  # a worker may exit meanwhile
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-                process.wait(0.25)
-        seconds = time.perf_counter() - start
-        psutil.wait_procs(family, timeout=30)  # the JVM outlives Python for a moment
-        if process.returncode:
-            output.seek(0)
-            sys.exit(f"{command} failed:\n{output.read()}")
-    return seconds, peak / 1e9
+def write_inputs(notes: str, folder: str) -> None:
+    """The notes as one gzipped CSV, and a cohort in which every other patient is a case."""
+    table = pq.read_table(notes)
+    with pa.output_stream(f"{folder}/notes.csv.gz") as file:
+        pyarrow.csv.write_csv(table, file)
+    cohort = pd.DataFrame({"patient_id": table["patient_id"].unique().sort()})
+    cohort.assign(label=cohort.index % 2).to_csv(f"{folder}/cohort.csv", index=False)
 
 
 def main() -> None:
@@ -45,23 +33,30 @@ def main() -> None:
     parser.add_argument("--also", help="another baseline: a script that takes the notes as its one argument")
     arguments = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as out:
-        os.environ["NUMBA_CACHE_DIR"] = f"{out}/numba"  # so that the first round compiles, as after an install
-        pmi = [sys.executable, "-m", "notestat", "pmi", arguments.notes, "--out", out, "--overwrite"]
+    with tempfile.TemporaryDirectory() as folder:
+        write_inputs(notes := arguments.notes, folder)
+        out = ["--out", f"{folder}/run", "--overwrite"]
+        cohort = ["--cohort", f"{folder}/cohort.csv", "--anchor", "diabetes"]
         commands = {
-            BASELINE: [sys.executable, str(Path(__file__).with_name("plain_spark.py")), arguments.notes],
-            "pmi --tokenizer paper": [*pmi, "--tokenizer", "paper"],
-            "pmi": pmi,
+            BASELINE: [*PLAIN_SPARK, notes],
+            **({"the other baseline": [sys.executable, arguments.also, notes]} if arguments.also else {}),
+            "`pmi --tokenizer paper`": [*NOTESTAT, "pmi", notes, *out, "--tokenizer", "paper"],
+            "`pmi`": [*NOTESTAT, "pmi", notes, *out],
+            "`pmi`, from one gzipped CSV": [*NOTESTAT, "pmi", f"{folder}/notes.csv.gz", *out],
+            "`pmi --cohort --anchor`": [*NOTESTAT, "pmi", notes, *out, *cohort],
+            "`predict`": [*NOTESTAT, "predict", notes, *out, *cohort],
         }
-        if arguments.also:
-            commands["the other baseline"] = [sys.executable, arguments.also, arguments.notes]
-        rounds = [{name: measure(command) for name, command in commands.items()} for _ in range(arguments.rounds)]
+        # With an empty cache the first round compiles, as after an install.
+        rounds = [
+            {name: measure(name, command, NUMBA_CACHE_DIR=f"{folder}/numba") for name, command in commands.items()}
+            for _ in range(arguments.rounds)
+        ]
 
-    seconds = {name: [results[name][0] for results in rounds] for name in commands}
+    seconds = {name: [results[name].seconds for results in rounds] for name in commands}
     print("| command | seconds, median | each round | times as fast as plain Spark | peak GB |")
     print("| --- | --- | --- | --- | --- |")
     for name, each in seconds.items():
-        median, peak = statistics.median(each), max(results[name][1] for results in rounds)
+        median, peak = statistics.median(each), max(results[name].peak_gb for results in rounds)
         ratio = statistics.median(seconds[BASELINE]) / median
         print(f"| {name} | {median:.1f} | {', '.join(f'{s:.1f}' for s in each)} | {ratio:.2f} | {peak:.1f} |")
 
