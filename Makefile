@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 JAVA := $(if $(JAVA_HOME),$(JAVA_HOME)/bin/java,java)
 
-.PHONY: demo install test lint lock java
+.PHONY: demo install test test-deployment test-spark-3.5 lint lock environment compose-demo java
 
 demo: java $(INSTALLED)
 	@$(BIN)/notestat demo --out runs/demo --overwrite
@@ -12,6 +12,28 @@ install: java $(INSTALLED)
 
 test: java $(INSTALLED)
 	$(BIN)/pytest
+
+# A standalone cluster, Spark Connect, faults, the notebooks and installing from a wheel.
+test-deployment: java $(INSTALLED)
+	$(BIN)/pytest -m deployment
+
+test-spark-3.5: java
+	$(PYTHON) -m venv build/spark-3.5
+	grep -iv -e '^pyspark==' -e '^py4j==' requirements.lock > build/spark-3.5/requirements.txt
+	build/spark-3.5/bin/pip install --quiet --requirement build/spark-3.5/requirements.txt 'pyspark==3.5.*' --editable .
+	build/spark-3.5/bin/pytest tests/cli tests/inputs tests/spark tests/workflows
+
+# For spark-submit --archives. The workers need this Python at the same path, and bring their own pyspark.
+environment:
+	$(PYTHON) -m venv --clear build/environment
+	build/environment/bin/pip install --quiet --constraint requirements.lock .
+	build/environment/bin/pip uninstall --quiet --yes pyspark py4j
+	mkdir -p dist
+	tar --create --gzip --file dist/environment.tar.gz --directory build/environment .
+
+compose-demo:
+	mkdir -p data
+	NOTESTAT_UID=$$(id -u) docker compose run --build --rm demo
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -22,8 +44,8 @@ lint: $(INSTALLED)
 # Pins the newest versions that pyproject.toml allows.
 lock:
 	$(PYTHON) -m venv --clear build/lock
-	build/lock/bin/pip install --quiet '.[dev]'
-	build/lock/bin/pip freeze --exclude notestat > requirements.lock
+	build/lock/bin/pip install --quiet '.[dev]' 'torch==2.13.0'
+	build/lock/bin/pip freeze --exclude notestat | sed 's/+cpu$$//' > requirements.lock
 
 java:
 	@$(if $(shell "$(JAVA)" -version 2>&1 | grep -E 'version "(1[7-9]|[2-9][0-9])'),:,\

@@ -24,7 +24,6 @@ PAIRS = ["MayoSRS.txt", "WordSim-353.txt"]
 GRID = [  # dim, window, epochs, subsample
     (100, 10, 5, 1e-4),
     (100, 10, 10, 1e-4),
-    (100, 20, 5, 1e-4),
 ]
 
 

@@ -9,10 +9,15 @@ import sys
 
 from pyspark.sql import SparkSession
 
-from notestat.spark.launch import local_settings, quiet_settings
+from notestat.spark.launch import QUICK_COMPILER, local_settings, quiet_settings
 from notestat.text.stop_words import NEGATIONS, default_stop_words
 
 VOCAB_SIZE, WINDOW = 1500, 2
+# Here the JVM does the work, so it needs this compiler. The thresholds keep it off Spark's start-up code.
+OPTIMISING_COMPILER = (
+    "-XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=20000 "
+    "-XX:Tier4CompileThreshold=200000 -XX:Tier4BackEdgeThreshold=400000"
+)
 
 
 def listed(words: list[str]) -> str:
@@ -43,5 +48,8 @@ def count_ordered_pairs(spark: SparkSession, path: str) -> int:
 
 if __name__ == "__main__":
     settings = quiet_settings() | local_settings() | {"spark.driver.memory": "6g", "spark.sql.shuffle.partitions": "8"}
+    settings["spark.driver.extraJavaOptions"] = settings["spark.driver.extraJavaOptions"].replace(
+        QUICK_COMPILER, OPTIMISING_COMPILER
+    )
     session = SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
     print(f"{count_ordered_pairs(session, sys.argv[1]):,} ordered pairs")

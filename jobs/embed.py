@@ -1,11 +1,11 @@
-"""`notestat embed` under spark-submit, with the same arguments.
+"""spark-submit --properties-file conf/local.conf jobs/embed.py NOTES --out DIR"""
 
-spark-submit --properties-file conf/local.conf jobs/embed.py NOTES... --out DIR
-"""
-
+import os
 import sys
 
-from notestat.cli import main
-
 if __name__ == "__main__":
+    # Python looks in this folder first, where code.py, inspect.py and tokenize.py would hide its own.
+    sys.path = [folder for folder in sys.path if folder != os.path.dirname(os.path.realpath(__file__))]
+    from notestat.cli import main
+
     main(["embed", *sys.argv[1:]])

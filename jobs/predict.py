@@ -1,11 +1,11 @@
-"""`notestat predict` under spark-submit, with the same arguments.
+"""spark-submit --properties-file conf/local.conf jobs/predict.py NOTES --out DIR --cohort FILE --anchor TERM"""
 
-spark-submit --properties-file conf/local.conf jobs/predict.py NOTES --out DIR --cohort FILE --anchor TERM
-"""
-
+import os
 import sys
 
-from notestat.cli import main
-
 if __name__ == "__main__":
+    # Python looks in this folder first, where code.py, inspect.py and tokenize.py would hide its own.
+    sys.path = [folder for folder in sys.path if folder != os.path.dirname(os.path.realpath(__file__))]
+    from notestat.cli import main
+
     main(["predict", *sys.argv[1:]])

@@ -7,7 +7,7 @@ from hypothesis import settings
 
 import notestat
 from notestat.spark.session import get_session
-from tests import exports
+from tests import exports, planted
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -79,3 +79,25 @@ def exported(records, spark, tmp_path_factory):
     for write in exports.SOURCES.values():
         write(folder, *records)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """A folder with a BERT of random weights, which reads 12 tokens at a time."""
+    import torch
+    import transformers
+
+    folder, words = tmp_path_factory.mktemp("encoder"), [*planted.FILLERS, *planted.SIGNS.values()]
+    vocabulary = {word: at for at, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])}
+    (folder / "vocab.txt").write_text("\n".join(vocabulary))
+    transformers.BertTokenizerFast.from_pretrained(folder).save_pretrained(folder)
+    sizes = {"hidden_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    torch.manual_seed(0)
+    config = transformers.BertConfig(vocab_size=len(vocabulary), max_position_embeddings=12, **sizes)
+    transformers.BertModel(config).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def planted_vectors(tmp_path_factory):
+    return planted.write_vectors(tmp_path_factory.mktemp("vectors") / "vectors.txt")

@@ -10,11 +10,13 @@ from notestat.errors import InputError
 
 if _TYPE_CHECKING:
     from notestat.manifold.mlle import MLLE
+    from notestat.workflows.code import code
     from notestat.workflows.cohort import cohort
     from notestat.workflows.demo import demo
     from notestat.workflows.embed import embed
     from notestat.workflows.inspect import inspect
     from notestat.workflows.load import load
+    from notestat.workflows.match import match
     from notestat.workflows.nearest import nearest
     from notestat.workflows.pmi import pmi
     from notestat.workflows.predict import predict
@@ -28,12 +30,14 @@ if _TYPE_CHECKING:
 __all__ = [
     "MLLE",
     "InputError",
+    "code",
     "cohort",
     "count_pairs",
     "demo",
     "embed",
     "inspect",
     "load",
+    "match",
     "nearest",
     "pmi",
     "predict",

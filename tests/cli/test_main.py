@@ -9,6 +9,7 @@ import pytest
 import notestat
 from notestat.cli import main
 from notestat.spark import driver
+from notestat.workflows.commands import COMMANDS, by_position, find_command
 
 NOTES = "patient_id,text\n" + "".join(f"SECRET{k},SECRET cough and fever\n" for k in range(4))
 COHORT = "patient_id,label\nSECRET0,1\nSECRET1,1\nSECRET2,0\nSECRET3,0\n"
@@ -79,13 +80,13 @@ def test_the_demo_runs_pmi_and_predict(spark, tmp_path, capsys):
     assert re.search(r"Too rare in controls to test \(\d+\): .*t2dm", notestat.load(tmp_path / "pmi").summary())
 
 
-@pytest.mark.parametrize("command", ["demo", "simulate", "tokenize", "pmi", "predict", "score"])
+@pytest.mark.parametrize("command", COMMANDS)
 def test_every_keyword_is_a_flag(command, capsys):
     main([command, "--help"])
     flags = set(re.findall(r"--([a-z-]+)", capsys.readouterr().out))
-    assert {name.replace("_", "-") for name in inspect.signature(getattr(notestat, command)).parameters} - flags <= {
-        "notes"
-    }
+    assert {name.replace("_", "-") for name in inspect.signature(getattr(notestat, command)).parameters} - flags <= set(
+        by_position(find_command(command).settings)
+    )
 
 
 def test_a_mistyped_keyword_gets_the_nearest():

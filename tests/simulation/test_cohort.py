@@ -35,7 +35,7 @@ def test_a_seed_repeats_the_notes():
 
 
 def test_the_columns(written):
-    assert list(written) == ["patient_id", "note_id", "date", "note_type", "text", "label", "sex", "age", "bmi"]
+    assert list(written) == ["patient_id", "note_id", "date", "note_type", "text", "label", "sex", "age", "bmi", "died"]
     assert len(written) == written.note_id.nunique() == 6000
     assert written.notna().all(axis=None)
 

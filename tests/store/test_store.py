@@ -1,13 +1,17 @@
+import errno
+import itertools
 import json
 import os
+import shutil
 
 import pandas as pd
 import pytest
 
-from notestat import InputError, load
+from notestat import InputError, load, simulate
+from notestat.errors import RunError
 from notestat.report.progress import Progress
 from notestat.store.location import Location
-from notestat.store.run_folder import RunWriter
+from notestat.store.run_folder import writing
 from notestat.store.stages import Stages, file_fingerprint
 
 
@@ -55,12 +59,11 @@ def test_a_file_changed_in_place_with_its_size_and_date_kept_has_a_new_fingerpri
 
 
 def write_run(folder, *names, overwrite=False, inputs=(), finish=True):
-    writer = RunWriter(Location.parse(folder), names, overwrite=overwrite, inputs=map(Location.parse, inputs))
-    for name in names:
-        writer.write_table(name, pd.DataFrame({"n": [len(names)]}))
-    if finish:
-        writer.finish({})
-    writer.clean_up()
+    with writing(Location.parse(folder), names, overwrite=overwrite, inputs=map(Location.parse, inputs)) as writer:
+        for name in names:
+            writer.write_table(name, pd.DataFrame({"n": [len(names)]}))
+        if finish:
+            writer.finish({})
 
 
 def files(folder):
@@ -79,6 +82,50 @@ def test_a_failed_overwrite_leaves_the_old_run_whole(tmp_path):
     before = files(tmp_path)
     write_run(tmp_path, "a.parquet", "b.parquet", overwrite=True, finish=False)
     assert files(tmp_path) == before
+
+
+def test_a_swap_that_fails_or_is_killed_at_any_step_leaves_the_old_run(tmp_path, monkeypatch):
+    write_run(run := tmp_path / "run", "a.parquet", "private/b.parquet")
+    before, move_to = files(run), Location.move_to
+    for n_moves in range(6):  # three files out, and three in
+        moves, killed = itertools.count(), tmp_path / str(n_moves)
+
+        def failing(place, target, moves=moves, n_moves=n_moves, killed=killed):
+            if next(moves) == n_moves:
+                shutil.copytree(run, killed)
+                raise OSError
+            move_to(place, target)
+
+        monkeypatch.setattr(Location, "move_to", failing)
+        with pytest.raises(OSError):  # noqa: PT011
+            write_run(run, "a.parquet", "c.parquet", overwrite=True)
+        assert files(run) == before
+        assert (killed / "run.json").exists() == (n_moves == 0)
+        with pytest.raises(InputError, match="already holds a finished run"):
+            write_run(killed, "d.parquet")
+        assert files(killed) == before
+
+
+def test_a_full_disk_is_named_and_spoils_nothing(tmp_path, monkeypatch):
+    simulate(tmp_path, n_patients=10, n_notes=20, quiet=True)
+    before = files(tmp_path)
+
+    def fill(place, content):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Location, "write_bytes", fill)
+    with pytest.raises(RunError, match="A disk is full"):
+        simulate(tmp_path, n_patients=10, n_notes=30, overwrite=True, quiet=True)
+    assert files(tmp_path) == before
+
+
+def test_a_folder_in_use_is_refused(tmp_path):
+    with writing(Location.parse(tmp_path), ["a.parquet"], overwrite=False, inputs=[]) as first:
+        first.write_table("a.parquet", pd.DataFrame({"n": [1]}))
+        with pytest.raises(InputError, match="in use by another run"):
+            write_run(tmp_path, "b.parquet", overwrite=True)
+        first.finish({})
+    assert set(files(tmp_path)) == {"a.parquet", "run.json"}
 
 
 def test_nothing_is_replaced_unasked(tmp_path):

@@ -8,6 +8,7 @@ from typing import NoReturn
 from cyclopts import CycloptsError, UnusedCliTokensError
 
 from notestat.cli.app import build_app
+from notestat.cli.interrupts import stopping_spark
 from notestat.errors import InputError, RunError
 from notestat.spark.failures import describe
 
@@ -17,7 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = sys.argv[1:] if arguments is None else arguments
-        build_app(arguments)(arguments, exit_on_error=False, print_error=False)
+        with stopping_spark():
+            build_app(arguments)(arguments, exit_on_error=False, print_error=False)
     except UnusedCliTokensError as error:
         _fail(2, f"{error} A phrase, a pattern or a path with spaces needs quotes, and each anchor its own --anchor.")
     except CycloptsError as error:

@@ -12,9 +12,11 @@ from notestat.workflows.commands import COMMANDS, Command, by_position, find_com
 
 _METAVARS = {
     **dict.fromkeys(["out", "work_dir", "model"], "DIR"),
-    **dict.fromkeys(["cohort", "admissions", "notes", "pairs", "stop_words", "exclude_words"], "FILE"),
-    **dict.fromkeys(["covariates", "categorical", "term_cols"], "A,B"),
+    **dict.fromkeys(["cohort", "admissions", "diagnoses", "notes", "pairs", "test", "validation"], "FILE"),
+    **dict.fromkeys(["vectors", "stop_words", "exclude_words"], "FILE"),
+    **dict.fromkeys(["covariates", "categorical", "term_cols", "sentence_cols"], "A,B"),
     "master": "URL",
+    "pretrained": "NAME",
     "anchor": "TERM",
     "subgroup": "COLUMN=VALUE",
 }

@@ -16,6 +16,7 @@ _FIXES = {
     "date": "Name the notes' dates with --date-col.",
     "note_type": "Name the notes' types with --type-col.",
     "encounter_id": "Name the notes' admission or visit with --encounter-col.",
+    "codes": "Name the notes' codes with --codes-col.",
 }
 # Each layout's signs, and its names for our columns, in order of preference. The names are from the public schemas.
 _KNOWN = {
@@ -52,8 +53,8 @@ def open_notes(
 ) -> Table:
     """`named` has the user's names for our columns.
 
-    `date`, `note_type` and `encounter_id` are read only if they are in `also`: with the reason why they are needed,
-    or with None if the notes may lack them. For the columns in `may_lack`, the user's name may be another table's.
+    `date`, `note_type`, `encounter_id` and `codes` are read only if they are in `also`: with the reason why they are
+    needed, or with None if the notes may lack them. For those in `may_lack`, the user's name may be another table's.
     """
     reasons = {"patient_id": "", "text": "", "note_id": None, **(also or {})}
     insisted = {ours for ours, name in named.items() if name and ours not in may_lack}

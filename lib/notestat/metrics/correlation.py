@@ -34,7 +34,8 @@ def bootstrap(truth: Floats, predictors: Floats, seed: int) -> tuple[Floats, Flo
 
 
 def percentile_interval(resampled: Floats) -> tuple[float, float]:
-    low, high = np.quantile(resampled[~np.isnan(resampled)], [0.025, 0.975])
+    known = resampled[~np.isnan(resampled)]
+    low, high = np.quantile(known, [0.025, 0.975]) if len(known) else (np.nan, np.nan)
     return float(low), float(high)
 
 

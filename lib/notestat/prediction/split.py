@@ -14,11 +14,11 @@ _FEWEST = {"train": 3, "test": 2}
 def draw_split(patients: pd.DataFrame, *, test_share: float, seed: int) -> pd.Series:
     """`train` or `test` for each of `patients`, who have a `label` by id. Each label is split in one proportion."""
     n_test = (patients.groupby("label").label.transform("size") * test_share).round()
-    return (_place_in_draw(patients, f"split/{seed}") < n_test).map({True: "test", False: "train"})
+    return (place_in_draw(patients, f"split/{seed}") < n_test).map({True: "test", False: "train"})
 
 
 def draw_folds(patients: pd.DataFrame, *, n_folds: int, seed: int) -> pd.Series:
-    return _place_in_draw(patients, f"folds/{seed}") % n_folds
+    return place_in_draw(patients, f"folds/{seed}") % n_folds
 
 
 def check_split(patients: pd.DataFrame, having: str, splits: Iterable[str] = _FEWEST) -> None:
@@ -36,7 +36,7 @@ def check_split(patients: pd.DataFrame, having: str, splits: Iterable[str] = _FE
             )
 
 
-def _place_in_draw(patients: pd.DataFrame, salt: str) -> pd.Series:
+def place_in_draw(patients: pd.DataFrame, salt: str) -> pd.Series:
     """From a hash of the id, so that neither the rows' order nor NumPy's version matters."""
     hashes = [hashlib.sha256(f"{salt}/{patient}".encode()).hexdigest() for patient in patients.index]
     return patients.assign(hash=hashes).sort_values("hash").groupby("label").cumcount().reindex(patients.index)

@@ -19,15 +19,15 @@ class Tfidf:
     inverse_penalty: float  # scikit-learn's C
 
     def log_odds(self, counts: sparse.csr_array) -> Floats:
-        return _weighted(counts, self.idf) @ self.coefficients + self.intercept
+        return weighted(counts, self.idf) @ self.coefficients + self.intercept
 
 
 def fit_tfidf(counts: sparse.csr_array, is_case: Bools, folds: Ints) -> tuple[Tfidf, Floats]:
     """The model, and each patient's log odds from a fit without their fold. Those also choose the penalty."""
     from sklearn.linear_model import LogisticRegression  # a second to import, and a saved model needs none of it
 
-    idf = np.log((1 + counts.shape[0]) / (1 + np.bincount(counts.indices, minlength=counts.shape[1]))) + 1
-    rows = _weighted(counts, idf)
+    idf = idf_of(counts)
+    rows = weighted(counts, idf)
 
     def regression() -> LogisticRegression:
         return LogisticRegression(solver="newton-cg", tol=1e-7, max_iter=500, warm_start=True)
@@ -47,8 +47,12 @@ def fit_tfidf(counts: sparse.csr_array, is_case: Bools, folds: Ints) -> tuple[Tf
     return Tfidf(idf, model.coef_[0], float(model.intercept_[0]), best_C), best_log_odds
 
 
-def _weighted(counts: sparse.csr_array, idf: Floats) -> sparse.csr_array:
-    """(1 + log count) idf, with each patient's row scaled to length 1."""
+def idf_of(counts: sparse.csr_array) -> Floats:
+    return np.log((1 + counts.shape[0]) / (1 + np.bincount(counts.indices, minlength=counts.shape[1]))) + 1
+
+
+def weighted(counts: sparse.csr_array, idf: Floats) -> sparse.csr_array:
+    """(1 + log count) idf, with each row scaled to length 1."""
     values = (1 + np.log(counts.data, dtype=float)) * idf[counts.indices]
     row = np.repeat(np.arange(counts.shape[0], dtype=np.int32), np.diff(counts.indptr))
     values /= np.sqrt(np.bincount(row, values**2, counts.shape[0]))[row]

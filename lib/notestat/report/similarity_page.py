@@ -12,13 +12,14 @@ from notestat.store.run_folder import Record
 _MOST_CHANGES = 6
 
 
-def similarity_page(record: Record, runs: dict[str, Similarities]) -> str:
-    """`runs` are by the names of their steps. A run that is no step has the name ""."""
+def similarity_page(record: Record, runs: dict[str, Similarities], downstream: str = "") -> str:
+    """`runs` are by the names of their steps. One that is no step is named "". `downstream` is a further section."""
     found = list(runs.values())
     return render(
         "similarity.html",
         record=record,
         runs=runs,
+        downstream=downstream,
         headline=headline(found),
         sweeps={SWEPT[setting]: vector_figures.sweep(rows, SWEPT[setting]) for setting, rows in sweeps(found)},
         changes=list(_changes(found)),

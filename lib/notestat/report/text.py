@@ -33,6 +33,8 @@ REASONS = {
     "no_notes_left": "whose notes are all left out",
     "refuted": "refuted",
     "no_code": "with no code",
+    "no_learnt_code": "with none of the codes that were learnt",
+    "blank_cell": "with a blank sentence or score",
     "no_diagnosis": "with no diagnosis row",
     "excluded_code": "with an excluding code",
     "undated_code": "who have the code, but with no date",
@@ -56,11 +58,16 @@ FLOWS = {
     "rows": ("Rows", "read", "begin a note", "the others"),
     "notes": ("Notes", "read", "used", "left out"),
     "patients": ("Patients", "read", "used", "left out"),
+    "records": ("Records", "found", "used", "left out"),
     "cohort": ("Cohort", "read", "used", "left out"),
     "tokens": ("Tokens", "read", "used", "left out"),
     "words": ("Words", "counted", "written", "hidden"),
     "pairs": ("Pairs", "counted", "written", "hidden"),
     "vectors": ("Vectors", "read", "placed", "left out"),
+    "train_pairs": ("Training", "pairs read", "used", "left out"),
+    "validation_pairs": ("Tuning", "pairs read", "used", "left out"),
+    "test_pairs": ("Test", "pairs read", "used", "left out"),
+    "all_pairs": ("Pairs", "read", "scored", "left out"),
 }
 
 

@@ -23,7 +23,8 @@ def describe(recipe: Record | None) -> str:
     """How a set of vectors was made, in a few words."""
     if recipe is None:
         return "from a file"
-    method = recipe["method"]
+    if (method := recipe["method"]) == "pretrained":
+        return "a pretrained encoder's mean last layer"
     if "fit_start" not in recipe:
         kind = f"{method} ({recipe['architecture']})" if "architecture" in recipe else method
         epochs = f", {recipe['epochs']} epochs" if "epochs" in recipe else ""

@@ -30,10 +30,7 @@ def shuffled_notes(blocks: DataFrame, vocabulary: list[str], seed: int) -> DataF
     words = pa.array(vocabulary, pa.string())
 
     def encode(block: Block) -> Iterator[pa.Table]:
-        codes = block.codes_in(words)
-        buffers = [(codes.offsets * _CODE.itemsize).astype(np.int32), codes.values.astype(_CODE)]
-        cells = pa.Array.from_buffers(pa.binary(), len(block.ids), [None, *map(pa.py_buffer, buffers)])
-        yield pa.table([block.ids["patient_id"], cells], names=_CODED_NOTES.names)
+        yield pa.table([block.ids["patient_id"], block.codes_in(words).as_cells(_CODE)], names=_CODED_NOTES.names)
 
     coded = map_blocks(blocks, encode, _CODED_NOTES)
     return coded.select(F.xxhash64(F.lit(seed), "patient_id", "codes").alias("place"), "codes").sort("place", "codes")

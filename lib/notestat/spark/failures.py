@@ -12,8 +12,12 @@ from pyspark.errors import PySparkException
 
 from notestat.errors import InputError, RunError
 
+FULL_DISK = (
+    "A disk is full. Free some space and run the same command again, or move the work with --work-dir and Spark's "
+    "scratch files with SPARK_LOCAL_DIRS."
+)
 _KNOWN_CAUSES = {
-    "No space left on device": "The disk is full. Free some space, or move the work with --work-dir.",
+    "No space left on device|Disk quota exceeded": FULL_DISK,
     "OutOfMemoryError|MemoryError": "It ran out of memory. Give Spark more, or lower --vocab-size or --window.",
     "ModuleNotFoundError": "A worker's Python lacks notestat or a package that it needs. Install notestat there, "
     "and point PYSPARK_PYTHON at that Python.",
@@ -49,9 +53,14 @@ def on_driver() -> Iterator[None]:
     try:
         yield
     except (PySparkException, Py4JError) as error:
-        raise _explain(error) from None
+        raise KeyboardInterrupt() if _was_interrupted(error) else _explain(error) from None
     finally:
         logging.disable(before)
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    """On Ctrl-C pyspark cancels its jobs, and what reaches us can be a failure of that."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__context__))
 
 
 def _explain(error: Exception) -> Exception:

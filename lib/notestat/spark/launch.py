@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import IO
+from urllib.parse import urlsplit
 
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
@@ -24,10 +25,11 @@ _JAVA_OPTIONS = [
     "-XX:+UseParallelGC -XX:MetaspaceSize=256m -XX:InitialRAMPercentage=100 -XX:+UseTransparentHugePages",
     # Spark loads thousands of classes as it starts. They are its own, and need no verifying.
     "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote",
-    # By default the optimising compiler takes a core from the work, for start-up code that soon goes cold.
-    "-XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=20000",
-    "-XX:Tier4CompileThreshold=200000 -XX:Tier4BackEdgeThreshold=400000",
 ]
+# The JVM only moves data. Its optimising compiler would take more time from the cores than it gives back.
+QUICK_COMPILER = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:NewRatio=3 -XX:-UseAdaptiveSizePolicy"
+# Otherwise glibc hands each batch's memory back to the system, and the next batch has to fault it in again.
+_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(128 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
 
 
 def launch(master: str) -> SparkSession:
@@ -39,6 +41,8 @@ def launch(master: str) -> SparkSession:
         os.environ["SPARK_LOCAL_IP"] = _LOOPBACK
         os.environ["PYSPARK_PYTHON"] = sys.executable  # the workers need this environment's packages
         settings |= local_settings()
+    elif urlsplit(master).hostname in (_LOOPBACK, "localhost"):  # a cluster on this machine needs no outer address
+        settings |= {"spark.driver.bindAddress": _LOOPBACK, "spark.driver.host": _LOOPBACK, "spark.ui.enabled": "false"}
     try:
         with _output_captured():
             return SparkSession.builder.appName("notestat").master(master).config(map=dict(settings)).getOrCreate()
@@ -63,11 +67,14 @@ def local_settings() -> dict[str, str]:
         "spark.ui.enabled": "false",
         # The JVM only moves data, so most of the memory is left to the Python workers.
         "spark.driver.memory": f"{max(1024, min(1024 + 512 * cores, memory_mb // 3))}m",
-        "spark.driver.extraJavaOptions": " ".join(_JAVA_OPTIONS),
+        "spark.driver.extraJavaOptions": " ".join([*_JAVA_OPTIONS, QUICK_COMPILER]),
+        **{f"spark.executorEnv.{name}": value for name, value in _KEEP_FREED_MEMORY.items()},
+        "spark.shuffle.checksum.enabled": "false",  # they only explain a corrupt transfer between machines
         "spark.python.daemon.module": "notestat.spark.daemon",
         # The default, 128 MB, cuts a few hundred thousand notes into too few tasks to keep the cores even.
         "spark.sql.files.maxPartitionBytes": "32m",
         "spark.sql.shuffle.partitions": str(max(64, 8 * cores)),
+        "spark.sql.adaptive.advisoryPartitionSizeInBytes": "32m",
     }
 
 

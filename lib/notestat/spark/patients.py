@@ -45,9 +45,7 @@ def map_patients(
     code_type = np.dtype("<i2" if n_words < 2**15 else "<i4")
 
     def encode(block: Block) -> Iterator[pa.Table]:
-        ids, codes = block.ids, block.codes_in(words).closed()
-        buffers = [(codes.offsets * code_type.itemsize).astype(np.int32), codes.values.astype(code_type)]
-        cells = pa.Array.from_buffers(pa.binary(), len(ids), [None, *map(pa.py_buffer, buffers)])
+        ids, cells = block.ids, block.codes_in(words).closed().as_cells(code_type)
         folds = ids["fold"] if "fold" in ids.column_names else np.zeros(len(ids), np.int32)
         yield pa.table([ids["patient_id"], ids["group"], folds, cells], names=_CODED_NOTES.names)
 

@@ -16,6 +16,12 @@ def running_session() -> SparkSession | None:
         return None
 
 
+def is_provided(master: str | None) -> bool:
+    """Whether there is a Spark other than a local one that we would start."""
+    has_variable = any(name in os.environ for name in ("SPARK_REMOTE", "NOTESTAT_MASTER", "PYSPARK_GATEWAY_PORT"))
+    return has_variable or not (master or "local").startswith("local") or running_session() is not None
+
+
 def get_session(master: str | None = None, brought: SparkSession | None = None) -> SparkSession:
     if session := brought or running_session():
         if master and not master.startswith("sc://") and master != session.conf.get("spark.master", master):
@@ -30,7 +36,7 @@ def get_session(master: str | None = None, brought: SparkSession | None = None) 
     if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started the JVM, with the user's settings
         builder = SparkSession.builder.appName("notestat")
         return (builder.master(master) if master else builder).getOrCreate()
-    return launch(master or "local[*]")
+    return launch(master or os.environ.get("NOTESTAT_MASTER") or "local[*]")
 
 
 def _connect(url: str) -> SparkSession:

@@ -92,18 +92,24 @@ class Location:
         return [self / info.base_name for info in found]
 
     def read_text(self) -> str:
+        return self.read_bytes().decode()
+
+    def read_bytes(self) -> bytes:
         with self.filesystem.open_input_stream(self.path) as stream:
-            return stream.read().decode()
+            return stream.read()
 
     def create(self) -> pa.NativeFile:
         self.filesystem.create_dir(posixpath.dirname(self.path))
         return self.filesystem.open_output_stream(self.path)
 
     def write_text(self, text: str) -> None:
+        self.write_bytes(text.encode())
+
+    def write_bytes(self, content: bytes) -> None:
         """The file appears whole or not at all."""
         draft = replace(self, path=f"{self.path}.draft")
         with draft.create() as stream:
-            stream.write(text.encode())
+            stream.write(content)
         self.filesystem.move(draft.path, self.path)
 
     def move_to(self, target: "Location") -> None:

@@ -1,7 +1,9 @@
 """The run folder, a public format: docs/run-folder.md describes it."""
 
 import json
-from collections.abc import Iterable
+import posixpath
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import pandas as pd
@@ -11,11 +13,35 @@ import pyarrow.parquet as pq
 from notestat.errors import InputError
 from notestat.store.csv_tables import from_csv, to_csv
 from notestat.store.location import Location
+from notestat.store.lock import held
 
 FORMAT_VERSION = 1
 RECORD, REPORT = "run.json", "report.html"
+# While one run replaces another: the new files' names, and a mark that the old ones are all out of the way.
+_SWAP, _CLEARED = "new.json", "cleared"
 
 Record = dict[str, Any]
+
+
+@contextmanager
+def writing(
+    folder: Location, names: Iterable[str], *, overwrite: bool, inputs: Iterable[Location]
+) -> Iterator["RunWriter"]:
+    """One run at a time has a folder."""
+    if folder.exists() and not folder.is_folder():
+        raise InputError(f"{folder} is a file. A run is written to a folder. Name a folder with --out.")
+    with ExitStack() as stack:
+        stack.callback((folder / "private").remove_if_empty)
+        try:
+            stack.enter_context(held(folder / "private/lock", wait=False))
+        except BlockingIOError:
+            raise InputError(
+                f"{folder} is in use by another run. Two would spoil each other's files. Wait for that one to end, or "
+                "choose another folder with --out."
+            ) from None
+        writer = RunWriter(folder, names, overwrite=overwrite, inputs=inputs)
+        stack.callback(writer.clean_up)
+        yield writer
 
 
 class RunWriter:
@@ -23,16 +49,16 @@ class RunWriter:
 
     def __init__(self, folder: Location, names: Iterable[str], *, overwrite: bool, inputs: Iterable[Location]) -> None:
         self.folder = folder
-        self._aside = folder / "private/unfinished"
+        self._aside, self._old = folder / "private/unfinished", folder / "private/replaced"
         self._names: list[str] = []
+        self.clean_up()  # after a run that was killed
         self._replaced = self._in_the_way(names, overwrite)
         for source in inputs:
-            if any(old.holds(source) for old in self._replaced):
+            if any((folder / name).holds(source) for name in self._replaced):
                 raise InputError(
                     f"{source} is an input, and also part of the run in {folder}. Overwriting that run would "
                     "delete it. Choose another folder with --out."
                 )
-        self._aside.remove()
 
     def place_for(self, name: str) -> Location:
         self._names.append(name)
@@ -54,25 +80,39 @@ class RunWriter:
 
     def finish(self, record: Record) -> Record:
         text = as_json({"format_version": FORMAT_VERSION, **record, "files": self._names})
-        self.withdraw()
-        for name in self._names:
+        (self._aside / RECORD).write_text(text)
+        (self._old / _SWAP).write_text(json.dumps(self._names))
+        for name in self._replaced:  # run.json goes first, and comes last
+            (self.folder / name).move_to(self._old / "run" / name)
+        (self._old / _CLEARED).write_text("")
+        for name in [*self._names, RECORD]:
             (self._aside / name).move_to(self.folder / name)
-        (self.folder / RECORD).write_text(text)
+        self._old.remove()
         return json.loads(text)
 
     def withdraw(self) -> None:
         """Remove the run that this one replaces. Its run.json goes first."""
-        for old in self._replaced:
-            old.remove()
+        for name in self._replaced:
+            (self.folder / name).remove()
 
     def clean_up(self) -> None:
+        self._undo_swap()
         self._aside.remove()
-        (self.folder / "private").remove_if_empty()
 
-    def _in_the_way(self, names: Iterable[str], overwrite: bool) -> list[Location]:
+    def _undo_swap(self) -> None:
+        """Put back the run that was being replaced, unless the new one is whole."""
+        if (self._old / _SWAP).exists() and not (self.folder / RECORD).exists():
+            if (self._old / _CLEARED).exists():
+                for name in json.loads((self._old / _SWAP).read_text()):
+                    (self.folder / name).remove()
+                (self._old / _CLEARED).remove()
+            names = [posixpath.basename(child.path) for child in (self._old / "run").children()]
+            for name in sorted(names, key=lambda name: name == RECORD):
+                (self._old / "run" / name).move_to(self.folder / name)
+        self._old.remove()
+
+    def _in_the_way(self, names: Iterable[str], overwrite: bool) -> list[str]:
         folder = self.folder
-        if folder.exists() and not folder.is_folder():
-            raise InputError(f"{folder} is a file. A run is written to a folder. Name a folder with --out.")
         if (folder / RECORD).exists():
             if not overwrite:
                 raise InputError(
@@ -80,10 +120,10 @@ class RunWriter:
                     "Choose another folder with --out, or pass --overwrite."
                 )
             names = [RECORD, *read_record(folder)["files"], *names]
-        taken = [folder / name for name in dict.fromkeys(names) if (folder / name).exists()]
+        taken = [name for name in dict.fromkeys(names) if (folder / name).exists()]
         if taken and not overwrite:
             raise InputError(
-                f"{taken[0]} already exists. This run would replace it. "
+                f"{folder / taken[0]} already exists. This run would replace it. "
                 "Choose another folder with --out, or pass --overwrite."
             )
         return taken

@@ -17,6 +17,7 @@ import numpy as np
 from pyarrow import fs
 
 from notestat.store.location import Location
+from notestat.store.lock import held
 
 # Written last. Spark and Arrow skip a file whose name starts with an underscore.
 _MARKER = "_stage.json"
@@ -42,7 +43,7 @@ class Progress(Protocol):
 class Stages:
     def __init__(self, folder: Location, progress: Progress) -> None:
         self.folder = folder
-        self.report = progress.report
+        self.report, self.step = progress.report, progress.step
         self._progress = progress
 
     def make(self, name: str, title: str, inputs: object, write: Callable[[Location], Tallies | None]) -> Stage:
@@ -50,8 +51,16 @@ class Stages:
 
         One with no `title` is too quick to mention.
         """
+        folder, key = self.place_for(name, inputs)
+        with held(self.folder / f"{name}-{key[:16]}.lock", wait=True):  # other runs can share the work folder
+            return self._made(folder, key, title, write)
+
+    def place_for(self, name: str, inputs: object) -> tuple[Location, str]:
+        """A stage's folder and its fingerprint."""
         key = fingerprint([name, inputs, _code_fingerprint()])
-        folder = self.folder / f"{name}-{key[:16]}"
+        return self.folder / f"{name}-{key[:16]}", key
+
+    def _made(self, folder: Location, key: str, title: str, write: Callable[[Location], Tallies | None]) -> Stage:
         marker = folder / _MARKER
         if marker.exists() and (done := json.loads(marker.read_text()))["files"] == _sizes(folder):
             if title:
@@ -59,11 +68,10 @@ class Stages:
             return Stage(folder, key, done["tallies"])
         folder.remove()
         try:
-            with self._progress.step(title) if title else nullcontext():
+            with self.step(title) if title else nullcontext():
                 tallies = write(folder) or {}
         except Exception:
             folder.remove()  # it can hold notes, and is of no use
-            self.folder.remove_if_empty()
             raise
         marker.write_text(json.dumps({"files": _sizes(folder), "tallies": tallies}))
         return Stage(folder, key, tallies)
@@ -71,7 +79,7 @@ class Stages:
     def remove_all(self) -> None:
         """Those of earlier tries too, but nothing else that lies in the folder."""
         for child in self.folder.children():
-            if re.search(r"/[a-z]+-[0-9a-f]{16}$", child.path):
+            if re.search(r"/[a-z]+-[0-9a-f]{16}(\.lock)?$", child.path):
                 child.remove()
         self.folder.remove_if_empty()
 
@@ -97,7 +105,7 @@ def _as_json(value: Any) -> object:
 
 
 def _sizes(folder: Location) -> dict[str, int]:
-    return {info.base_name: info.size for info in folder.files() if info.extension == "parquet"}
+    return {info.base_name: info.size for info in folder.files() if info.extension in ("parquet", "npz")}
 
 
 @cache

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -39,6 +39,16 @@ class TokenRules:
     def excluding(self, terms: Iterable[str]) -> "TokenRules":
         stems = Tokenizer(replace(self, stop_words=frozenset())).read_terms(terms)
         return replace(self, excluded_stems=frozenset(chain.from_iterable(stems)) - NEGATIONS)
+
+    def as_saved(self) -> dict[str, Any]:
+        """The stop list is spelled out, so that a later default changes no saved model. Excluded words can be names."""
+        stop_words = default_stop_words(self.language) if self.stop_words is None else self.stop_words
+        kept = {name: getattr(self, name) for name in ("preset", "stem", "language", "within_sentences")}
+        return kept | {"stop_words": sorted(stop_words)}
+
+    @classmethod
+    def from_saved(cls, said: dict[str, Any]) -> "TokenRules":
+        return cls(**said | {"stop_words": frozenset(said["stop_words"])})
 
 
 class Tokenizer:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from notestat.schema import BREAK, Ints
@@ -38,6 +39,11 @@ class Runs:
     def closed(self) -> Self:
         """With a break after each note, so that the values can be read without the offsets."""
         return type(self)(np.insert(self.values, self.offsets[1:], BREAK), self.offsets + np.arange(len(self.offsets)))
+
+    def as_cells(self, kind: np.dtype[np.integer]) -> pa.Array:
+        """Each note's values as one cell of bytes."""
+        buffers = [(self.offsets * kind.itemsize).astype(np.int32), self.values.astype(kind)]
+        return pa.Array.from_buffers(pa.binary(), len(self.offsets) - 1, [None, *map(pa.py_buffer, buffers)])
 
 
 @dataclass(frozen=True)

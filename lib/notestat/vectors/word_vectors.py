@@ -31,6 +31,14 @@ class WordVectors:
         tokenized = Tokenizer(self.rules or TokenRules(stem=False)).read_terms(terms)
         return [self._rows(term, words) for term, words in zip(terms, tokenized, strict=True)]
 
+    def of_words(self, words: Sequence[str]) -> Singles:
+        """A tokenizer's words, looked up as they are or else as terms. NaN for one that has no vector."""
+        found = np.full((len(words), self.matrix.shape[1]), np.nan, np.float32)
+        for vector, word, rows in zip(found, words, self.rows_of(words), strict=True):
+            if rows := [self._row_of[word]] if word in self._row_of else rows:
+                vector[:] = self.matrix[rows].mean(axis=0)
+        return found
+
     def directions_of(self, terms: Sequence[str]) -> Floats:
         """The mean of each term's words, at length 1. NaN for a term that is not covered, or whose vector is 0."""
         means = np.zeros((len(terms), self.matrix.shape[1]))

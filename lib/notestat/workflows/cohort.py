@@ -22,7 +22,7 @@ from notestat.workflows import diagnosed, intake
 from notestat.workflows.commands import command, flag
 from notestat.workflows.options import Names, NotesOptions, TableGiven
 from notestat.workflows.runs import Result, flow, start_run
-from notestat.workflows.staging import session_for
+from notestat.workflows.staging import check_cluster, session_for
 
 _COHORT = "private/cohort.parquet"
 _SHARED_FLAGS = {"patient_id": "patient_col", "date": "date_col", "encounter_id": "encounter_col"}
@@ -100,6 +100,7 @@ def cohort(settings: CohortSettings) -> CohortResult:
     """Build a cohort of cases and controls, with index dates, from diagnosis codes."""
     table, note_table, admission_table = tables = open_inputs(settings)
     with start_run(settings, [_COHORT], intake.locations(*tables)) as run:
+        check_cluster(run, settings.master, *tables)
         staged = stage_table(table, run.stages, "diagnoses")
         admissions = (
             (admission_table, stage_table(admission_table, run.stages, "admissions")) if admission_table else None
@@ -118,7 +119,7 @@ def cohort(settings: CohortSettings) -> CohortResult:
             "cohort",
             counts={
                 "layout": table.layout,
-                "diagnoses": _flow_of_rows(diagnoses.distinct),
+                "diagnoses": diagnosed.flow_of_rows(diagnoses.distinct),
                 "patients": flow(len(patients), **groups.left_out),
                 "skipped_lines": {"diagnoses": staged.skipped_lines},
             },
@@ -180,11 +181,6 @@ def _choose(settings: CohortSettings, patients: pd.DataFrame, table: Table) -> F
                 "become the controls."
             )
     return groups
-
-
-def _flow_of_rows(distinct: pd.DataFrame) -> Record:
-    reasons = distinct.left_out.mask((distinct[["left_out", "code", "concept"]] == "").all(axis=1), "no_code")
-    return flow(distinct.n_rows.sum(), **distinct.n_rows[reasons != ""].groupby(reasons).sum().to_dict())
 
 
 def _group_warnings(settings: CohortSettings, cases: pd.DataFrame, controls: pd.DataFrame) -> list[str]:

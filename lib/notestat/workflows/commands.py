@@ -31,6 +31,8 @@ COMMANDS = (
     "reembed",
     "nearest",
     "similarity",
+    "code",
+    "match",
     "run",
 )
 

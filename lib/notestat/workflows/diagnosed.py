@@ -13,8 +13,9 @@ from notestat.inputs.diagnoses import CODE_COLUMNS, as_text
 from notestat.inputs.staged import Staged
 from notestat.inputs.table import Table
 from notestat.spark import driver
+from notestat.store.run_folder import Record
 from notestat.workflows.intake import Notes
-from notestat.workflows.runs import Run
+from notestat.workflows.runs import Run, flow
 from notestat.workflows.staging import hand_to_spark, spark_stage, with_days
 
 _KEYS = [*CODE_COLUMNS, "left_out"]
@@ -42,6 +43,11 @@ def load_diagnoses(run: Run, table: Table, rows: DataFrame) -> Diagnoses:
             "A diagnosis must belong to a patient. Remove those rows."
         )
     return Diagnoses(table, frame, distinct.drop(columns="n_ids").sort_values(_KEYS, ignore_index=True))
+
+
+def flow_of_rows(distinct: pd.DataFrame) -> Record:
+    reasons = distinct.left_out.mask((distinct[["left_out", "code", "concept"]] == "").all(axis=1), "no_code")
+    return flow(distinct.n_rows.sum(), **distinct.n_rows[reasons != ""].groupby(reasons).sum().to_dict())
 
 
 def dated(

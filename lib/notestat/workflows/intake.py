@@ -24,7 +24,7 @@ from notestat.store.run_folder import Record
 from notestat.store.stages import Tallies
 from notestat.workflows.options import LabelOptions, NotesOptions
 from notestat.workflows.runs import Run, flow
-from notestat.workflows.staging import session_for, spark_stage, with_days
+from notestat.workflows.staging import check_cluster, session_for, spark_stage, with_days
 
 _FILTERS = {"note_type", "since", "until", "drop_duplicates", "date_order"}
 
@@ -55,6 +55,7 @@ def open_notes_of(settings: NotesOptions, *, may_lack: Collection[str] = (), **a
         "date": settings.date_col,
         "note_type": settings.type_col,
         "encounter_id": settings.encounter_col,
+        "codes": getattr(settings, "codes_col", None),
     }
     return open_notes(
         settings.notes, named, encoding=settings.encoding, also=also, may_lack=may_lack, master=settings.master
@@ -68,6 +69,7 @@ def locations(*tables: Table | None) -> list[Location]:
 def load_notes(
     run: Run, settings: NotesOptions, notes: Table, cohort: Table | None = None, *, with_note_ids: bool = False
 ) -> Notes:
+    check_cluster(run, settings.master, notes, cohort)
     number_as = "note_id" if with_note_ids and "note_id" not in notes.names else None
     staged = {"notes": stage_table(notes, run.stages, "notes", number_as=number_as)}
     if cohort:

@@ -18,7 +18,7 @@ from notestat.text.tokenizer import Tokenizer, TokenRules
 from notestat.workflows.commands import command
 from notestat.workflows.options import Encoding, Options
 from notestat.workflows.runs import Result
-from notestat.workflows.vector_sets import VectorsGiven, open_vectors, reading_of, rules_of
+from notestat.workflows.vector_sets import FolderGiven, open_vectors, reading_of, rules_of
 
 _PMI = "pmi.parquet"
 
@@ -26,7 +26,7 @@ _PMI = "pmi.parquet"
 class NearestSettings(Options):
     by_position: ClassVar = ("vectors", "word")
 
-    vectors: VectorsGiven = Field(description="A file of vectors, or the folder of an embed, reembed or pmi run.")
+    vectors: FolderGiven = Field(description="A file of vectors, or the folder of an embed, reembed or pmi run.")
     word: str = Field(min_length=1, description="A word, or a term of several in quotes.")
     top: int = Field(10, ge=1, description="How many neighbours to show.")
     encoding: Encoding = "utf-8"

@@ -33,6 +33,12 @@ def _iso_day(given: object) -> str:
         raise ValueError("it should be a day, written as 2021-03-25") from None
 
 
+def _two(names: list[str]) -> list[str]:
+    if len(names) not in (0, 2):
+        raise ValueError("it should name two columns, as in A,B")
+    return names
+
+
 def _split_at_commas(given: object) -> object:
     lists = [given] if isinstance(given, str | int) else given or []
     if not isinstance(lists, list | tuple) or not all(isinstance(names, str | int) for names in lists):
@@ -48,6 +54,7 @@ PathText = Annotated[
 TableGiven = Any
 Terms = Annotated[list[str], BeforeValidator(lambda terms: [terms] if isinstance(terms, str) else terms or [])]
 Names = Annotated[list[str], BeforeValidator(_split_at_commas)]
+TwoNames = Annotated[Names, AfterValidator(_two)]
 # TOML and Python users write a value of the cohort as the number that it is.
 Cell = Annotated[str, BeforeValidator(lambda cell: str(cell) if isinstance(cell, int | float) else cell)]
 Encoding = Annotated[str, AfterValidator(_known_encoding), Field(description="The text files' encoding.")]

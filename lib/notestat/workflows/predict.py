@@ -16,6 +16,7 @@ from notestat.prediction.covariates import Kind
 from notestat.prediction.split import check_split, draw_folds, draw_split
 from notestat.report.model_summaries import predict_summary
 from notestat.report.predict_page import predict_page
+from notestat.store import model_folder
 from notestat.store.location import Location
 from notestat.store.run_folder import REPORT, Record, read_table
 from notestat.text.anchors import Anchor
@@ -85,7 +86,7 @@ def predict(settings: PredictSettings) -> PredictResult:
     anchor = Anchor.parse(settings.anchor, rules)
     period = settings.model_dump(include={"gap_days", "lookback_days"}) if "index_date" in cohort.names else None
 
-    with start_run(settings, [REPORT, saved.FOLDER, *_FILES.values()], intake.locations(table, cohort)) as run:
+    with start_run(settings, [REPORT, model_folder.FOLDER, *_FILES.values()], intake.locations(table, cohort)) as run:
         sample = _split_sample(run, settings, intake.load_notes(run, settings, table, cohort), period)
         training, test = (sample.patients[sample.patients.split == split] for split in ("train", "test"))
         training = training.assign(fold=draw_folds(training, n_folds=settings.folds, seed=settings.seed))

@@ -18,7 +18,7 @@ from notestat.vectors.word_vectors import WordVectors
 from notestat.workflows.commands import command
 from notestat.workflows.options import Encoding, RunOptions
 from notestat.workflows.runs import Run, flow, start_run
-from notestat.workflows.vector_sets import VectorsGiven, VectorsResult, open_vectors, write_vector_set
+from notestat.workflows.vector_sets import FolderGiven, VectorsResult, open_vectors, write_vector_set
 
 _USUAL_START = 7000
 _WORDS_A_BATCH = 8192
@@ -28,7 +28,7 @@ _USED_BY = {"mlle": {"neighbors", "reg", "distance", "placement"}, "center": set
 class ReembedSettings(RunOptions):
     by_position: ClassVar = ("vectors",)
 
-    vectors: VectorsGiven = Field(description="A file of vectors, most frequent word first, or a run folder with one.")
+    vectors: FolderGiven = Field(description="A file of vectors, most frequent word first, or a run folder with one.")
     method: Literal["mlle", "center", "whiten"] = Field("mlle", description="MLLE, or one of its linear baselines.")
     fit_start: int | None = Field(
         None, ge=0, description="How many words come before the window. By default 7,000, or as many as can."

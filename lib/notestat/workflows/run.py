@@ -12,6 +12,9 @@ from notestat.inputs.sources import source_fingerprint
 from notestat.report.model_summaries import study_summary
 from notestat.report.similarities import Similarities
 from notestat.report.similarity_page import similarity_page
+from notestat.report.task_pages import contests_page, contests_section
+from notestat.report.task_summaries import study_contests
+from notestat.report.tasks import Contest, contests
 from notestat.report.text import paragraphs
 from notestat.report.vector_summaries import study_similarities
 from notestat.store.location import Location
@@ -22,8 +25,9 @@ from notestat.workflows.options import ClusterOptions, PathText
 from notestat.workflows.runs import Result, Run, start_run
 from notestat.workflows.similarity import SimilarityResult
 from notestat.workflows.study_plan import Job, beside, paths_in, plan, read_study
+from notestat.workflows.tasks import TASK_FILES
 
-_METRICS, _DONE = "metrics.csv", "private/steps.json"
+_METRICS, _COMPARISONS, _DONE = "metrics.csv", "comparisons.csv", "private/steps.json"
 
 
 class StudySettings(ClusterOptions):
@@ -35,13 +39,14 @@ class StudySettings(ClusterOptions):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class StudyResult(Result):
-    """`metrics` are those of all the steps, or None if no step has any."""
+    """`metrics` are all the steps', and `comparisons` are between its code or match runs. Either can be None."""
 
     metrics: pd.DataFrame | None
+    comparisons: pd.DataFrame | None
 
     @classmethod
     def _load(cls, folder: Location, record: Record) -> Self:
-        return cls(str(folder), record, read_table(folder, record, _METRICS))
+        return cls(str(folder), record, *(read_table(folder, record, name) for name in (_METRICS, _COMPARISONS)))
 
     @property
     def steps(self) -> dict[str, str]:
@@ -52,7 +57,8 @@ class StudyResult(Result):
         has_aucs = self.metrics is not None and (self.metrics.metric == "auc").any()
         steps = study_summary(self.record, self.folder, self.metrics if has_aucs else None)
         runs = _similarities(Location.parse(self.folder), self.record)
-        return paragraphs(study_similarities(runs) if runs else [], [steps])
+        found = _contests(Location.parse(self.folder), self.record)
+        return paragraphs(study_similarities(runs) if runs else [], *(study_contests(found) if found else []), [steps])
 
 
 @command(StudySettings)
@@ -71,7 +77,7 @@ def run(settings: StudySettings) -> StudyResult:
 def run_jobs(jobs: list[Job], settings: ClusterOptions) -> StudyResult:
     folder = Location.parse(settings.out) if settings.out else None
     was_study = folder is not None and (folder / RECORD).exists() and read_record(folder).get("command") == "run"
-    names = [_METRICS, *[REPORT] * any(job.command == "similarity" for job in jobs)]
+    names = [_METRICS, *[REPORT, _COMPARISONS] * any(job.command in ("similarity", "code", "match") for job in jobs)]
     with start_run(settings.model_copy(update={"overwrite": settings.overwrite or was_study}), names) as study:
         folder = study.writer.folder
         done = json.loads((folder / _DONE).read_text()) if (folder / _DONE).exists() else {}
@@ -91,9 +97,7 @@ def run_jobs(jobs: list[Job], settings: ClusterOptions) -> StudyResult:
         if metrics := _metrics(jobs, folder):
             study.writer.write_table(_METRICS, pd.concat(metrics, ignore_index=True))
         record = study.record("run", steps=steps)
-        if runs := _similarities(folder, record):
-            warnings = list(dict.fromkeys(warning for own in runs.values() for warning in own.record["warnings"]))
-            study.writer.write_text(REPORT, similarity_page(record | {"warnings": warnings}, runs))
+        _compare_steps(study, record)
         return StudyResult._load(folder, study.writer.finish(record))
 
 
@@ -128,6 +132,26 @@ def _fingerprint(job: Job, folder: Location) -> str:
     choices = settings.model_dump(exclude={*paths, "master"}, exclude_defaults=True)
     inputs = {key: [source_fingerprint(path) for path in own] for key, own in paths.items()}
     return fingerprint([job.command, choices, inputs, record, [(result / name).exists() for name in record["files"]]])
+
+
+def _compare_steps(study: Run, record: Record) -> None:
+    folder = study.writer.folder
+    runs, found = _similarities(folder, record), _contests(folder, record)
+    said = (warning for name in record["steps"] for warning in read_record(folder / name).get("warnings", []))
+    record = record | {"warnings": list(dict.fromkeys(said))}
+    if found:
+        study.writer.write_table(_COMPARISONS, pd.concat([own.comparisons for own in found], ignore_index=True))
+    if runs:
+        study.writer.write_text(REPORT, similarity_page(record, runs, contests_section(found) if found else ""))
+    elif found:
+        study.writer.write_text(REPORT, contests_page(record, found))
+
+
+def _contests(folder: Location, record: Record) -> list[Contest]:
+    steps = {name: read_record(folder / name) for name in record["steps"]}
+    trained = {name: own for name, own in steps.items() if "task" in own}
+    file = TASK_FILES["resamples"]
+    return list(contests({name: (own, read_table(folder / name, own, file)) for name, own in trained.items()}))
 
 
 def _similarities(folder: Location, record: Record) -> dict[str, Similarities]:

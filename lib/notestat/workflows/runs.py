@@ -1,22 +1,24 @@
 """What every command's run has: a folder, progress, a record, and a result."""
 
 import atexit
+import errno
 import platform
+import sys
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any, Self
 
 from notestat.errors import InputError, RunError
 from notestat.report.pages import framed
 from notestat.report.progress import Progress
-from notestat.spark.failures import on_driver
+from notestat.spark.failures import FULL_DISK, on_driver
 from notestat.spark.launch import task_progress
 from notestat.store.location import Location
-from notestat.store.run_folder import REPORT, Record, RunWriter
+from notestat.store.run_folder import REPORT, Record, RunWriter, writing
 from notestat.store.stages import Stages
 from notestat.workflows.options import ClusterOptions, FolderOptions
 
@@ -37,6 +39,7 @@ _PACKAGES = (
 # Where and how a run was carried out, which changes no result. A master's URL can hold a token.
 _NOT_RECORDED = {"out", "overwrite", "quiet", "master", "work_dir"}
 PATHS = {"notes", "diagnoses", "admissions", "cohort", "model", "stop_words", "exclude_words", "vectors", "pairs"}
+PATHS |= {"test", "validation"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -66,10 +69,12 @@ class Run:
     writer: RunWriter
     stages: Stages
     progress: Progress
+    checked_sessions: list[object] = field(default_factory=list)  # whose workers have answered
 
     def record(self, command: str, **facts: Any) -> Record:
         settings = {name: _recorded(name, value) for name, value in self.settings if name not in _NOT_RECORDED}
         versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+        versions |= {name: version(name) for name in ("torch", "transformers") if name in sys.modules}
         return {"command": command, "seed": settings.get("seed"), "settings": settings, **facts, "versions": versions}
 
 
@@ -86,20 +91,19 @@ def start_run(settings: FolderOptions, names: Iterable[str], inputs: Iterable[Lo
             f"Put --work-dir under {folder / 'private'}, or outside the run folder."
         )
     progress = Progress(quiet=settings.quiet, background_detail=task_progress)
+    stages = Stages(kept or folder / "private/work", progress)
     try:
-        writer = RunWriter(folder, names, overwrite=settings.overwrite, inputs=inputs)
-        stages = Stages(kept or folder / "private/work", progress)
-        try:
-            with on_driver():
+        with writing(folder, names, overwrite=settings.overwrite, inputs=inputs) as writer, on_driver():
+            try:
                 yield Run(settings, writer, stages, progress)
-            if not kept:
-                stages.remove_all()
-        finally:
-            writer.clean_up()
+                if not kept:
+                    stages.remove_all()
+            finally:
+                stages.folder.remove_if_empty()
     except OSError as error:  # the system's words name a path at most
-        raise RunError(
-            f"The run in {folder} could not be written: {error}. Check the space and the permissions."
-        ) from None
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise RunError(f"The run in {folder} could not be written. {FULL_DISK}") from None
+        raise RunError(f"The run in {folder} could not be written: {error}. Check the permissions.") from None
 
 
 def flow(read: int, **left_out: int) -> Record:

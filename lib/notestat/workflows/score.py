@@ -13,6 +13,7 @@ from notestat.prediction.model import Method, Model
 from notestat.report.model_summaries import score_summary
 from notestat.report.predict_page import validation_page
 from notestat.store.location import Location
+from notestat.store.model_folder import find_model
 from notestat.store.run_folder import REPORT, Record, read_table
 from notestat.workflows import corpus as steps
 from notestat.workflows import intake, scoring
@@ -51,7 +52,7 @@ class ScoreResult(Result):
 
 
 def open_inputs(settings: ScoreSettings) -> tuple[Location, Model, Table, Table | None]:
-    folder = saved.find_model(Location.parse(settings.model))
+    folder = find_model(Location.parse(settings.model), saved.KIND)
     model = saved.load_model(folder).at_prevalence(settings.prevalence)
     model = replace(model, method=settings.method or model.method)
     if model.method not in model.regressions:

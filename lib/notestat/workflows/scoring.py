@@ -57,20 +57,26 @@ def patient_tables(model: Model, patients: pd.DataFrame, log_odds: pd.DataFrame)
 
 def as_metrics(judged: dict[str, pd.DataFrame], notes: Table, seed: int) -> pd.DataFrame:
     """`judged` is by split."""
-    dataset = PurePosixPath(notes.location.path).name if notes.location else "DataFrame"
     rows = pd.concat(judged, names=["split"]).reset_index()
-    return rows.assign(vectors="", variant="", seed=seed, dataset=dataset)[METRIC_COLUMNS]
+    return rows.assign(vectors="", variant="", seed=seed, dataset=dataset_name(notes))[METRIC_COLUMNS]
+
+
+def dataset_name(table: Table) -> str:
+    return PurePosixPath(table.location.path).name if table.location else "DataFrame"
+
+
+def vocabulary_warnings(share: float, in_training: float, whose: str = "") -> list[str]:
+    """`share` of the notes' tokens are in the model's vocabulary."""
+    return [
+        f"{1 - share:.0%} of the words in the {whose}notes are outside the model's vocabulary, against "
+        f"{1 - in_training:.0%} in training. The scores rest on the others, and may not carry over to notes "
+        "in another language or of another kind."
+    ] * bool(share < max(_MOSTLY_OUTSIDE, _FAR_BELOW_TRAINING * in_training))
 
 
 def coverage_warnings(model: Model, corpus: Corpus, measures: pd.DataFrame) -> list[str]:
-    reading, warnings = model.reading, []
-    share = measures.n_tokens.sum() / corpus.tallies["tokens"]
-    if share < max(_MOSTLY_OUTSIDE, _FAR_BELOW_TRAINING * reading.coverage):
-        warnings.append(
-            f"{1 - share:.0%} of the words in the {corpus.whose}notes are outside the model's vocabulary, against "
-            f"{1 - reading.coverage:.0%} in training. The scores rest on the others, and may not carry over to notes "
-            "in another language or of another kind."
-        )
+    reading = model.reading
+    warnings = vocabulary_warnings(measures.n_tokens.sum() / corpus.tallies["tokens"], reading.coverage, corpus.whose)
     if not measures.keyword.any():
         warnings.append(f"The anchor {reading.anchor.terms[0]!r} occurs nowhere in the {corpus.whose}notes.")
     return warnings

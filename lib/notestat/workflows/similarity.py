@@ -7,12 +7,13 @@ from typing import Annotated, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, field_validator
+from pydantic import Field, model_validator
 
 from notestat.errors import InputError
 from notestat.inputs.cells import Decimal
 from notestat.inputs.sources import existing
 from notestat.inputs.word_pairs import WordPairs, read_word_pairs
+from notestat.neural.extras import check_extras
 from notestat.report.similarities import Similarities, before_and_after
 from notestat.report.similarity_page import similarity_page
 from notestat.report.vector_summaries import similarity_summary
@@ -21,9 +22,10 @@ from notestat.store.location import Location
 from notestat.store.run_folder import REPORT, Record, read_table
 from notestat.vectors import judging
 from notestat.workflows.commands import command
-from notestat.workflows.options import Encoding, Names, PathText, RunOptions
-from notestat.workflows.runs import Result, Run, flow, start_run
-from notestat.workflows.vector_sets import Several, VectorsGiven, open_vectors
+from notestat.workflows.network_options import EncoderName
+from notestat.workflows.options import Encoding, PathText, RunOptions, TwoNames
+from notestat.workflows.runs import Result, flow, start_run
+from notestat.workflows.vector_sets import FolderGiven, Several, VectorSet, encode_terms, open_vectors
 
 _FILES = {
     "metrics": "metrics.csv",
@@ -40,23 +42,25 @@ _MOST_CANDIDATES = 2000
 class SimilaritySettings(RunOptions):
     by_position: ClassVar = ("vectors",)
 
-    vectors: Annotated[list[VectorsGiven], Several] = Field(
-        min_length=1, description="One or more files of vectors, or run folders."
+    vectors: Annotated[list[FolderGiven], Several] = Field(
+        [], description="One or more files of vectors, or run folders."
     )
     pairs: Annotated[list[PathText], Several] = Field(
         min_length=1, description="A file of pairs of terms, each with a score. Repeat the flag for several."
     )
-    term_cols: Names = Field([], description="The two columns of terms, by name, or with no header by number.")
+    pretrained: Annotated[list[EncoderName], Several] = Field(
+        [], description="A transformer encoder to judge too: a Hugging Face name or a folder. Repeat it for several."
+    )
+    term_cols: TwoNames = Field([], description="The two columns of terms, by name, or with no header by number.")
     score_col: str | None = Field(None, coerce_numbers_to_str=True, description="The column of scores, likewise.")
     decimal: Decimal | None = Field(None, description="The scores' decimal mark, where 1,250 leaves it open.")
     encoding: Encoding = "utf-8"
 
-    @field_validator("term_cols")
-    @classmethod
-    def _two(cls, names: list[str]) -> list[str]:
-        if len(names) not in (0, 2):
-            raise ValueError("it should name two columns, as in Term1,Term2")
-        return names
+    @model_validator(mode="after")
+    def _has_vectors(self) -> Self:
+        if not self.vectors and not self.pretrained:
+            raise InputError("No vectors were given. There is nothing to judge. Name some, or add --pretrained.")
+        return self
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -91,6 +95,7 @@ class _Measured:
 
 
 def open_pairs(settings: SimilaritySettings) -> dict[str, WordPairs]:
+    check_extras(network=None, is_pretrained=bool(settings.pretrained), device="cpu")
     files = [existing(path, "pairs") for path in settings.pairs]
     choices = settings.model_dump(include={"term_cols", "score_col", "decimal", "encoding"})
     return {name: read_word_pairs(file, **choices) for name, file in zip(_short_names(files), files, strict=True)}
@@ -100,13 +105,19 @@ def open_pairs(settings: SimilaritySettings) -> dict[str, WordPairs]:
 def similarity(settings: SimilaritySettings) -> SimilarityResult:
     """Correlate the cosines of pairs of terms with people's scores, and compare sets of vectors by that."""
     datasets, places = open_pairs(settings), [existing(path, "vectors") for path in settings.vectors]
-    paths = dict(zip(_short_names(places), settings.vectors, strict=True))
+    paths = dict(zip(_short_names(places) if places else [], settings.vectors, strict=True))
     pairs = pd.concat([own.pairs.assign(dataset=name) for name, own in datasets.items()], ignore_index=True)
     pairs = pairs[["dataset", *_TERMS, "score"]]
     with start_run(settings, [REPORT, *_FILES.values()], [*places, *map(Location.parse, settings.pairs)]) as run:
         candidates = pairs[pairs.dataset == next(iter(datasets))].astype({"score": float})
         candidates = candidates.nlargest(_MOST_CANDIDATES, "score").query("term_1 != term_2")
-        measured = {name: _measure(run, settings, name, path, pairs, candidates) for name, path in paths.items()}
+        measured = {}
+        for name, path in paths.items():
+            with run.progress.step(f"Reading {name}"):
+                measured[name] = _measure(open_vectors(path, settings.encoding), pairs, candidates)
+        for name in settings.pretrained:
+            with run.progress.step(f"Encoding the terms with {name}"):
+                measured[name] = _measure(encode_terms(name, pairs[_TERMS].to_numpy().ravel()), pairs, candidates)
         cosines = pd.DataFrame({name: own.cosines for name, own in measured.items()})
         for name in datasets:
             judging.check_enough(name, pairs.score, cosines[pairs.dataset == name])
@@ -142,11 +153,7 @@ def _short_names(places: list[Location]) -> list[str]:
     return bare if len(set(bare)) == len(bare) else names
 
 
-def _measure(
-    run: Run, settings: SimilaritySettings, name: str, path: str, pairs: pd.DataFrame, candidates: pd.DataFrame
-) -> _Measured:
-    with run.progress.step(f"Reading {name}"):
-        found = open_vectors(path, settings.encoding)
+def _measure(found: VectorSet, pairs: pd.DataFrame, candidates: pd.DataFrame) -> _Measured:
     vectors, terms = found.vectors, list(dict.fromkeys(candidates[_TERMS].to_numpy().ravel()))
     about = {
         "counts": flow(len(vectors.words) + found.n_repeated, repeated_word=found.n_repeated),

@@ -12,7 +12,8 @@ from notestat.inputs.dataframes import content_fingerprint
 from notestat.inputs.dates import TIME_OF_DAY, DateOrder, read_days
 from notestat.inputs.table import Table
 from notestat.spark import driver, parquet
-from notestat.spark.session import get_session, running_session
+from notestat.spark.preflight import check_workers, is_on_this_machine
+from notestat.spark.session import get_session, is_provided, running_session
 from notestat.store.location import Location
 from notestat.store.stages import Stage
 from notestat.workflows.runs import Run
@@ -41,7 +42,18 @@ def session_for(run: Run, master: str | None, *tables: Table | None) -> SparkSes
     brought = next((table.session for table in tables if table and table.session), None)
     if not (brought or running_session()):
         run.progress.say("Starting Spark")
-    return get_session(master, brought)
+    spark = get_session(master, brought)
+    if spark not in run.checked_sessions and not is_on_this_machine(spark):
+        with run.progress.step("Checking the workers"):
+            check_workers(spark, run.stages.folder)
+        run.checked_sessions.append(spark)
+    return spark
+
+
+def check_cluster(run: Run, master: str | None, *tables: Table | None) -> None:
+    """Before a long read of a CSV. Our own Spark starts only after it, so that a broken file is refused at once."""
+    if is_provided(master):
+        session_for(run, master, *tables)
 
 
 def with_days(run: Run, frame: DataFrame, table: Table, order: DateOrder | None, chosen_by: object = None) -> DataFrame:

@@ -1,5 +1,6 @@
 """A study file, checked as a whole and laid out as a list of runs. docs/studies.md describes the format."""
 
+import os
 import posixpath
 import re
 import tomllib
@@ -28,6 +29,8 @@ _OFFERS: dict[str, dict[str, str]] = {
     "embed": {"vectors": ""},
     "reembed": {"vectors": ""},
     "similarity": {},
+    "code": {"model": "model"},
+    "match": {"model": "private/model"},
 }
 _TOP_KEYS = ["out", "master", "work_dir", "format_version", "defaults", "steps"]
 _THE_STUDY_SETS = ["out", "overwrite", "quiet", "work_dir"]
@@ -126,10 +129,18 @@ def _jobs_of(name: str, step: Given, defaults: Given, earlier: list[Job], path: 
     for labels, point in _points(grid):
         given = {key: value for key, value in (defaults | step | point).items() if key in keys}
         given |= {key: beside(path, value) for key, value in given.items() if key in PATHS}
+        if "pretrained" in given:
+            given["pretrained"] = _folder_or_name(path, given["pretrained"])
         for more_labels, taken in _sources(given, earlier):
             variant = ",".join([*labels, *more_labels])
             jobs.append(_checked(Job(f"{name}/{variant}" if variant else name, command, given, taken)))
     return jobs
+
+
+def _folder_or_name(study_path: str, given: Any) -> Any:
+    if isinstance(given, list):
+        return [_folder_or_name(study_path, each) for each in given]
+    return beside(study_path, given) if isinstance(given, str) and os.path.isdir(beside(study_path, given)) else given
 
 
 def _points(grid: Given) -> Iterator[tuple[list[str], Given]]:

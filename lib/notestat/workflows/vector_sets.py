@@ -1,5 +1,6 @@
 """VECTORS, as the commands take it and as `embed` and `reembed` leave it: a file, or a run folder."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -24,7 +25,7 @@ def as_list(given: object) -> object:
     return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
 
 
-VectorsGiven = Annotated[PathText, BeforeValidator(lambda given: given.folder if isinstance(given, Result) else given)]
+FolderGiven = Annotated[PathText, BeforeValidator(lambda given: given.folder if isinstance(given, Result) else given)]
 Several = BeforeValidator(as_list)
 
 
@@ -76,6 +77,15 @@ def open_vectors(path: str, encoding: str = "utf-8") -> VectorSet:
         )
     reading = record["vectors"]["reading"] if record else None
     return VectorSet(replace(vectors, rules=reading and rules_of(reading)), file.n_repeated, record)
+
+
+def encode_terms(encoder_name: str, terms: Iterable[str]) -> VectorSet:
+    """Each term as a whole, under the key by which `WordVectors` will look for it."""
+    from notestat.neural.encoder import Encoder
+
+    spellings = {"_".join(term.lower().split()): term for term in sorted(terms)}
+    vectors = WordVectors(list(spellings), Encoder(encoder_name).encode(list(spellings.values())))
+    return VectorSet(vectors, 0, {"vectors": {"recipe": {"method": "pretrained"}, "source": None}})
 
 
 def write_vector_set(run: Run, vectors: WordVectors, recipe: Record, reading: Record | None, source: Any) -> Record:

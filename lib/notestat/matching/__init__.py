@@ -1,0 +1,1 @@
+"""Scoring how alike two sentences are."""

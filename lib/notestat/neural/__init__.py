@@ -1,0 +1,1 @@
+"""The networks, in torch, and pretrained encoders. Both are extras, so this is imported only on use."""

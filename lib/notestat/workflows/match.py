@@ -1,0 +1,210 @@
+"""`notestat match`."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+
+from notestat.errors import InputError, plural
+from notestat.inputs.cells import Decimal
+from notestat.inputs.sentence_pairs import SENTENCES, SentencePairs, read_sentence_pairs
+from notestat.matching.features import Background
+from notestat.matching.sentences import Sentences
+from notestat.metrics import correlation, resampled
+from notestat.neural.extras import check_extras
+from notestat.report.task_pages import task_page
+from notestat.report.task_summaries import match_summary
+from notestat.schema import Floats
+from notestat.store.location import Location
+from notestat.store.model_folder import find_model
+from notestat.store.run_folder import REPORT, Record, read_table
+from notestat.workflows import intake, matchers, scoring, tasks
+from notestat.workflows.commands import command
+from notestat.workflows.network_options import NetworkOptions, about_vectors, paths
+from notestat.workflows.options import Encoding, RunOptions, TableGiven, TwoNames
+from notestat.workflows.runs import Run, flow, start_run
+from notestat.workflows.vector_sets import open_vectors
+
+_FEWEST_PAIRS = {"train": 20, "validation": 3, "test": 5}
+_VALIDATION_SHARE = 0.1
+
+
+class MatchSettings(NetworkOptions, RunOptions):
+    by_position: ClassVar = ("pairs",)
+
+    pairs: TableGiven = Field(description="Pairs of sentences: with scores to train on, or with --model to be scored.")
+    test: TableGiven = Field(None, description="The scored pairs to judge the models by.")
+    validation: TableGiven = Field(
+        None, description="Scored pairs to tune by. By default a tenth of the training pairs."
+    )
+    method: Literal["tfidf", "cosine", "blend", "esim"] | None = Field(
+        None, description="The model to save. By default blend, or with --pretrained that. tfidf runs every time."
+    )
+    sentence_cols: TwoNames = Field([], description="The two columns of sentences, where the header has unusual names.")
+    score_col: str | None = Field(None, description="The column of scores, likewise.")
+    decimal: Decimal | None = Field(None, description="The scores' decimal mark, where 1,250 leaves it open.")
+    encoding: Encoding = "utf-8"
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        self.check_only_applies("test", "validation", "method")
+        if not self.model and self.test is None:
+            raise InputError("--test is missing. A model is judged on pairs that it did not learn from. Add some.")
+        if self.method == "cosine" and not self.vectors:
+            raise InputError("--method cosine has no vectors. It compares the means of word vectors. Add --vectors.")
+        return self
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class MatchResult(tasks.TaskResult):
+    """After `--model`, all but `predictions` are None."""
+
+    @classmethod
+    def _load(cls, folder: Location, record: Record) -> Self:
+        tables = {name: read_table(folder, record, file) for name, file in tasks.TASK_FILES.items()}
+        return cls(str(folder), record, **tables)
+
+    def summary(self) -> str:
+        return match_summary(self.record, self.folder, self.metrics, self.comparisons)
+
+
+def open_inputs(settings: MatchSettings) -> dict[str, SentencePairs]:
+    network = "esim" if settings.method == "esim" else None
+    check_extras(network=network, is_pretrained=bool(settings.pretrained), device=settings.device)
+    given = {
+        "all" if settings.model else "train": settings.pairs,
+        **{s: getattr(settings, s) for s in ("validation", "test")},
+    }
+    choices = settings.model_dump(include={"sentence_cols", "score_col", "decimal", "encoding"})
+    return {
+        split: read_sentence_pairs(table, "pairs", has_scores=not settings.model, **choices)
+        for split, table in given.items()
+        if table is not None
+    }
+
+
+@command(MatchSettings, check=open_inputs)
+def match(settings: MatchSettings) -> MatchResult:
+    """Learn to score how alike two sentences are, or apply a saved model."""
+    files = open_inputs(settings)
+    saved = find_model(Location.parse(settings.model), matchers.KIND) if settings.model else None
+    inputs = [
+        *intake.locations(*(own.table for own in files.values())),
+        *paths(settings.vectors),
+        *filter(None, [saved]),
+    ]
+    with start_run(settings, [REPORT, matchers.FOLDER, tasks.PREDICTIONS, *tasks.TASK_FILES.values()], inputs) as run:
+        record = _apply(run, settings, files, saved) if saved else _train(run, settings, files)
+        return MatchResult._load(run.writer.folder, run.writer.finish(record))
+
+
+def _train(run: Run, settings: MatchSettings, files: dict[str, SentencePairs]) -> Record:
+    parts, encoder = _split(files, settings.seed), tasks.open_encoder(run, settings)
+    method, vectors = settings.method or ("pretrained" if encoder else "blend"), None
+    if settings.vectors:
+        with run.progress.step("Reading the vectors"):
+            vectors = open_vectors(settings.vectors, settings.encoding)
+    scored = {
+        s: (Sentences.of(own, vectors and vectors.vectors), own.score.to_numpy(float)) for s, own in parts.items()
+    }  # type: ignore[arg-type]
+    training, validation, test = (scored[split] for split in _FEWEST_PAIRS)
+    about, warnings = (
+        about_vectors(settings.vectors, vectors, training[0].coverage()) if settings.vectors and vectors else (None, [])
+    )
+
+    background, fits = Background.learn(training[0]), {}
+    for name in dict.fromkeys(["tfidf", *["cosine"] * bool(vectors), *["pretrained"] * bool(encoder), method]):
+        if name == "esim":
+            fits[name] = matchers.fit_esim(run, settings.schedule(), background, training, validation)
+            continue
+        with run.progress.step(f"Training {name}"):
+            is_blend = name == "blend"
+            fits[name] = (
+                matchers.fit_blend(background, training, validation)
+                if is_blend
+                else matchers.fit_cosine(name, background, training, encoder)
+            )
+    is_encoded = method == "pretrained"
+    matchers.save_matcher(
+        run.writer, fits[method], None if is_encoded else vectors, settings.pretrained if is_encoded else None
+    )
+
+    with run.progress.step("Judging"):
+        in_validation, in_test = (
+            {name: fit.score(own[0], settings.device, encoder) for name, fit in fits.items()}
+            for own in (validation, test)
+        )
+        values, draws = correlation.bootstrap(test[1], np.array(list(in_test.values())), resampled.DRAWS_SEED)
+    task = {
+        "method": method,
+        "baseline": "tfidf",
+        "test_digest": resampled.digest_of(parts["test"].to_numpy().ravel()),
+        "split": {split: {"records": len(own)} for split, own in parts.items()},
+        "validation": {name: _spearman(validation[1], own) for name, own in in_validation.items()},
+        "history": fits[method].history,
+    }
+    record = run.record("match", counts=_counts(files), task=task, vectors=about, warnings=warnings + _overlap(parts))
+    found = {
+        name: {metric: np.append(values[m, at], draws[m, at]) for m, metric in enumerate(correlation.METRICS)}
+        for at, name in enumerate(fits)
+    }
+    made = tasks.judged_tables(record, found, len(test[1]), scoring.dataset_name(files["test"].table))
+    for name, file in tasks.TASK_FILES.items():
+        run.writer.write_table(file, made[name])
+    predictions = parts["test"].assign(prediction=in_test[method], **in_test)
+    run.writer.write_table(tasks.PREDICTIONS, predictions.reset_index(names="row"))
+    run.writer.write_text(REPORT, task_page(record, made | {"predictions": predictions}))
+    return record
+
+
+def _apply(run: Run, settings: MatchSettings, files: dict[str, SentencePairs], saved: Location) -> Record:
+    (matcher, vectors, pretrained), pairs = matchers.load_matcher(saved), files["all"].pairs
+    network = "esim" if matcher.method == "esim" else None
+    check_extras(network=network, is_pretrained=bool(pretrained), device=settings.device)
+    if encoder := tasks.open_encoder(run, settings, pretrained) if pretrained else None:
+        encoder.check_is(matcher.weights["probe"])
+    with run.progress.step("Scoring"):
+        scores = matcher.score(Sentences.of(pairs, vectors), settings.device, encoder)
+    run.writer.write_table(tasks.PREDICTIONS, pairs.assign(prediction=scores).reset_index(names="row"))
+    return run.record("match", counts=_counts(files), applied={"method": matcher.method}, warnings=[])
+
+
+def _split(files: dict[str, SentencePairs], seed: int) -> dict[str, pd.DataFrame]:
+    # In one order, so that the rows' order changes nothing.
+    parts = {split: own.pairs.sort_values([*SENTENCES, "score"]) for split, own in files.items()}
+    if "validation" not in parts:
+        n_pairs = len(parts["train"])
+        n_held_out = max(round(_VALIDATION_SHARE * n_pairs), _FEWEST_PAIRS["validation"])
+        is_held_out = np.random.default_rng(seed).permutation(n_pairs) < n_held_out
+        parts |= {"train": parts["train"][~is_held_out], "validation": parts["train"][is_held_out]}
+    for split, fewest in _FEWEST_PAIRS.items():
+        if len(parts[split]) < fewest:
+            raise InputError(
+                f"The {split} set has {plural(len(parts[split]), 'pair', 'pairs')}: too few. It needs {fewest} or more. "
+                "Add pairs."
+            )
+        if split != "validation" and parts[split].score.nunique() == 1:
+            raise InputError(
+                f"All the {split} pairs have the same score. Nothing correlates with a constant. Check --score-col."
+            )
+    return parts
+
+
+def _spearman(scores: Floats, predicted: Floats) -> float | None:
+    value = correlation.correlations(scores, predicted[None], np.ones((1, len(scores))))[0, 0, 0]
+    return None if np.isnan(value) else float(value)
+
+
+def _overlap(parts: dict[str, pd.DataFrame]) -> list[str]:
+    training, test = ([*map(frozenset, parts[split][SENTENCES].to_numpy())] for split in ("train", "test"))
+    n = pd.Series(test).isin(set(training)).sum()
+    return [f"{plural(n, 'test pair is', 'test pairs are')} in training too, which flatters models."] * bool(n)
+
+
+def _counts(files: dict[str, SentencePairs]) -> Record:
+    flows = {
+        f"{s}_pairs": flow(len(own.pairs) + own.n_incomplete, blank_cell=own.n_incomplete) for s, own in files.items()
+    }
+    return flows | {"skipped_lines": {f"{s.replace('all', 'pairs')}": own.skipped_lines for s, own in files.items()}}

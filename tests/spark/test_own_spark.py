@@ -1,0 +1,38 @@
+"""The command in a process of its own, on a Spark that it starts."""
+
+import psutil
+import pytest
+
+import notestat
+from tests.processes import BIN, ROOT, assert_same_tables, listening, run
+
+
+@pytest.mark.usefixtures("spark")
+def test_it_is_quiet_and_leaves_nothing_behind(synthetic, tmp_path):
+    arguments = [synthetic.notes, "--cohort", synthetic.cohort, "--anchor", "diabetes", "--out", "run"]
+    done = run(BIN / "notestat", "pmi", *arguments, cwd=tmp_path)
+    assert_same_tables(tmp_path / "run", notestat.pmi(synthetic.notes, cohort=synthetic.cohort, anchor="diabetes"))
+    steps = {
+        "Starting Spark",
+        "Checking the notes",
+        "Tokenizing",
+        "Counting words",
+        "Estimating pairs",
+        "Finding spellings",
+    }
+    assert {line.split(":")[0] for line in done.stderr.splitlines()} == steps
+    assert done.stdout.startswith("PMI with standard errors")
+    assert [path.name for path in tmp_path.iterdir()] == ["run"]
+
+
+@pytest.mark.usefixtures("spark")
+def test_it_listens_on_loopback_alone():
+    assert {address for address, _ in listening(psutil.Process())} == {"127.0.0.1"}
+
+
+def test_a_missing_java_gets_one_line(synthetic, tmp_path):
+    pmi = [BIN / "notestat", "pmi", synthetic.notes, "--out", tmp_path / "run", "--quiet"]
+    for command, status in ((pmi, 1), (["make", "demo"], 2)):
+        done = run(*command, cwd=ROOT, status=status, JAVA_HOME=tmp_path, MAKEFLAGS="", MAKELEVEL=0)
+        (line,) = (done.stdout + done.stderr).splitlines()
+        assert "Spark needs Java 17" in line
