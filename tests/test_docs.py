@@ -1,8 +1,10 @@
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
+import notestat
 from notestat.cli import main
 from notestat.text.tokenizer import Tokenizer, TokenRules
 
@@ -20,6 +22,25 @@ def test_the_python_example_runs(spark, capsys):
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/running.md").read_text(), re.DOTALL)
     exec(example, {})
     assert "|diabet|" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("source", ["plain", "mimic", "omop", "fhir", "epic"])
+def test_a_sources_commands_lead_from_its_export_to_a_report(source, exported, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for file in exported.iterdir():
+        Path(file.name).symlink_to(file)
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / f"docs/sources/{source}.md").read_text(), re.DOTALL)
+    for line in "".join(blocks).replace("\\\n", "").splitlines():
+        main(shlex.split(line)[1:])
+    report = max(tmp_path.glob("runs/*/report.html"))
+    assert notestat.load(report.parent).word_contrast.set_index("word").log_rate_ratio["diabet"] > 0
+
+
+def test_every_link_leads_to_a_page_and_a_heading():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
+        for path, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            titles = re.findall(r"(?m)^#+ (.+)", (page.parent / path if path else page).read_text())
+            assert heading in ["", *(re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles)], page
 
 
 @pytest.mark.parametrize(("column", "preset"), [(1, "clinical"), (2, "paper")])

@@ -22,6 +22,7 @@ def read(tmp_path, monkeypatch):
     "text",
     [
         f'"{A}","{B}",2.5\nTake 5 mg,Take one,4\n',
+        f'"{A}","{B}",2.5,\nTake 5 mg,Take one,4,\n',
         f"{A}\t{B}\t2.5\r\n\r\nTake 5 mg\tTake one\t4\r\n",
         f"\ufeffRatings\n{A};{B};2,5\nTake 5 mg;Take one;4\n",
         f"id\tScore\tSentence 1\tSentence 2\n7\t2.5\t{A}\t{B}\n8\t4\tTake 5 mg\tTake one\n",
@@ -37,6 +38,10 @@ def test_pairs_to_be_scored_need_no_scores(read):
     assert read(f"{A}\t{B}\nTake 5 mg\tTake one\n", has_scores=False).pairs.to_numpy().tolist() == [
         row[:2] for row in EXPECTED
     ]
+
+
+def test_a_tab_in_a_sentence_is_no_delimiter(read):
+    assert read('"A dry\tcough",A cough,2\n').pairs.to_numpy().tolist() == [["A dry\tcough", "A cough", 2]]
 
 
 def test_blank_cells_are_counted(read):

@@ -63,6 +63,12 @@ def test_separate_dates_and_a_sample_of_the_controls():
     assert {k: n for k, n in left_out.items() if n} == {"undated_code": 1, "too_few_dates": 1, "not_sampled": 6}
 
 
+def test_a_file_with_no_header_whose_lines_end_with_a_delimiter(tmp_path):
+    (tmp_path / "dx.csv").write_text("007,E11.9,2021-03-25,\n7,I10,2020-11-14,\n")
+    found = notestat.cohort(tmp_path / "dx.csv", codes="E11").cohort
+    assert found.to_numpy().tolist() == [["007", 1, date(2021, 3, 25)], ["7", 0, date(2021, 3, 25)]]
+
+
 def test_codiesp(shared):
     result = notestat.cohort(shared / "data/codiesp/diagnoses.tsv", codes="E11")
     cases = pd.read_csv(shared / "data/codiesp/cases.csv.gz").query("e11 == 1").case_id

@@ -105,6 +105,16 @@ def test_test_patients_notes_labels_and_covariates_change_nothing_in_the_model(
     assert not changed.metrics.value.equals(predicted.metrics.value)
 
 
+def test_shuffled_labels_give_an_auc_of_a_half(predict_on, tmp_path):
+    made = notestat.simulate(tmp_path, n_patients=2500, n_notes=2500, quiet=True)
+    cohort, aucs = pd.read_parquet(made.cohort), []
+    for seed in range(3):
+        shuffled = cohort.assign(label=np.random.default_rng(seed).permutation(cohort.label))
+        metrics = predict_on(made.notes, shuffled, seed=seed).metrics
+        aucs.append(metrics.query("split == 'test' and metric == 'auc'").set_index("model").value)
+    assert list(sum(aucs) / 3) == pytest.approx([0.5] * 13, abs=0.03)
+
+
 def test_no_id_and_no_rare_name_leaves_private(predict_on, notes, split_cohort, capfd):
     few = split_cohort.query("split == 'train' and label == 1").patient_id[:3]
     notes.loc[notes.patient_id.isin(few), "text"] += " Zorblat diabetes" * 200

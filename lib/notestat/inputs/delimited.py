@@ -18,7 +18,7 @@ from notestat.store.location import Location
 from notestat.store.stages import Tallies
 
 _DELIMITERS = ",;\t|"
-_MOST_TITLE_LINES = 20
+_MOST_TITLE_LINES, _MOST_UNNAMED = 20, 30
 _LONGEST_HEADER = 1 << 17
 
 _Opener = Callable[[], AbstractContextManager[TextIO]]
@@ -86,11 +86,23 @@ def _find_header(lines: list[str], layouts: Sequence[Layout], file: Location) ->
 def _first_row(candidates: list[_Header], layout: Layout) -> _Header | None:
     """Of a file with no header. A line above it that has as many cells is a header that we do not know."""
     for row in candidates:
-        if layout.names_by_place and (names := layout.names_by_place(row.cells)):
+        if names := _names_by_place(layout, row.cells):
             above = [other.cells for other in candidates if other.delimiter == row.delimiter and other.line < row.line]
             is_first = all(sum(map(bool, cells)) < 2 or len(cells) != len(names) for cells in above)
             return _Header(row.line, row.delimiter, names, is_written=False) if is_first else None
     return None
+
+
+def _names_by_place(layout: Layout, cells: list[str]) -> list[str] | None:
+    names = layout.names_by_place(cells) if layout.names_by_place else None
+    if (
+        names is None
+        and 1 < len(cells) <= _MOST_UNNAMED
+        and not cells[-1]
+        and (shorter := _names_by_place(layout, cells[:-1]))
+    ):
+        return [*shorter, ""]  # each line ends with a delimiter
+    return names
 
 
 def _rows(

@@ -80,9 +80,8 @@ def _read_scores(table: Table, cells: pd.Series, decimal: Decimal | None) -> pd.
 
 def _names_by_place(cells: list[str]) -> list[str] | None:
     """A row of data has a number third, or else two sentences where a header has names."""
-    if len(cells) not in (2, 3) or any("\t" in cell for cell in cells) or re.search(r";\s*\d[\d.]*$", cells[1]):
-        return None  # the last two are signs of another delimiter
+    if len(cells) not in (2, 3) or re.search(r"[;\t]\s*\d[\d.]*$", cells[1]):  # cut at a decimal comma
+        return None
     has_score = len(cells) == 3 and looks_numeric(pd.Series([cells[2].strip()])).all()
-    return (
-        [*SENTENCES, "score"][: len(cells)] if has_score or all(len(cell.split()) >= 3 for cell in cells[:2]) else None
-    )
+    has_sentences = all(len(cell.split()) >= 3 for cell in cells[:2]) and "\t" not in "".join(cells)
+    return [*SENTENCES, "score"][: len(cells)] if has_score or has_sentences else None

@@ -55,7 +55,7 @@ def ranked(log_odds: Singles) -> Ints:
 
 def _by_record(truth: Bools, log_odds: Singles, assigned: Bools) -> dict[str, Floats]:
     n_within = np.take_along_axis(truth, ranked(log_odds)[:, : max(TOP_KS)], axis=1).cumsum(axis=1)
-    each = {}
+    each: dict[str, Floats] = {}
     for k in TOP_KS:
         n_found = n_within[:, :k][:, -1]
         each |= {f"precision_at_{k}": n_found / min(k, truth.shape[1]), f"recall_at_{k}": n_found / truth.sum(axis=1)}

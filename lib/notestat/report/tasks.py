@@ -135,7 +135,7 @@ def _reference(name: str, arms: dict[str, Record]) -> tuple[str, str] | None:
         return {key: value for key, value in record["settings"].items() if key not in _NOT_THE_MODEL}
 
     own = arms[name]
-    if not own["vectors"]:
+    if not uses_vectors(own, own["task"]["method"]):
         return None
     alike = {other: record for other, record in arms.items() if other != name and model_of(record) == model_of(own)}
     for other, record in alike.items():

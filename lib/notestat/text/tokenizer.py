@@ -48,7 +48,7 @@ class TokenRules:
 
     @classmethod
     def from_saved(cls, said: dict[str, Any]) -> "TokenRules":
-        return cls(**said | {"stop_words": frozenset(said["stop_words"])})
+        return replace(cls(**said), stop_words=frozenset(said["stop_words"]))
 
 
 class Tokenizer:

@@ -121,7 +121,8 @@ def _from_notes(
         raise _no_contexts()
     with run.progress.step(f"Training {settings.method}"):
         notes = partial(contexts.stream_notes, stage)
-        return train_word2vec(notes, counts, training, _reporter(run, training.epochs))[0], {}
+        own, as_context = train_word2vec(notes, counts, training, _reporter(run, training.epochs))
+    return own + as_context if recipe.get("add_context") else own, {}
 
 
 def _from_counts(

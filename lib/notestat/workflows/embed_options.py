@@ -34,6 +34,7 @@ class EmbedSettings(CorpusOptions):
     subsample: float = Field(
         1e-4, ge=0, lt=1, description="For word2vec and fasttext: thin out words above this share of the text; 0 none."
     )
+    add_context: bool = Field(True, description="For word2vec's skip-gram: add each word's context vector to it.")
     center: bool = Field(True, description="Subtract the mean of all the words' vectors.")
     threads: int | None = Field(
         None,
@@ -84,4 +85,6 @@ class EmbedSettings(CorpusOptions):
             recipe |= self.model_dump(include={"architecture", "negative", "subsample"}) | {
                 "threads": self.threads or 1
             }
+        if (self.method, self.architecture) == ("word2vec", "skip-gram"):
+            recipe |= {"add_context": self.add_context}
         return recipe

@@ -102,41 +102,36 @@ def match(settings: MatchSettings) -> MatchResult:
 
 def _train(run: Run, settings: MatchSettings, files: dict[str, SentencePairs]) -> Record:
     parts, encoder = _split(files, settings.seed), tasks.open_encoder(run, settings)
-    method, vectors = settings.method or ("pretrained" if encoder else "blend"), None
+    method, vectors, about, warnings = (
+        settings.method or ("pretrained" if encoder else "blend"),
+        None,
+        None,
+        list[str](),
+    )
     if settings.vectors:
         with run.progress.step("Reading the vectors"):
             vectors = open_vectors(settings.vectors, settings.encoding)
-    scored = {
-        s: (Sentences.of(own, vectors and vectors.vectors), own.score.to_numpy(float)) for s, own in parts.items()
-    }  # type: ignore[arg-type]
-    training, validation, test = (scored[split] for split in _FEWEST_PAIRS)
-    about, warnings = (
-        about_vectors(settings.vectors, vectors, training[0].coverage()) if settings.vectors and vectors else (None, [])
+    training, validation, test = (
+        (Sentences.of(parts[split], vectors.vectors if vectors else None), parts[split].score.to_numpy(float))
+        for split in _FEWEST_PAIRS
     )
+    if settings.vectors and vectors:
+        about, warnings = about_vectors(settings.vectors, vectors, training[0].coverage())
 
-    background, fits = Background.learn(training[0]), {}
-    for name in dict.fromkeys(["tfidf", *["cosine"] * bool(vectors), *["pretrained"] * bool(encoder), method]):
-        if name == "esim":
-            fits[name] = matchers.fit_esim(run, settings.schedule(), background, training, validation)
-            continue
-        with run.progress.step(f"Training {name}"):
-            is_blend = name == "blend"
-            fits[name] = (
-                matchers.fit_blend(background, training, validation)
-                if is_blend
-                else matchers.fit_cosine(name, background, training, encoder)
-            )
-    is_encoded = method == "pretrained"
-    matchers.save_matcher(
-        run.writer, fits[method], None if is_encoded else vectors, settings.pretrained if is_encoded else None
+    names, background = (
+        ["tfidf", *["cosine"] * bool(vectors), *["pretrained"] * bool(encoder)],
+        Background.learn(training[0]),
     )
-
+    fits = {
+        name: matchers.fit(run, name, background, training, validation, settings.schedule(), encoder)
+        for name in dict.fromkeys([*names, method])
+    }
+    matchers.save_matcher(run.writer, fits[method], vectors, settings.pretrained)
     with run.progress.step("Judging"):
         in_validation, in_test = (
             {name: fit.score(own[0], settings.device, encoder) for name, fit in fits.items()}
             for own in (validation, test)
         )
-        values, draws = correlation.bootstrap(test[1], np.array(list(in_test.values())), resampled.DRAWS_SEED)
     task = {
         "method": method,
         "baseline": "tfidf",
@@ -146,17 +141,24 @@ def _train(run: Run, settings: MatchSettings, files: dict[str, SentencePairs]) -
         "history": fits[method].history,
     }
     record = run.record("match", counts=_counts(files), task=task, vectors=about, warnings=warnings + _overlap(parts))
+    _write_results(run, record, parts["test"], in_test, scoring.dataset_name(files["test"].table))
+    return record
+
+
+def _write_results(run: Run, record: Record, test: pd.DataFrame, predicted: dict[str, Floats], dataset: str) -> None:
+    values, draws = correlation.bootstrap(
+        test.score.to_numpy(float), np.array([*predicted.values()]), resampled.DRAWS_SEED
+    )
     found = {
         name: {metric: np.append(values[m, at], draws[m, at]) for m, metric in enumerate(correlation.METRICS)}
-        for at, name in enumerate(fits)
+        for at, name in enumerate(predicted)
     }
-    made = tasks.judged_tables(record, found, len(test[1]), scoring.dataset_name(files["test"].table))
+    made = tasks.judged_tables(record, found, len(test), dataset)
     for name, file in tasks.TASK_FILES.items():
         run.writer.write_table(file, made[name])
-    predictions = parts["test"].assign(prediction=in_test[method], **in_test)
+    predictions = test.assign(prediction=predicted[record["task"]["method"]], **predicted).sort_index()
     run.writer.write_table(tasks.PREDICTIONS, predictions.reset_index(names="row"))
     run.writer.write_text(REPORT, task_page(record, made | {"predictions": predictions}))
-    return record
 
 
 def _apply(run: Run, settings: MatchSettings, files: dict[str, SentencePairs], saved: Location) -> Record:
@@ -182,8 +184,8 @@ def _split(files: dict[str, SentencePairs], seed: int) -> dict[str, pd.DataFrame
     for split, fewest in _FEWEST_PAIRS.items():
         if len(parts[split]) < fewest:
             raise InputError(
-                f"The {split} set has {plural(len(parts[split]), 'pair', 'pairs')}: too few. It needs {fewest} or more. "
-                "Add pairs."
+                f"The {split} set has {plural(len(parts[split]), 'pair', 'pairs')}: too few. "
+                f"It needs {fewest} or more. Add pairs."
             )
         if split != "validation" and parts[split].score.nunique() == 1:
             raise InputError(
@@ -200,7 +202,8 @@ def _spearman(scores: Floats, predicted: Floats) -> float | None:
 def _overlap(parts: dict[str, pd.DataFrame]) -> list[str]:
     training, test = ([*map(frozenset, parts[split][SENTENCES].to_numpy())] for split in ("train", "test"))
     n = pd.Series(test).isin(set(training)).sum()
-    return [f"{plural(n, 'test pair is', 'test pairs are')} in training too, which flatters models."] * bool(n)
+    said = f"{plural(n, 'test pair is', 'test pairs are')} in training too, which flatters a trained model."
+    return [said] * bool(n)
 
 
 def _counts(files: dict[str, SentencePairs]) -> Record:

@@ -38,28 +38,40 @@ class Matcher:
         if self.method == "blend":
             return regression.blend(self.weights, self.background.features(sentences))
         if self.method != "esim":
-            return np.polyval(self.weights["line"], _cosines(self.method, self.background, sentences, encoder))
+            return self._on_scale(_cosines(self.method, self.background, sentences, encoder))
         from notestat.neural import esim, layers
 
         layers.set_weights(network := esim.ESIM(len(self.background.centre)), self.weights)
         standard = esim.predict(network.to(device).eval(), _for_esim(self.background, sentences))
-        return np.polyval(self.weights["line"], standard)
+        return self._on_scale(standard)
+
+    def _on_scale(self, measure: Floats) -> Floats:
+        slope, intercept = self.weights["line"]
+        return slope * measure + intercept
 
 
-def fit_cosine(method: str, background: Background, training: Scored, encoder: "Encoder | None") -> Matcher:
-    """tfidf, cosine and pretrained learn only a line to the scores' scale."""
-    weights = {"line": regression.fit_line(_cosines(method, background, training[0], encoder), training[1])}
-    return Matcher(
-        method, background, weights | ({"probe": encoder.probe} if encoder and method == "pretrained" else {})
-    )
+def fit(
+    run: Run,
+    method: str,
+    background: Background,
+    training: Scored,
+    validation: Scored,
+    schedule: Record,
+    encoder: "Encoder | None",
+) -> Matcher:
+    if method == "esim":
+        return _fit_esim(run, schedule, background, training, validation)
+    with run.progress.step(f"Training {method}"):
+        if method == "blend":
+            parts = [(background.features(sentences), scores) for sentences, scores in (training, validation)]
+            return Matcher(method, background, regression.fit_blend(*parts))
+        # A cosine learns only a line to the scores' scale.
+        line = regression.fit_line(_cosines(method, background, training[0], encoder), training[1])
+        probe = {"probe": encoder.probe} if encoder and method == "pretrained" else {}
+        return Matcher(method, background, {"line": line, **probe})
 
 
-def fit_blend(background: Background, training: Scored, validation: Scored) -> Matcher:
-    parts = [(background.features(sentences), scores) for sentences, scores in (training, validation)]
-    return Matcher("blend", background, regression.fit_blend(*parts))
-
-
-def fit_esim(run: Run, schedule: Record, background: Background, training: Scored, validation: Scored) -> Matcher:
+def _fit_esim(run: Run, schedule: Record, background: Background, training: Scored, validation: Scored) -> Matcher:
     from notestat.neural import esim, layers
     from notestat.neural.training import Schedule, train_in
 
@@ -72,6 +84,7 @@ def fit_esim(run: Run, schedule: Record, background: Background, training: Score
 
 def save_matcher(writer: RunWriter, matcher: Matcher, vectors: VectorSet | None, pretrained: str | None) -> None:
     """With all the vectors, since new sentences have new words."""
+    vectors, pretrained = (None, pretrained) if matcher.method == "pretrained" else (vectors, None)
     background, weights = matcher.background, matcher.weights | {"centre": matcher.background.centre}
     said = {"method": matcher.method, "pretrained": pretrained, "n_sentences": background.n_sentences}
     described = {"reading": vectors.about["reading"], "words": vectors.vectors.words} if vectors else None
