@@ -20,7 +20,7 @@ N = TypeVar("N", bound=nn.Module)
 
 _BATCHES_SORTED_TOGETHER = 30
 _TOKENS_A_BATCH = 1 << 14  # when a network is applied
-_LARGEST_GRADIENT = 5.0
+_LARGEST_GRADIENT, _FEWEST_STEPS = 5.0, 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +71,7 @@ def train(
         for name, part in parts.items():
             part.load_state_dict(saved[name])  # type: ignore[attr-defined]
 
-    while len(history) < schedule.epochs and len(history) - best_epoch(history) < schedule.patience:
+    while not _is_done(history, schedule, len(task.lengths)):
         epoch = len(history) + 1
         so_far = f", best validation {max(row['validation'] for row in history):.3f}" if history else ""
         with _seeded(schedule, epoch) as random:
@@ -111,6 +111,12 @@ def batches_by_length(lengths: Ints, n_tokens: int = _TOKENS_A_BATCH) -> Iterato
         size = max(1, n_tokens // max(int(lengths[order[start]]), 1))
         yield order[start : start + size]
         start += size
+
+
+def _is_done(history: list[dict[str, float]], schedule: Schedule, n_texts: int) -> bool:
+    # With few texts, the first epochs pass before a network has begun to learn.
+    has_begun = len(history) * n_texts >= _FEWEST_STEPS * schedule.batch_size
+    return len(history) >= schedule.epochs or (has_begun and len(history) - best_epoch(history) >= schedule.patience)
 
 
 def _shuffled_batches(lengths: Ints, size: int, random: np.random.Generator) -> list[Ints]:

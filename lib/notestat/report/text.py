@@ -34,6 +34,7 @@ REASONS = {
     "refuted": "refuted",
     "no_code": "with no code",
     "no_learnt_code": "with none of the codes that were learnt",
+    "no_record": "whose records are all left out",
     "blank_cell": "with a blank sentence or score",
     "no_diagnosis": "with no diagnosis row",
     "excluded_code": "with an excluding code",

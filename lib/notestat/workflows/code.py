@@ -110,7 +110,7 @@ def _train(run: Run, settings: CodeSettings, tables: code_records.Tables) -> Rec
     all_tokens, left_out = [text for own in tokens.values() for text in own], labelled.left_out
     n_patients = labelled.records.index.get_level_values(0).nunique()
     counts = steps.add_tallies(corpora, sum(map(len, all_tokens)), **left_out.n_notes.to_dict())
-    counts |= intake.patient_flows(notes, no_code=notes.census.count("patients", "notes > 0") - n_patients)
+    counts |= intake.patient_flows(notes, no_record=notes.census.count("patients", "notes > 0") - n_patients)
     counts["records"] = flow(len(labelled.records) + left_out.n_records.sum(), **left_out.n_records.to_dict())
     record = run.record(
         "code",
