@@ -30,10 +30,14 @@ def test_a_sources_commands_lead_from_its_export_to_a_report(source, exported, t
     for file in exported.iterdir():
         Path(file.name).symlink_to(file)
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / f"docs/sources/{source}.md").read_text(), re.DOTALL)
-    for line in "".join(blocks).replace("\\\n", "").splitlines():
-        main(shlex.split(line)[1:])
-    report = max(tmp_path.glob("runs/*/report.html"))
-    assert notestat.load(report.parent).word_contrast.set_index("word").log_rate_ratio["diabet"] > 0
+    commands = [shlex.split(line)[1:] for line in "".join(blocks).replace("\\\n", "").splitlines()]
+    for command in commands:
+        main(command)
+    outs = [command[command.index("--out") + 1] for command in commands if command[0] == "pmi"]
+    assert outs
+    for out in outs:
+        assert Path(out, "report.html").exists()
+        assert notestat.load(out).word_contrast.set_index("word").log_rate_ratio["diabet"] > 0
 
 
 def test_every_link_leads_to_a_page_and_a_heading():

@@ -137,7 +137,7 @@ def test_nearest_is_gensims_most_similar(folder, capsys):
 
 
 def test_nearest_in_a_pmi_run_is_by_pmi():
-    run = ROOT / "tests/store/format-1/pmi"
+    run = ROOT / "tests/store/format-1/study/pmi"
     rows = pd.read_parquet(run / "pmi.parquet").query("word == 'diabet' and context != word and group == 'case'")
     found = notestat.nearest(run, "Diabetes", top=2)
     assert list(found.neighbors.query("group == 'case'").word) == list(rows.nlargest(2, "pmi").context) != []

@@ -85,7 +85,7 @@ def _find_header(lines: list[str], layouts: Sequence[Layout], file: Location) ->
 
 def _first_row(candidates: list[_Header], layout: Layout) -> _Header | None:
     """Of a file with no header. A line above it that has as many cells is a header that we do not know."""
-    for row in candidates:
+    for row in sorted(candidates, key=lambda row: (row.line, row.delimiter != "\t")):  # prose has commas, not tabs
         if names := _names_by_place(layout, row.cells):
             above = [other.cells for other in candidates if other.delimiter == row.delimiter and other.line < row.line]
             is_first = all(sum(map(bool, cells)) < 2 or len(cells) != len(names) for cells in above)

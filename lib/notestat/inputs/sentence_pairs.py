@@ -83,5 +83,5 @@ def _names_by_place(cells: list[str]) -> list[str] | None:
     if len(cells) not in (2, 3) or re.search(r"[;\t]\s*\d[\d.]*$", cells[1]):  # cut at a decimal comma
         return None
     has_score = len(cells) == 3 and looks_numeric(pd.Series([cells[2].strip()])).all()
-    has_sentences = all(len(cell.split()) >= 3 for cell in cells[:2]) and "\t" not in "".join(cells)
+    has_sentences = all(len(cell.split()) >= 3 for cell in cells[:2])
     return [*SENTENCES, "score"][: len(cells)] if has_score or has_sentences else None
