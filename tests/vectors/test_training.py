@@ -73,16 +73,18 @@ def test_gloves_gradient_matches_a_numerical_one():
     np.testing.assert_allclose((start - rows) * 1e8, numerical, atol=1e-5)
 
 
+def glove_of(matrix, **settings):
+    usual = {"dim": 10, "epochs": 20, "unseen_pairs": True, "seed": 0, "threads": 1}
+    return glove.train_glove(as_pairs(matrix), **usual | settings, after_epoch=lambda _: None)
+
+
 def test_gloves_loss_falls_and_threads_change_nothing(monkeypatch):
     monkeypatch.setattr(glove, "_PAIRS_A_BLOCK", 50)
     matrix = counted_by_hand([chain(40, 5000)], 40, 2)
-    runs = [
-        glove.train_glove(as_pairs(matrix), dim=10, epochs=20, seed=seed, threads=threads, after_epoch=lambda _: None)
-        for seed, threads in ((0, 1), (0, 3), (1, 1))
-    ]
+    runs = [glove_of(matrix, epochs=60, seed=seed, threads=threads) for seed, threads in ((0, 1), (0, 3), (1, 1))]
     (vectors, losses), (in_threads, _), (other_seed, _) = runs
     assert np.all(np.diff(losses) < 0)
-    assert losses[-1] < losses[0] / 5
+    assert losses[-1] < losses[0] / 2
     assert np.array_equal(vectors, in_threads)
     assert not np.allclose(vectors, other_seed)
 
@@ -92,9 +94,24 @@ def test_an_epoch_of_glove_takes_every_pair_once(monkeypatch):
     monkeypatch.setattr(glove, "RATE", 0.0)
     matrix = counted_by_hand([chain(40, 5000)], 40, 2)
     counts = matrix[matrix > 0]
-    # The vectors start near 0, so each pair's error is its log count.
-    _, (loss,) = glove.train_glove(as_pairs(matrix), dim=2000, epochs=1, seed=0, threads=2, after_epoch=lambda _: None)
-    assert loss == pytest.approx(np.mean(np.minimum(1, counts / glove.X_MAX) ** 0.75 * np.log(counts) ** 2) / 2, 1e-4)
+    # The vectors start near 0, so each pair's error is its PMI.
+    pmi = np.log(counts * matrix.sum() / np.outer(matrix.sum(axis=1), matrix.sum(axis=0))[matrix > 0])
+    _, (loss,) = glove_of(matrix, dim=2000, epochs=1, unseen_pairs=False, threads=2)
+    assert loss == pytest.approx(np.mean(np.minimum(1, counts / glove.X_MAX) ** 0.75 * pmi**2) / 2, 1e-4)
+
+
+def test_unseen_pairs_are_new_and_leave_the_others_as_they_were():
+    matrix = counted_by_hand([chain(40, 300)], 40, 1)
+    pairs = glove.with_unseen(as_pairs(matrix), np.random.default_rng(0)).both_orders()
+    assert len(set(zip(pairs.words, pairs.contexts, strict=True))) == len(pairs.counts) > 1.3 * (matrix > 0).sum()
+    np.testing.assert_array_equal(pairs.counts, matrix[pairs.words, pairs.contexts])
+    assert pairs.counts.sum() == matrix.sum()
+
+
+def test_unseen_pairs_keep_apart_words_that_never_meet():
+    matrix = counted_by_hand([chain(20, 3000), 20 + chain(20, 3000, seed=1)], 40, 2)
+    vectors, plain = (glove_of(matrix, epochs=100, unseen_pairs=unseen)[0] for unseen in (True, False))
+    assert (vectors[:20] @ vectors[20:].T).mean() < (plain[:20] @ plain[20:].T).mean() - 2
 
 
 def test_ppmi_svd_is_the_dense_one():

@@ -22,7 +22,7 @@ _TILES = pa.schema({"tile": pa.int64(), "n_rows": pa.int64(), "rows": pa.binary(
 _ROWS = pa.schema({"word": pa.int32(), "context": pa.int32(), "units": pa.int64()})
 _CODE = np.dtype("<i4")
 _PAIRS_A_TILE = 2_000_000
-_MOST_PAIRS = 200_000_000  # training takes about 100 bytes for each
+_MOST_PAIRS = 130_000_000  # GloVe takes about 150 bytes for each, with its unseen pairs
 
 
 def shuffled_notes(blocks: DataFrame, vocabulary: list[str], seed: int) -> DataFrame:

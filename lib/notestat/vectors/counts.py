@@ -21,6 +21,11 @@ class Cooccurrences(NamedTuple):
     counts: Floats
     n_words: int
 
+    def totals(self) -> Floats:
+        """The sums of the whole matrix's rows."""
+        mirrored = np.bincount(self.contexts, self.counts * (self.words != self.contexts), self.n_words)
+        return np.add(np.bincount(self.words, self.counts, self.n_words), mirrored, dtype=float)
+
     def both_orders(self) -> "Cooccurrences":
         differ = self.words != self.contexts
         words, contexts = np.append(self.words, self.contexts[differ]), np.append(self.contexts, self.words[differ])

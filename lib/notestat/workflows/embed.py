@@ -144,7 +144,7 @@ def _from_counts(
     with run.progress.step(f"Training {settings.method}"):
         if settings.method == "ppmi-svd":
             return ppmi_svd(pairs, dim=settings.dim, seed=settings.seed), facts
-        choices = {name: settings.recipe()[name] for name in ("dim", "epochs", "seed")}
+        choices = {name: settings.recipe()[name] for name in ("dim", "epochs", "unseen_pairs", "seed")}
         threads = settings.threads or os.cpu_count() or 1
         matrix, losses = train_glove(pairs, **choices, threads=threads, after_epoch=_reporter(run, choices["epochs"]))
     return matrix, facts | {"losses": losses}

@@ -11,7 +11,7 @@ from notestat.workflows.commands import flag
 from notestat.workflows.options import CorpusOptions
 from notestat.workflows.vector_sets import Several
 
-EPOCHS = {"word2vec": 5, "fasttext": 5, "glove": 25}
+EPOCHS = {"word2vec": 5, "fasttext": 5, "glove": 15}
 _FOR_EACH_SET = ("patient_col", "text_col", "note_col", "date_col", "type_col", "encounter_col")
 _ONCE_OR_EACH = "Give it once for all the NOTES, or once for each, in order."
 
@@ -35,6 +35,7 @@ class EmbedSettings(CorpusOptions):
         1e-4, ge=0, lt=1, description="For word2vec and fasttext: thin out words above this share of the text; 0 none."
     )
     add_context: bool = Field(True, description="For word2vec's skip-gram: add each word's context vector to it.")
+    unseen_pairs: bool = Field(True, description="For glove: also fit a sample of the pairs that never occur.")
     center: bool = Field(True, description="Subtract the mean of all the words' vectors.")
     threads: int | None = Field(
         None,
@@ -87,4 +88,6 @@ class EmbedSettings(CorpusOptions):
             }
         if (self.method, self.architecture) == ("word2vec", "skip-gram"):
             recipe |= {"add_context": self.add_context}
+        if self.method == "glove":
+            recipe |= {"unseen_pairs": self.unseen_pairs}
         return recipe
