@@ -14,7 +14,7 @@ SMOOTHING = 0.75
 
 def ppmi_matrix(pairs: Cooccurrences) -> csr_matrix:
     words, contexts, counts, n_words = pairs.both_orders()
-    totals = np.bincount(words, counts, n_words)
+    totals = pairs.totals()
     smoothed = totals**SMOOTHING
     pmi = np.log(counts * smoothed.sum() / totals[words] / smoothed[contexts])
     kept = pmi > 0
