@@ -81,10 +81,11 @@ def glove_of(matrix, **settings):
 def test_gloves_loss_falls_and_threads_change_nothing(monkeypatch):
     monkeypatch.setattr(glove, "_PAIRS_A_BLOCK", 50)
     matrix = counted_by_hand([chain(40, 5000)], 40, 2)
-    runs = [glove_of(matrix, epochs=60, seed=seed, threads=threads) for seed, threads in ((0, 1), (0, 3), (1, 1))]
+    # The biases start well, so what is left to fit is noise, and that takes dimensions.
+    runs = [glove_of(matrix, dim=30, epochs=60, seed=seed, threads=n) for seed, n in ((0, 1), (0, 3), (1, 1))]
     (vectors, losses), (in_threads, _), (other_seed, _) = runs
     assert np.all(np.diff(losses) < 0)
-    assert losses[-1] < losses[0] / 2
+    assert losses[-1] < losses[0] / 5
     assert np.array_equal(vectors, in_threads)
     assert not np.allclose(vectors, other_seed)
 
