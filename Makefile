@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+ARCHIVE ?= dist/environment.tar.gz
 JAVA := $(if $(JAVA_HOME),$(JAVA_HOME)/bin/java,java)
 
 .PHONY: demo install test test-deployment test-spark-3.5 lint lock environment compose-demo java
@@ -28,8 +29,8 @@ environment:
 	$(PYTHON) -m venv --clear build/environment
 	build/environment/bin/pip install --quiet --constraint requirements.lock .
 	build/environment/bin/pip uninstall --quiet --yes pyspark py4j
-	mkdir -p dist
-	tar --create --gzip --file dist/environment.tar.gz --directory build/environment .
+	mkdir -p $(dir $(ARCHIVE))
+	tar --create --gzip --file $(ARCHIVE) --directory build/environment .
 
 compose-demo:
 	mkdir -p data

@@ -103,6 +103,16 @@ def test_a_worker_that_lacks_packages_is_named_before_a_note_is_read(cluster, sy
     assert "Checking the notes" not in done.stdout + done.stderr
 
 
+def test_the_workers_run_from_the_packed_environment(cluster, pmi_of_larger, tmp_path):
+    arguments, expected = pmi_of_larger
+    archive = tmp_path / "environment.tar.gz"
+    run("make", "environment", f"ARCHIVE={archive}", cwd=ROOT)
+    *command, job = submit(cluster, "pmi")
+    pythons = {"PYSPARK_DRIVER_PYTHON": sys.executable, "PYSPARK_PYTHON": "./environment/bin/python"}
+    run(*command, "--archives", f"{archive}#environment", job, *arguments, cwd=tmp_path, **pythons)
+    assert_same_tables(tmp_path / "run", expected)
+
+
 def test_the_demo_as_docker_compose_runs_it(cluster, tmp_path):
     done = run("driver.sh", "notestat", "demo", "--out", "runs/demo", cwd=tmp_path, NOTESTAT_MASTER=cluster.url)
     assert "Checking the workers" in done.stderr
