@@ -16,6 +16,7 @@ from scipy import stats
 from notestat.cooccurrence.contrast import FEWEST_WRITERS, contrast
 from notestat.cooccurrence.counts import count_by_patient
 from notestat.cooccurrence.estimates import Estimates, estimate
+from notestat.cooccurrence.totals import total_up
 from notestat.schema import BREAK, Ints
 from notestat.simulation.notes import write_notes
 from notestat.simulation.patients import draw_patients
@@ -46,7 +47,8 @@ def analyse(*groups: Patients, fewest_writers: int) -> Estimates:
     patients = [patient for group in groups for patient in group]
     bounds, labels = np.cumsum([0, *map(len, patients)]), np.repeat(range(len(groups)), [*map(len, groups)])
     counts = count_by_patient(np.concatenate(patients), bounds, labels, n_words=VOCAB_SIZE + 2, window=WINDOW)
-    return estimate(counts, n_groups=len(groups), n_words=VOCAB_SIZE + 2, fewest_writers=fewest_writers)
+    totals = total_up([counts], n_groups=len(groups), n_words=VOCAB_SIZE + 2)
+    return estimate([counts], totals, fewest_writers=fewest_writers)
 
 
 def draw(population: Patients, size: int, rng: np.random.Generator) -> Patients:

@@ -8,6 +8,7 @@ import pyarrow as pa
 from notestat.cooccurrence import tables
 from notestat.cooccurrence.counts import count_by_patient
 from notestat.cooccurrence.estimates import estimate
+from notestat.cooccurrence.totals import total_up
 from notestat.schema import BREAK, COHORT_GROUPS, ONE_GROUP
 from notestat.text.tokenizer import Tokenizer, TokenRules
 
@@ -36,20 +37,23 @@ def corpus_of(notes, rules=TokenRules(), vocab_size=None):  # noqa: B008
     return {patient: [[w for w in note if w in kept] for note in own] for patient, own in by_patient.items()}
 
 
-def count(corpus, vocabulary, window=2, groups=None):
+def count(corpus, vocabulary, window=2, groups=None, folds=None):
     code = {word: i for i, word in enumerate(vocabulary)}
     texts = [[c for note in notes for c in [*map(code.get, note), BREAK]] for notes in corpus]
     codes, bounds = np.array([c for text in texts for c in text]), np.cumsum([0, *map(len, texts)])
-    return count_by_patient(
-        codes, bounds, np.array(groups or [0] * len(corpus)), n_words=len(vocabulary), window=window
-    )
+    groups, folds = (np.array(own or [0] * len(corpus)) for own in (groups, folds))
+    return count_by_patient(codes, bounds, groups, folds, n_words=len(vocabulary), window=window)
+
+
+def estimate_parts(parts, n_words, n_groups=1, **options):
+    return estimate(parts, total_up(parts, n_groups=n_groups, n_words=n_words), **options)
 
 
 def estimates(*groups, window=2):
     corpus = [patient for group in groups for patient in group]
     vocabulary = by_frequency(corpus)
     counts = count(corpus, vocabulary, window, [g for g, group in enumerate(groups) for _ in group])
-    return estimate(counts, n_groups=len(groups), n_words=len(vocabulary)), vocabulary
+    return estimate_parts([counts], len(vocabulary), len(groups)), vocabulary
 
 
 def pmi_table(*groups, window=2, min_patients=1):

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from notestat.cooccurrence.counts import PatientCounts
 from notestat.cooccurrence.estimates import estimate
 from notestat.cooccurrence.tiles import Tiling
+from notestat.cooccurrence.totals import total_up
+from notestat.cooccurrence.weights import Weighing
 from notestat.text.tokenizer import TokenRules
 from tests import kernel, literal
 
@@ -91,14 +93,32 @@ def test_tiles_and_batches_of_patients_change_nothing(corpus, n_hands, patients_
     for first in range(0, len(corpus), patients_a_batch):
         for tile, share in tiling.split(kernel.count(corpus[first : first + patients_a_batch], vocabulary)):
             shares.setdefault(tile, []).append(share)
-    tiles = {tile: estimate(PatientCounts.stack(parts), n_groups=1, n_words=5) for tile, parts in shares.items()}
-    whole = estimate(kernel.count(corpus, vocabulary), n_groups=1, n_words=5)
+    parts = {tile: [PatientCounts.stack(own[:2]), *own[2:]] for tile, own in shares.items()}
+    tiles = {tile: kernel.estimate_parts(own, 5) for tile, own in parts.items()}
+    whole = kernel.estimate_parts([kernel.count(corpus, vocabulary)], 5)
 
     pairs = pd.concat(found.pairs for found in tiles.values()).sort_values(["word", "context"], ignore_index=True)
     words = pd.concat(found.words for tile, found in tiles.items() if tiling.owns_its_words(tile))
     assert len(tiles) == tiling.n_tiles
     pd.testing.assert_frame_equal(pairs, whole.pairs, **CLOSE)
     pd.testing.assert_frame_equal(words.sort_values("word", ignore_index=True), whole.words, **CLOSE)
+
+
+@pytest.mark.parametrize("average", ["ratio", "pmi"])
+def test_parts_that_lack_a_group_or_a_fold_change_nothing(average):
+    corpus, vocabulary, rng = kernel.random_corpus(3, 24), list("abcdef"), np.random.default_rng(0)
+    groups, folds = rng.integers(2, size=24).tolist(), rng.integers(3, size=24).tolist()
+
+    def in_parts(size):
+        cuts = [slice(first, first + size) for first in range(0, 24, size)]
+        parts = [kernel.count(corpus[cut], vocabulary, groups=groups[cut], folds=folds[cut]) for cut in cuts]
+        totals = total_up(parts, n_groups=2, n_words=6, n_folds=3)
+        found = estimate(parts, totals, fewest_writers=17)
+        return found.pairs, found.words, found.groups, Weighing(6, 0, 3, average).of_tile(totals)
+
+    for apart, whole in zip(in_parts(1), in_parts(24), strict=True):
+        assert len(whole) > 0
+        pd.testing.assert_frame_equal(apart, whole, **CLOSE)
 
 
 def test_a_pair_seen_in_one_patient_has_no_interval():
@@ -109,7 +129,7 @@ def test_a_pair_seen_in_one_patient_has_no_interval():
 
 def test_leaving_rare_pairs_out_changes_no_other():
     counts = kernel.count(kernel.random_corpus(1, 15, "abcdefghijkl", 1), list("abcdefghijkl"))
-    every, common = (estimate(counts, n_groups=1, n_words=12, fewest_writers=bound) for bound in (1, 4))
+    every, common = (kernel.estimate_parts([counts], 12, fewest_writers=bound) for bound in (1, 4))
 
     assert 0 < len(common.pairs) < len(every.pairs) == common.groups.distinct_pairs[0]
     pd.testing.assert_frame_equal(common.pairs, every.pairs.query("n_patients >= 4").reset_index(drop=True))

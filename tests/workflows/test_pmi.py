@@ -19,11 +19,10 @@ CLOSE = {"rtol": 1e-10, "atol": 1e-7}  # a standard error of zero is left at abo
 
 @pytest.fixture(autouse=True)
 def many_tiles(monkeypatch):
-    monkeypatch.setattr(tiles, "_PAIRS_A_TILE", 20_000)
+    monkeypatch.setattr(tiles, "_PAIRS_FOR_ONE_HAND", 200)
 
 
-def test_rs_values(shared, monkeypatch):
-    monkeypatch.setattr(tiles, "_PAIRS_A_TILE", 100_000)
+def test_rs_values(shared):
     result = notestat.pmi(shared / "data/synthea/notes.csv.gz", tokenizer="paper", vocab_size=300, min_patients=1)
     expected = pd.read_csv(shared / "reference/synthea-pmi.csv", index_col=["word", "context"])
     found = result.pmi.set_index(["word", "context"]).loc[expected.index, expected.columns]

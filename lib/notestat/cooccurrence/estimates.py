@@ -1,13 +1,14 @@
-"""All the estimates of one tile, for each group of patients."""
+"""The second pass over a tile: all its estimates, for each group of patients."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from notestat.cooccurrence.counts import PatientCounts, column
-from notestat.cooccurrence.pmi import count_writers, estimate_pairs
-from notestat.cooccurrence.words import estimate_words
+from notestat.cooccurrence.counts import PatientCounts
+from notestat.cooccurrence.pmi import PairSums
+from notestat.cooccurrence.totals import Totals
+from notestat.cooccurrence.words import WordSums
 
 
 @dataclass(frozen=True)
@@ -20,34 +21,37 @@ class Estimates:
 
 
 def estimate(
-    counts: PatientCounts, *, n_groups: int, n_words: int, fewest_writers: int = 1, with_words: bool = True
+    parts: Iterable[PatientCounts], totals: list[Totals], *, fewest_writers: int = 1, with_words: bool = True
 ) -> Estimates:
-    """Pairs with under `fewest_writers`, in all groups together, are counted but not estimated.
+    """`totals` are those of `parts`. Pairs with under `fewest_writers`, in all groups together, are not estimated.
 
     They are most of a large vocabulary's pairs, and leaving them out changes no other pair's numbers.
     """
-    groups = [counts.of_group(group) for group in range(n_groups)]
-    writers = [count_writers(group) for group in groups]
-    together = pd.concat(writers).groupby(level=0).sum()
-    pairs = [
-        estimate_pairs(group, seen[together.loc[seen.index].to_numpy() >= fewest_writers], n_words=n_words)
-        for group, seen in zip(groups, writers, strict=True)
-    ]
-    totals = [_totals(group, seen) for group, seen in zip(groups, writers, strict=True)]
-    words = [estimate_words(group if with_words else replace(group, words=group.words[:0])) for group in groups]
-    return Estimates(_by_group(pairs), _by_group(words), _by_group(totals))
+    together = pd.concat(pd.Series(own.pair_writers, own.keys) for own in totals).groupby(level=0).sum()
+    pairs = [PairSums(own, together.loc[own.keys].to_numpy() >= fewest_writers) for own in totals]
+    words = [WordSums(own) for own in totals]
+    for part in parts:
+        for group in range(len(totals)):
+            counts = part.of_group(group)
+            pairs[group].add(counts)
+            if with_words:
+                words[group].add(counts)
+    return Estimates(
+        _by_group(sums.estimates() for sums in pairs),
+        _by_group(sums.estimates() for sums in words),
+        _by_group(map(_summary, totals)),
+    )
 
 
-def _totals(counts: PatientCounts, writers: pd.Series) -> pd.DataFrame:
-    T_k, t_k = column(counts.patients, "n_pairs"), column(counts.patients, "n_tokens")
-    totals = {
-        "patients_with_pairs": np.count_nonzero(T_k),
-        "patients_with_tokens": np.count_nonzero(t_k),
-        "n_pairs": T_k.sum(),
-        "distinct_pairs": len(writers),
+def _summary(totals: Totals) -> pd.DataFrame:
+    row = {
+        "patients_with_pairs": totals.patients_with_pairs,
+        "patients_with_tokens": totals.patients_with_tokens,
+        "n_pairs": totals.T,
+        "distinct_pairs": len(totals.keys),
     }
-    return pd.DataFrame([totals])
+    return pd.DataFrame([row])
 
 
-def _by_group(tables: list[pd.DataFrame]) -> pd.DataFrame:
+def _by_group(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat([table.assign(group=group) for group, table in enumerate(tables)], ignore_index=True)

@@ -15,8 +15,9 @@ import numpy as np
 
 from notestat.cooccurrence.counts import PatientCounts, column
 
-# Counted before repeats within a patient are added up, which leaves about a third of them.
+# A bound on a tile's distinct pairs, which are held in memory. Text reaches a small part of it.
 _PAIRS_A_TILE = 6_000_000
+_PAIRS_FOR_ONE_HAND = 400_000
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,12 @@ class Tiling:
     n_hands: int
 
     @classmethod
-    def sized_for(cls, *, n_tokens: int, window: int) -> Self:
-        return cls(max(1, math.ceil(math.sqrt(2 * n_tokens * window / _PAIRS_A_TILE))))
+    def sized_for(cls, *, n_tokens: int, n_words: int, window: int) -> Self:
+        """Every hand sends all the counts of words through the shuffle once more, so hands are added slowly."""
+        n_pairs = n_tokens * window
+        to_fit_in_memory = math.sqrt(2 * min(n_pairs, n_words**2 / 2) / _PAIRS_A_TILE)
+        to_share_the_work = (n_pairs / _PAIRS_FOR_ONE_HAND) ** 0.25
+        return cls(max(1, math.ceil(to_fit_in_memory), math.ceil(to_share_the_work)))
 
     @property
     def n_tiles(self) -> int:

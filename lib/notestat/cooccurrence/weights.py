@@ -1,13 +1,14 @@
 """The weights of the paper's equation 14: what each word adds to a patient's four scores."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from notestat.cooccurrence.counts import PatientCounts, column
-from notestat.schema import CASE, CONTROL, SCORES, Floats, Ints
+from notestat.cooccurrence.totals import Totals, words_of
+from notestat.schema import CASE, CONTROL, SCORES, Floats
 
 Average = Literal["ratio", "pmi"]
 
@@ -21,9 +22,9 @@ class Weighing:
     n_folds: int
     average: Average
 
-    def of_tile(self, counts: PatientCounts) -> pd.DataFrame:
+    def of_tile(self, totals: list[Totals]) -> pd.DataFrame:
         """The tile's part of each `set`'s weights for each `word`. A tile has whole counts, so the parts add up."""
-        parts = {group: self._of_group(counts.of_group(group)) for group in (CASE, CONTROL)}
+        parts = {group: self._of_group(totals[group]) for group in (CASE, CONTROL)}
         weights = np.stack([parts[group][kind] for kind in (0, 1) for group in (CASE, CONTROL)], axis=-1)
         sets, words = np.nonzero(weights.any(axis=-1))
         return pd.DataFrame(weights[sets, words], columns=SCORES).assign(set=sets, word=words)
@@ -34,22 +35,15 @@ class Weighing:
         np.add.at(weights, (parts["set"].to_numpy(int), parts["word"].to_numpy(int)), parts[SCORES].to_numpy(float))
         return weights
 
-    def _of_group(self, counts: PatientCounts) -> Floats:
+    def _of_group(self, totals: Totals) -> Floats:
         """(anchor or all pairs, sets, words)"""
-        fold = column(counts.patients, "fold")
-        pair, keys = pd.factorize(
-            column(counts.pairs, "word").astype(np.int64) * self.n_words + column(counts.pairs, "context"), sort=True
-        )
-        a, b = np.divmod(keys, self.n_words)
-        pairs, words = counts.pairs, counts.words
-        n = self._by_set(fold[column(pairs, "patient")], pair, column(pairs, "n_pairs"), len(keys))
-        A = self._by_set(fold[column(words, "patient")], column(words, "word"), column(words, "n_pairs"), self.n_words)
-
+        a, b = words_of(totals.keys)
         weights = np.zeros((2, self.n_folds + 1, self.n_words))
-        for s, T in enumerate(self._by_set(fold, np.zeros_like(fold), column(counts.patients, "n_pairs"), 1)[:, 0]):
-            seen = n[s] > 0  # an unseen pair adds 0 under either average
+        by_set = zip(*map(_by_set, (totals.n_by_fold, totals.A_by_fold, totals.T_by_fold)), strict=True)
+        for s, (n, A, T) in enumerate(by_set):
+            seen = n > 0  # an unseen pair adds 0 under either average
             first, second = a[seen], b[seen]
-            ratio = n[s, seen] * T / (A[s, first] * A[s, second])
+            ratio = n[seen] * T / (A[first] * A[second])
             value, mirrored = np.log(ratio) if self.average == "pmi" else ratio, first != second
             word, context = np.append(first, second[mirrored]), np.append(second, first[mirrored])
             value = np.append(value, value[mirrored])
@@ -57,8 +51,8 @@ class Weighing:
             weights[1, s] = np.bincount(word, value, self.n_words) / self.n_words
         return weights
 
-    def _by_set(self, fold: Ints, key: Ints, counts: Ints, n_keys: int) -> Floats:
-        """(sets, keys): whole numbers, so exact in any order."""
-        shape = (self.n_folds + 1, n_keys)
-        left_out = np.bincount(fold.astype(np.int64) * n_keys + key, counts, shape[0] * n_keys).reshape(shape)
-        return (left_out.sum(axis=0) - left_out).astype(float)
+
+def _by_set(by_fold: Floats) -> Iterator[Floats]:
+    everyone = by_fold.sum(axis=0)
+    yield from (everyone - fold for fold in by_fold)
+    yield everyone

@@ -1,6 +1,7 @@
 """Running a kernel over a DataFrame's Arrow batches."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -11,11 +12,12 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from notestat.schema import Ints
 from notestat.spark.failures import in_worker
 
+Group = TypeVar("Group")
 Kernel = Callable[[pa.Table], Iterable[pa.Table]]
 
 
 def map_batches(frame: DataFrame, kernel: Kernel, schema: pa.Schema) -> DataFrame:
-    return _map(frame, lambda batches: (pa.table(batch) for batch in batches), kernel, schema)
+    return map_regrouped(frame, lambda batches: (pa.table(batch) for batch in batches), kernel, schema)
 
 
 def map_whole_groups(frame: DataFrame, key: str, kernel: Kernel, schema: pa.Schema, *, min_bytes: int = 0) -> DataFrame:
@@ -24,19 +26,19 @@ def map_whole_groups(frame: DataFrame, key: str, kernel: Kernel, schema: pa.Sche
     Unlike `applyInPandas`, this costs no Python call for each key.
     """
     ordered = frame.repartition(key).sortWithinPartitions(key)
-    return _map(ordered, lambda batches: whole_groups(batches, key, min_bytes), kernel, schema)
+    return map_regrouped(ordered, lambda batches: whole_groups(batches, key, min_bytes), kernel, schema)
 
 
-def _map(
+def map_regrouped(
     frame: DataFrame,
-    regroup: Callable[[Iterable[pa.RecordBatch]], Iterator[pa.Table]],
-    kernel: Kernel,
+    regroup: Callable[[Iterable[pa.RecordBatch]], Iterator[Group]],
+    kernel: Callable[[Group], Iterable[pa.Table]],
     schema: pa.Schema,
 ) -> DataFrame:
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         with in_worker():
-            for table in regroup(batches):
-                for result in kernel(table):
+            for group in regroup(batches):
+                for result in kernel(group):
                     yield from result.cast(schema).to_batches()
 
     return frame.mapInArrow(run, from_arrow_schema(schema))

@@ -1,7 +1,6 @@
 """From tokens to estimates in two shuffles: by patient to count, then by tile to add up."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import pandas as pd
 import pyarrow as pa
@@ -10,15 +9,16 @@ from pyspark.sql import DataFrame
 from notestat.cooccurrence.counts import PAIRS, PATIENTS, WORDS, PatientCounts
 from notestat.cooccurrence.estimates import Estimates, estimate
 from notestat.cooccurrence.tiles import Tiling
+from notestat.cooccurrence.totals import total_up
 from notestat.cooccurrence.weights import Weighing
 from notestat.schema import Floats
 from notestat.spark import driver
-from notestat.spark.batches import group_bounds, map_whole_groups
 from notestat.spark.packing import one_row, unpack
 from notestat.spark.patients import PatientNotes, map_patients
+from notestat.spark.spools import PIECES, Spool, in_pieces, map_spools
 from notestat.store.stages import Stage
 
-_SHARES = pa.schema({"tile": pa.int32(), "patients": pa.binary(), "words": pa.binary(), "pairs": pa.binary()})
+_ROWS_A_PART = 1_000_000
 _TILES = pa.schema(
     {"tile": pa.int32(), "n_rows": pa.int64(), **dict.fromkeys(["pairs", "words", "groups", "weights"], pa.binary())}
 )
@@ -34,38 +34,35 @@ def estimate_tiles(
     fewest_writers: int,
     weighing: Weighing | None = None,
 ) -> DataFrame:
-    n_words = len(vocabulary)
+    n_folds = weighing.n_folds if weighing else 1
 
     def share_out(patients: PatientNotes) -> Iterator[pa.Table]:
+        sender = patients.ids["patient_id"][0].as_py()
         for tile, share in tiling.split(patients.count(window)):
-            yield one_row(tile=tile, patients=share.patients, words=share.words, pairs=share.pairs)
+            yield in_pieces([share.patients, share.words, share.pairs], key=tile, sender=sender)
 
-    def add_up(shares: pa.Table) -> Iterator[pa.Table]:
-        for start, stop in pairwise(group_bounds(shares["tile"])):
-            tile, counts = shares["tile"][start].as_py(), _stack(shares[start:stop])
-            found = estimate(
-                counts,
-                n_groups=n_groups,
-                n_words=n_words,
-                fewest_writers=fewest_writers,
-                with_words=tiling.owns_its_words(tile),
-            )
-            weights = weighing.of_tile(counts) if weighing else pd.DataFrame()
-            tables = {"pairs": found.pairs, "words": found.words, "groups": found.groups, "weights": weights}
-            packed = {
-                name: pa.Table.from_pandas(table, preserve_index=False, nthreads=1) for name, table in tables.items()
-            }
-            yield one_row(tile=tile, n_rows=len(found.pairs), **packed)
+    def add_up(shares: Spool) -> Iterator[pa.Table]:
+        totals = total_up(_parts(shares), n_groups=n_groups, n_words=len(vocabulary), n_folds=n_folds)
+        with_words = tiling.owns_its_words(shares.key)
+        found = estimate(_parts(shares), totals, fewest_writers=fewest_writers, with_words=with_words)
+        weights = weighing.of_tile(totals) if weighing else pd.DataFrame()
+        tables = {"pairs": found.pairs, "words": found.words, "groups": found.groups, "weights": weights}
+        packed = {name: pa.Table.from_pandas(table, preserve_index=False, nthreads=1) for name, table in tables.items()}
+        yield one_row(tile=shares.key, n_rows=len(found.pairs), **packed)
 
-    shares = map_patients(blocks, vocabulary, share_out, _SHARES)
-    return map_whole_groups(shares, "tile", add_up, _TILES)
+    return map_spools(map_patients(blocks, vocabulary, share_out, PIECES), add_up, _TILES)
 
 
-def _stack(shares: pa.Table) -> PatientCounts:
-    rows = zip(shares["patients"], shares["words"], shares["pairs"], strict=True)
-    # Shares arrive in any order. Adding them up in a fixed one repeats a run to the last digit.
-    ordered = sorted(rows, key=lambda row: (row[0].as_py(), row[1].as_py()))
-    return PatientCounts.stack([PatientCounts(*map(unpack, row, (PATIENTS, WORDS, PAIRS))) for row in ordered])
+def _parts(shares: Spool) -> Iterator[PatientCounts]:
+    held, n_rows = [], 0
+    for tables in shares.read([PATIENTS, WORDS, PAIRS]):
+        held.append(PatientCounts(*tables))
+        n_rows += sum(map(len, tables))
+        if n_rows >= _ROWS_A_PART:
+            yield PatientCounts.stack(held)
+            held, n_rows = [], 0
+    if held:
+        yield PatientCounts.stack(held)
 
 
 def collect_estimates(tiles: Stage, tiling: Tiling) -> Estimates:

@@ -1,6 +1,7 @@
 """Spark's and Arrow's errors quote the value that they failed on. We pass on their kinds and none of their text."""
 
 import logging
+import os
 import re
 import traceback
 from collections.abc import Iterator
@@ -35,7 +36,8 @@ def in_worker() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise WorkerError(f"<{describe(error)}>") from None
+        system_says = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else ""
+        raise WorkerError(f"<{describe(error)}> {system_says}") from None
 
 
 def describe(error: BaseException) -> str:

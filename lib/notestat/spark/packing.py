@@ -3,6 +3,8 @@
 Spark converts, sorts and shuffles row by row, so millions of counts cross it far faster as a few opaque cells.
 """
 
+from typing import IO
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,8 +19,12 @@ def pack(table: pa.Table) -> bytes:
 
 
 def unpack(cell: pa.BinaryScalar, schema: pa.Schema | None = None) -> pa.Table:
-    """Integers come back as int64, or as `schema` says."""
-    table = pa.ipc.open_stream(cell.as_py()).read_all()
+    return read_packed(cell.as_py(), schema)
+
+
+def read_packed(source: bytes | IO[bytes], schema: pa.Schema | None = None) -> pa.Table:
+    """Integers come back as int64, or as `schema` says. A file is left at the table's end."""
+    table = pa.ipc.open_stream(source).read_all()
     widened = [field.with_type(pa.int64()) if pa.types.is_integer(field.type) else field for field in table.schema]
     return table.cast(schema or pa.schema(widened))
 

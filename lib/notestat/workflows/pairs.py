@@ -60,7 +60,7 @@ def estimate_pairs(
     weighing: Weighing | None = None,
 ) -> Pairs:
     groups, bound, vocabulary = corpus.notes.census.group_names, settings.min_patients, with_anchor(frequent, anchor)
-    tiling = Tiling.sized_for(n_tokens=int(frequent.n_tokens.sum()), window=settings.window)
+    tiling = Tiling.sized_for(n_tokens=int(frequent.n_tokens.sum()), n_words=len(vocabulary), window=settings.window)
     # Every row of the contrast counts towards the q-values, even one that is then hidden.
     fewest_writers = min(bound, FEWEST_WRITERS) if len(groups) > 1 else bound
     choices = {"window": settings.window, "n_groups": len(groups), "fewest_writers": fewest_writers}
