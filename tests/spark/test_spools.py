@@ -5,11 +5,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from notestat.cooccurrence.counts import PatientCounts
 from notestat.errors import RunError
-from notestat.spark import spools
+from notestat.spark import estimates, spools
 from notestat.spark.batches import map_batches
 from notestat.spark.failures import on_driver
 from notestat.spark.spools import PIECES, in_pieces, map_spools
+from tests import kernel
 
 NUMBERS = pa.schema({"n": pa.int64()})
 
@@ -47,6 +49,16 @@ def test_a_spool_too_large_for_memory_goes_to_sparks_scratch_folder(monkeypatch,
     monkeypatch.setenv("SPARK_LOCAL_DIRS", str(tmp_path / "missing"))
     with pytest.raises(FileNotFoundError):
         list(spools.spools(batches))
+
+
+@pytest.mark.parametrize("rows_a_part", [1, 150, 10**6])
+def test_a_tile_is_the_same_in_parts_of_any_size(monkeypatch, rows_a_part):
+    monkeypatch.setattr(estimates, "_ROWS_A_PART", rows_a_part)
+    shares = [kernel.count(kernel.random_corpus(seed, 3), list("abcdef")) for seed in range(7)]
+    pieces = [in_pieces([share.patients, share.words, share.pairs], key=0, sender="a") for share in shares]
+    [parts] = [list(estimates._parts(spool)) for spool in spools.spools(pa.concat_tables(pieces).to_batches())]
+    assert (len(parts) == 1) == (rows_a_part == 10**6)
+    assert PatientCounts.stack(parts) == PatientCounts.stack(shares)
 
 
 def test_a_workers_full_disk_is_named(spark):

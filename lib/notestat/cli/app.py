@@ -15,11 +15,13 @@ _METAVARS = {
     **dict.fromkeys(["cohort", "admissions", "diagnoses", "notes", "pairs", "test", "validation"], "FILE"),
     **dict.fromkeys(["vectors", "stop_words", "exclude_words"], "FILE"),
     **dict.fromkeys(["covariates", "categorical", "term_cols", "sentence_cols"], "A,B"),
+    **dict.fromkeys(["since", "until"], "DAY"),
     "master": "URL",
     "pretrained": "NAME",
     "anchor": "TERM",
     "subgroup": "COLUMN=VALUE",
 }
+_REQUIRED = inspect.Parameter.empty
 # Any other command's result would be lost without a folder.
 _DEFAULT_OUT = {"demo": "runs/demo", "run": None}
 # What is a path or an object in Python is a path here.
@@ -43,9 +45,11 @@ def build_app(arguments: Sequence[str]) -> App:
 
 def _runner(name: str, command: Command) -> Callable[..., None]:
     fields, inputs = command.settings.model_fields, by_position(command.settings)
-    parameters = {key: _parameter(key, fields[key], is_input=key in inputs) for key in in_order(command.settings)}
-    if "out" in parameters:
-        parameters["out"] = parameters["out"].replace(default=_DEFAULT_OUT.get(name, inspect.Parameter.empty))
+    defaults = {key: _REQUIRED if field.is_required() else field.default for key, field in fields.items()}
+    defaults["out"] = _DEFAULT_OUT.get(name, _REQUIRED)
+    parameters = {
+        key: _parameter(key, fields[key], defaults[key], is_input=key in inputs) for key in in_order(command.settings)
+    }
     signature = inspect.Signature(list(parameters.values()))
 
     def run(*args: Any, **options: Any) -> None:
@@ -59,12 +63,12 @@ def _runner(name: str, command: Command) -> Callable[..., None]:
     return run
 
 
-def _parameter(name: str, field: FieldInfo, *, is_input: bool) -> inspect.Parameter:
+def _parameter(name: str, field: FieldInfo, default: object, *, is_input: bool) -> inspect.Parameter:
     shown = Parameter(
         name=name.upper() if is_input else flag(name),
         help=field.description,
-        negative=None if field.default is True else (),
-        show_default=field.default is not False and field.default not in (None, []),
+        negative=None if default is True else (),
+        show_default=default is not False and default not in (None, []),
         metavar=None
         if is_input or field.annotation is bool
         else _METAVARS.get(name, "NAME" if name.endswith("_col") else None),
@@ -72,6 +76,6 @@ def _parameter(name: str, field: FieldInfo, *, is_input: bool) -> inspect.Parame
     return inspect.Parameter(
         name,
         inspect.Parameter.POSITIONAL_ONLY if is_input else inspect.Parameter.KEYWORD_ONLY,
-        default=inspect.Parameter.empty if field.is_required() else field.default,
+        default=default,
         annotation=Annotated[_AS_TYPED.get(field.annotation, field.annotation), shown],
     )

@@ -18,7 +18,7 @@ from notestat.spark.patients import PatientNotes, map_patients
 from notestat.spark.spools import PIECES, Spool, in_pieces, map_spools
 from notestat.store.stages import Stage
 
-_ROWS_A_PART = 1_000_000
+_ROWS_A_PART = 1_000_000  # a tile is read a part at a time, so its memory does not grow with the patients
 _TILES = pa.schema(
     {"tile": pa.int32(), "n_rows": pa.int64(), **dict.fromkeys(["pairs", "words", "groups", "weights"], pa.binary())}
 )

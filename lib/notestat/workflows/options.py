@@ -84,7 +84,7 @@ class ClusterOptions(FolderOptions):
     work_dir: PathText | None = Field(
         None,
         description="A folder for the stages, kept so that later runs can reuse them. It holds notes and ids. "
-        "By default private/work in the run folder, removed on success.",
+        "By default private/work in the run folder, or a temporary folder if there is none, removed on success.",
     )
 
 

@@ -34,6 +34,7 @@ class StudySettings(ClusterOptions):
     by_position: ClassVar = ("study",)
 
     study: PathText = Field(description="The study file, in TOML.")
+    out: PathText | None = Field(None, description="The folder for all the steps. By default, the study file's out.")
     overwrite: bool = Field(False, description="Run the finished steps again too.")
 
 
