@@ -7,6 +7,7 @@ import argparse
 import json
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -37,9 +38,8 @@ def half_to_one(notes: str, folder: str) -> str:
     return with_patients(notes, ids, f"{folder}/half.parquet")
 
 
-def run_pmi(name: str, arguments: list[str]) -> tuple[Cost, float, float]:
+def run_pmi(name: str, arguments: list[str], prefix: Sequence[str] = ()) -> tuple[Cost, float, float]:
     """Also, from Spark's event log, the seconds from its first job on and the GB that it shuffled."""
-    prefix = ["taskset", "-c", "0"] if name == ONE_CORE else []
     with tempfile.TemporaryDirectory() as out, tempfile.TemporaryDirectory() as logs:
         settings = ["enabled=true", f"dir={logs}", "compress=false", "rolling.enabled=false"]
         submit = " ".join(f"--conf spark.eventLog.{setting}" for setting in settings) + " pyspark-shell"
@@ -69,8 +69,9 @@ def main() -> None:
             inputs["10 times the notes among 1,000,000 patients"] = [dealt_out(large, 1_000_000, folder)]
         run_pmi("compiling", [notes])
         # Every ratio rests on these two, so each is the middle one of three.
-        rounds = [{name: run_pmi(name, [notes]) for name in (BASE, ONE_CORE)} for _ in range(3)]
-        rows = {name: sorted(results[name] for results in rounds)[1] for name in (BASE, ONE_CORE)}
+        prefixes = {BASE: [], ONE_CORE: ["taskset", "-c", "0"]}
+        rounds = [{name: run_pmi(name, [notes], prefix) for name, prefix in prefixes.items()} for _ in range(3)]
+        rows = {name: sorted(results[name] for results in rounds)[1] for name in prefixes}
         rows |= {name: run_pmi(name, own) for name, own in inputs.items()}
 
     print("| `pmi` with | seconds | times the first row | peak GB | GB shuffled |\n| --- | --- | --- | --- | --- |")
@@ -78,10 +79,12 @@ def main() -> None:
         ratio = cost.seconds / rows[BASE][0].seconds
         print(f"| {name} | {cost.seconds:.1f} | {ratio:.2f} | {cost.peak_gb:.1f} | {shuffled:.2f} |")
     print(f"\nPast Spark's start, all cores are {rows[ONE_CORE][1] / rows[BASE][1]:.2f} times as fast as one.")
+    if not large:
+        return
     baselines = {"plain Spark": PLAIN_SPARK}
     if arguments.also:
         baselines["the other baseline"] = [sys.executable, arguments.also]
-    for name, command in baselines.items() if large else ():
+    for name, command in baselines.items():
         seconds = measure(name, [*command, large]).seconds
         ratio = seconds / rows[LARGE][0].seconds
         print(f"At 10 times the size {name} takes {seconds:.0f} s: pmi is {ratio:.2f} times as fast.")
