@@ -22,7 +22,7 @@ test-spark-3.5: java
 	$(PYTHON) -m venv build/spark-3.5
 	grep -iv -e '^pyspark==' -e '^py4j==' requirements.lock > build/spark-3.5/requirements.txt
 	build/spark-3.5/bin/pip install --quiet --requirement build/spark-3.5/requirements.txt 'pyspark==3.5.*' --editable .
-	build/spark-3.5/bin/pytest tests/cli tests/inputs tests/spark tests/workflows
+	build/spark-3.5/bin/pytest tests/cli tests/inputs tests/spark tests/commands
 
 # For spark-submit --archives. The workers need this Python at the same path, and bring their own pyspark.
 environment:

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import spearmanr
 
-from notestat.inputs.word_pairs import read_word_pairs
+from notestat.inputs.tables.word_pairs import read_word_pairs
 from notestat.store.location import Location
 from notestat.text.tokenizer import Tokenizer, TokenRules
-from notestat.vectors.judging import pair_cosines
+from notestat.vectors.evaluation import pair_cosines
 from notestat.vectors.word2vec import Training, train_word2vec
 from notestat.vectors.word_vectors import WordVectors
 

@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.manifold import LocallyLinearEmbedding
 
 from notestat import MLLE
-from notestat.workflows.vector_sets import open_vectors
+from notestat.pipeline.vectors import open_vectors
 
 START, N_PLACED = 7000, 2000
 

@@ -13,8 +13,8 @@ from multiprocessing import get_context
 import numpy as np
 import torch
 
+from notestat.commands.code.settings import CodeSettings
 from notestat.neural import coders, training
-from notestat.workflows.code_options import CodeSettings
 
 N_WORDS, N_CODES, N_TOKENS, N_STEPS = 30_000, 942, 2500, 7
 N_TRAINING_RECORDS = 36_905  # seven tenths of the paper's 52,722

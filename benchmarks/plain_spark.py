@@ -9,7 +9,7 @@ import sys
 
 from pyspark.sql import SparkSession
 
-from notestat.spark.launch import QUICK_COMPILER, local_settings, quiet_settings
+from notestat.spark.session.launch import QUICK_COMPILER, local_settings, quiet_settings
 from notestat.text.stop_words import NEGATIONS, default_stop_words
 
 VOCAB_SIZE, WINDOW = 1500, 2

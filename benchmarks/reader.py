@@ -15,9 +15,9 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from notestat.inputs.notes import open_notes
 from notestat.inputs.staged import stage_table
-from notestat.report.progress import Progress
+from notestat.inputs.tables.notes import open_notes
+from notestat.runs.progress import Progress
 from notestat.store.location import Location
 from notestat.store.stages import Stages
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 import notestat
-from notestat.spark.session import get_session
+from notestat.spark.session.current import get_session
 from tests import exports, planted
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)

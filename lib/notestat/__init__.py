@@ -9,23 +9,23 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from notestat.errors import InputError
 
 if _TYPE_CHECKING:
+    from notestat.commands.code.command import code
+    from notestat.commands.cohort import cohort
+    from notestat.commands.demo import demo
+    from notestat.commands.embed.command import embed
+    from notestat.commands.inspect import inspect
+    from notestat.commands.match.command import match
+    from notestat.commands.nearest import nearest
+    from notestat.commands.pmi import pmi
+    from notestat.commands.predict.command import predict
+    from notestat.commands.reembed import reembed
+    from notestat.commands.run.command import run
+    from notestat.commands.score import score
+    from notestat.commands.similarity import similarity
+    from notestat.commands.simulate import simulate
+    from notestat.commands.tokenize import count_pairs, tokenize
+    from notestat.loading import load
     from notestat.manifold.mlle import MLLE
-    from notestat.workflows.code import code
-    from notestat.workflows.cohort import cohort
-    from notestat.workflows.demo import demo
-    from notestat.workflows.embed import embed
-    from notestat.workflows.inspect import inspect
-    from notestat.workflows.load import load
-    from notestat.workflows.match import match
-    from notestat.workflows.nearest import nearest
-    from notestat.workflows.pmi import pmi
-    from notestat.workflows.predict import predict
-    from notestat.workflows.reembed import reembed
-    from notestat.workflows.run import run
-    from notestat.workflows.score import score
-    from notestat.workflows.similarity import similarity
-    from notestat.workflows.simulate import simulate
-    from notestat.workflows.tokenize import count_pairs, tokenize
 
 __all__ = [
     "MLLE",
@@ -49,14 +49,14 @@ __all__ = [
     "tokenize",
 ]
 # Every other name is in the workflow of that name.
-_MODULES = {"MLLE": "manifold.mlle", "count_pairs": "workflows.tokenize"}
+_MODULES = {"MLLE": "manifold.mlle", "count_pairs": "commands.tokenize", "load": "loading"}
 
 
 def __getattr__(name: str) -> object:
     # On first use, so that a Spark worker imports only its kernels.
     if name not in __all__:
         raise AttributeError(f"module 'notestat' has no attribute {name!r}")
-    return getattr(_import_module("notestat." + _MODULES.get(name, f"workflows.{name}")), name)
+    return getattr(_import_module("notestat." + _MODULES.get(name, f"commands.{name}")), name)
 
 
 def __dir__() -> list[str]:

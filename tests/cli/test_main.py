@@ -8,8 +8,8 @@ import pytest
 
 import notestat
 from notestat.cli import main
-from notestat.spark import driver
-from notestat.workflows.commands import COMMANDS, by_position, find_command
+from notestat.runs.command import COMMANDS, by_position, find_command
+from notestat.spark.transfer import driver
 
 NOTES = "patient_id,text\n" + "".join(f"SECRET{k},SECRET cough and fever\n" for k in range(4))
 COHORT = "patient_id,label\nSECRET0,1\nSECRET1,1\nSECRET2,0\nSECRET3,0\n"

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from notestat.cooccurrence.blocks import Tiling
 from notestat.cooccurrence.counts import PatientCounts
 from notestat.cooccurrence.estimates import estimate
-from notestat.cooccurrence.tiles import Tiling
 from notestat.cooccurrence.totals import total_up
 from notestat.cooccurrence.weights import Weighing
 from notestat.text.tokenizer import TokenRules

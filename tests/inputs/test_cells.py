@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notestat import InputError
-from notestat.inputs.covariates import kind_of, read_covariate
 from notestat.inputs.dates import read_days
+from notestat.inputs.tables.covariates import kind_of, read_covariate
 from notestat.store.csv_tables import from_csv, to_csv
 
 FORMS = [

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notestat import InputError
-from notestat.inputs.notes import open_notes
+from notestat.inputs.tables.notes import open_notes
 
 CLEAN = 'patient_id,text\n007,"said ""no"", left\nearly"\n7,ends in \\\nNA,null\n'
 ROWS = [("007", 'said "no", left\nearly'), ("7", "ends in \\"), ("NA", "null")]

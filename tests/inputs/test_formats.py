@@ -8,9 +8,9 @@ import pytest
 from openpyxl import Workbook
 
 from notestat import InputError
-from notestat.inputs import text_files
-from notestat.inputs.diagnoses import open_diagnoses
-from notestat.inputs.notes import open_notes
+from notestat.inputs.formats import text_files
+from notestat.inputs.tables.diagnoses import open_diagnoses
+from notestat.inputs.tables.notes import open_notes
 from tests.exports import attachment
 
 DOCUMENT = {"resourceType": "DocumentReference", "id": "n", "subject": {"reference": "Patient/007"}}

@@ -1,7 +1,7 @@
 import pytest
 
 from notestat import InputError
-from notestat.inputs.sentence_pairs import read_sentence_pairs
+from notestat.inputs.tables.sentence_pairs import read_sentence_pairs
 
 EXPECTED = [["SECRET has a cough, and no fever", "A dry cough, 3", 2.5], ["Take 5 mg", "Take one", 4.0]]
 A, B = EXPECTED[0][:2]

@@ -8,11 +8,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from notestat import InputError
-from notestat.inputs.assembly import assemble
-from notestat.inputs.cohort import group_labels, open_cohort, select_cohort
-from notestat.inputs.notes import open_notes
 from notestat.inputs.staged import stage_table
-from notestat.report.progress import Progress
+from notestat.inputs.tables.assembly import assemble
+from notestat.inputs.tables.cohort import group_labels, open_cohort, select_cohort
+from notestat.inputs.tables.notes import open_notes
+from notestat.runs.progress import Progress
 from notestat.schema import CASE, CONTROL
 from notestat.store.location import Location
 from notestat.store.stages import Stages

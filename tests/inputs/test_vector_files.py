@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from notestat import InputError
-from notestat.inputs.vector_files import read_vector_file
+from notestat.inputs.formats.vector_files import read_vector_file
 from notestat.store.location import Location
 from notestat.store.vector_file import write_vectors
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from notestat import InputError
-from notestat.inputs.word_pairs import read_word_pairs
+from notestat.inputs.tables.word_pairs import read_word_pairs
 from notestat.store.location import Location
 
 PAIRS = [["heart attack", "infarct", 3.5], ["null", "score", 1.25], ["gait, antalgic", "limp", 4.0]]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from notestat.metrics.correlation import correlations
-from notestat.vectors.judging import judge
+from notestat.vectors.evaluation import judge
 
 
 @given(st.integers(0, 10**6), st.integers(3, 25), st.integers(2, 30))

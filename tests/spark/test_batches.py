@@ -8,9 +8,9 @@ from pyspark.sql import functions as F
 
 import notestat
 from notestat.errors import RunError
-from notestat.spark.batches import map_batches, whole_groups
 from notestat.spark.failures import on_driver
-from notestat.spark.packing import one_row, unpack
+from notestat.spark.transfer.batches import map_batches, whole_groups
+from notestat.spark.transfer.packing import one_row, unpack
 
 
 @given(st.lists(st.integers(0, 6)), st.lists(st.integers(0, 30)), st.integers(0, 100))

@@ -4,7 +4,7 @@ import pytest
 from pyarrow import fs
 
 from notestat.errors import RunError
-from notestat.spark import preflight
+from notestat.spark.session import preflight
 from notestat.store.location import Location
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import notestat
-from notestat.workflows.study_plan import plan, read_study
+from notestat.commands.run.study_plan import plan, read_study
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 STUDY = FORMAT_1 / "study"

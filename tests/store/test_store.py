@@ -9,7 +9,7 @@ import pytest
 
 from notestat import InputError, load, simulate
 from notestat.errors import RunError
-from notestat.report.progress import Progress
+from notestat.runs.progress import Progress
 from notestat.store.location import Location
 from notestat.store.run_folder import writing
 from notestat.store.stages import Stages, file_fingerprint

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import App, Parameter
 from pydantic.fields import FieldInfo
 
-from notestat.workflows.commands import COMMANDS, Command, by_position, find_command, flag, in_order
+from notestat.runs.command import COMMANDS, Command, by_position, find_command, flag, in_order
 
 _METAVARS = {
     **dict.fromkeys(["out", "work_dir", "model"], "DIR"),

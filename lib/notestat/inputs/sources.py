@@ -11,16 +11,16 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
 from notestat.errors import InputError
-from notestat.inputs import fhir
 from notestat.inputs.columns import Layout
-from notestat.inputs.dataframes import open_pandas, open_spark
-from notestat.inputs.delimited import open_delimited, open_workbook
-from notestat.inputs.json_lines import open_json_lines
-from notestat.inputs.parquet import open_parquet
-from notestat.inputs.parts import Format, common_format, format_of, open_parts, open_text_files, parts_of
+from notestat.inputs.formats import fhir
+from notestat.inputs.formats.dataframes import open_pandas, open_spark
+from notestat.inputs.formats.delimited import open_delimited, open_workbook
+from notestat.inputs.formats.json_lines import open_json_lines
+from notestat.inputs.formats.parquet import open_parquet
+from notestat.inputs.formats.parts import Format, common_format, format_of, open_parts, open_text_files, parts_of
 from notestat.inputs.table import Table
 from notestat.spark.failures import on_driver
-from notestat.spark.session import get_session, running_session
+from notestat.spark.session.current import get_session, running_session
 from notestat.store.location import Location, PathLike
 from notestat.store.run_folder import RECORD, locate, read_record
 from notestat.store.stages import file_fingerprint

@@ -10,7 +10,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from notestat.inputs.table import Table
-from notestat.spark import parquet
+from notestat.spark.transfer import parquet
 from notestat.store.location import Location
 from notestat.store.stages import Stages, Tallies
 

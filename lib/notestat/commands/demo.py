@@ -1,0 +1,24 @@
+"""`notestat demo`."""
+
+from notestat.commands.predict.command import PredictResult
+from notestat.commands.run.command import run_jobs
+from notestat.commands.run.study_plan import plan
+from notestat.runs.command import command
+from notestat.runs.settings import SparkOptions
+from notestat.store.location import Location
+from notestat.store.run_folder import read_record
+
+
+@command(SparkOptions)
+def demo(settings: SparkOptions) -> PredictResult:
+    """Simulate a cohort with and without diabetes, run pmi and predict on it, and write their reports."""
+    study = {
+        "defaults": {"notes": "@synthetic", "cohort": "@synthetic", "anchor": "diabetes", "seed": settings.seed},
+        "steps": {
+            "synthetic": {"command": "simulate"},
+            "pmi": {"command": "pmi"},
+            "predict": {"command": "predict", "covariates": ["sex", "age", "bmi"]},
+        },
+    }
+    folder = Location.parse(run_jobs(plan(study), settings).steps["predict"])
+    return PredictResult._load(folder, read_record(folder))

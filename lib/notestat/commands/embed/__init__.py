@@ -1,0 +1,5 @@
+"""`notestat embed`."""
+
+from notestat.commands.embed.command import embed
+
+__all__ = ["embed"]

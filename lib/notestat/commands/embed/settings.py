@@ -1,0 +1,93 @@
+"""The settings of `embed`."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from notestat.errors import plural
+from notestat.pipeline.vectors import Several
+from notestat.runs.command import flag
+from notestat.runs.settings import CorpusOptions
+from notestat.store.run_folder import Record
+from notestat.vectors.word2vec import Architecture
+
+EPOCHS = {"word2vec": 5, "fasttext": 5, "glove": 15}
+_FOR_EACH_SET = ("patient_col", "text_col", "note_col", "date_col", "type_col", "encounter_col")
+_ONCE_OR_EACH = "Give it once for all the NOTES, or once for each, in order."
+
+PerSet = Annotated[list[str], Several]
+
+
+class EmbedSettings(CorpusOptions):
+    notes: Annotated[list[Any], Several] = Field(
+        min_length=1, description="One or more sets of notes, each as pmi takes it. An id in two sets is one patient."
+    )
+    method: Literal["word2vec", "fasttext", "glove", "ppmi-svd"] = Field("word2vec", description="The kind of vector.")
+    dim: int = Field(100, ge=1, le=10_000, description="The vectors' dimension.")
+    architecture: Architecture = Field("skip-gram", description="For word2vec and fasttext.")
+    epochs: int | None = Field(
+        None,
+        ge=1,
+        description=f"Passes over the text. By default {', '.join(f'{n} for {m}' for m, n in EPOCHS.items())}.",
+    )
+    negative: int = Field(5, ge=1, le=1000, description="For word2vec and fasttext: the negative samples for a pair.")
+    subsample: float = Field(
+        1e-4, ge=0, lt=1, description="For word2vec and fasttext: thin out words above this share of the text; 0 none."
+    )
+    add_context: bool = Field(True, description="For word2vec's skip-gram: add each word's context vector to it.")
+    unseen_pairs: bool = Field(True, description="For glove: also fit a sample of the pairs that never occur.")
+    center: bool = Field(True, description="Subtract the mean of all the words' vectors.")
+    threads: int | None = Field(
+        None,
+        ge=1,
+        le=1024,
+        description="Threads that train. word2vec and fasttext take 1 by default: more are faster, but then a seed "
+        "does not repeat the result. glove repeats it with any number, and takes every core.",
+    )
+    min_count: int = Field(5, ge=1, description="Keep the words that occur this often.")
+    vocab_size: int = Field(0, ge=0, lt=2**31, description="Keep this many of the most frequent words; 0 keeps all.")
+    window: int = Field(10, ge=1, le=10_000, description="Words this far apart, or nearer, are each other's context.")
+    stem: bool = Field(False, description="Reduce words to their Snowball stems.")
+    min_patients: int = Field(11, ge=1, description="Give no vector to a word that fewer patients than this wrote.")
+    seed: int = Field(0, ge=0, lt=2**32, description="The seed of whatever is drawn at random.")
+    patient_col: PerSet = Field([], description=f"The column of patient ids. {_ONCE_OR_EACH}")  # type: ignore[assignment]
+    text_col: PerSet = Field([], description=f"The column of the notes' text. {_ONCE_OR_EACH}")  # type: ignore[assignment]
+    note_col: PerSet = Field([], description=f"The column of note ids. {_ONCE_OR_EACH}")  # type: ignore[assignment]
+    date_col: PerSet = Field([], description=f"The column of the notes' dates. {_ONCE_OR_EACH}")  # type: ignore[assignment]
+    type_col: PerSet = Field([], description=f"The column of the notes' types. {_ONCE_OR_EACH}")  # type: ignore[assignment]
+    encounter_col: PerSet = Field([], description=f"The column of admissions or visits. {_ONCE_OR_EACH}")  # type: ignore[assignment]
+
+    @model_validator(mode="after")
+    def _once_or_once_for_each(self) -> Self:
+        for name in _FOR_EACH_SET:
+            if (n_given := len(getattr(self, name))) not in (0, 1, len(self.notes)):
+                raise ValueError(
+                    f"{flag(name)} is given {n_given} times, for {plural(len(self.notes), 'set', 'sets')} of notes. "
+                    f"There is no telling which is for which. {_ONCE_OR_EACH}"
+                )
+        return self
+
+    def for_each_set(self) -> list[CorpusOptions]:
+        """The settings as a command on one set of notes has them. An empty name asks for the usual column."""
+        shared = {name: getattr(self, name) for name in CorpusOptions.model_fields}
+        given = {name: getattr(self, name) or [""] for name in ("notes", *_FOR_EACH_SET)}
+        each = [{name: values[at % len(values)] for name, values in given.items()} for at in range(len(self.notes))]
+        return [
+            CorpusOptions.model_validate(shared | own | {name: own[name] or None for name in _FOR_EACH_SET})
+            for own in each
+        ]
+
+    def recipe(self) -> Record:
+        """The settings that this method uses."""
+        recipe = self.model_dump(include={"method", "dim", "window", "center", "min_count", "vocab_size", "seed"})
+        if self.method in EPOCHS:
+            recipe |= {"epochs": self.epochs or EPOCHS[self.method]}
+        if self.method in ("word2vec", "fasttext"):
+            recipe |= self.model_dump(include={"architecture", "negative", "subsample"}) | {
+                "threads": self.threads or 1
+            }
+        if (self.method, self.architecture) == ("word2vec", "skip-gram"):
+            recipe |= {"add_context": self.add_context}
+        if self.method == "glove":
+            recipe |= {"unseen_pairs": self.unseen_pairs}
+        return recipe

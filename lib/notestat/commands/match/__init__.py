@@ -1,0 +1,5 @@
+"""`notestat match`."""
+
+from notestat.commands.match.command import match
+
+__all__ = ["match"]

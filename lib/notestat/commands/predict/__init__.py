@@ -1,0 +1,5 @@
+"""`notestat predict`."""
+
+from notestat.commands.predict.command import predict
+
+__all__ = ["predict"]

@@ -1,0 +1,1 @@
+"""What each kind of table holds, and how it is checked."""

@@ -1,0 +1,1 @@
+"""The steps that commands share, from a user's notes to estimates and scores."""

@@ -1,0 +1,1 @@
+"""What the commands that prepare data show: `inspect`, `cohort`, `simulate` and `tokenize`."""

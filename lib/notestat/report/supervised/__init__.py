@@ -1,0 +1,1 @@
+"""What `code` and `match` show."""

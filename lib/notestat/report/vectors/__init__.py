@@ -1,0 +1,1 @@
+"""What `embed`, `reembed`, `nearest` and `similarity` show."""

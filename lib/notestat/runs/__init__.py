@@ -1,0 +1,1 @@
+"""What every command has: settings, a run in a folder, and a result."""

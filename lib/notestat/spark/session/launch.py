@@ -1,0 +1,123 @@
+"""Starting a Spark of our own: quiet, sized to the machine, and on loopback unless it joins a cluster."""
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import IO
+from urllib.parse import urlsplit
+
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from notestat.errors import InputError, RunError
+
+_LOOPBACK = "127.0.0.1"
+_INSTALL_JAVA = "Spark needs Java 17 or later. Install it, or set JAVA_HOME."
+_JAVA_OPTIONS = [
+    # A batch job: the whole heap from the start, and no pauses to grow it.
+    "-XX:+UseParallelGC -XX:MetaspaceSize=256m -XX:InitialRAMPercentage=100 -XX:+UseTransparentHugePages",
+    # Spark loads thousands of classes as it starts. They are its own, and need no verifying.
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote",
+]
+# The JVM only moves data. Its optimising compiler would take more time from the cores than it gives back.
+QUICK_COMPILER = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:NewRatio=3 -XX:-UseAdaptiveSizePolicy"
+# Otherwise glibc hands each batch's memory back to the system, and the next batch has to fault it in again.
+_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(128 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
+
+
+def launch(master: str) -> SparkSession:
+    java_home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=os.path.join(java_home, "bin") if java_home else None):
+        raise RunError(f"Java was not found {'under JAVA_HOME' if java_home else 'on the PATH'}. {_INSTALL_JAVA}")
+    settings = quiet_settings()
+    if master.startswith("local"):
+        os.environ["SPARK_LOCAL_IP"] = _LOOPBACK
+        os.environ["PYSPARK_PYTHON"] = sys.executable  # the workers need this environment's packages
+        settings |= local_settings()
+    elif urlsplit(master).hostname in (_LOOPBACK, "localhost"):  # a cluster on this machine needs no outer address
+        settings |= {"spark.driver.bindAddress": _LOOPBACK, "spark.driver.host": _LOOPBACK, "spark.ui.enabled": "false"}
+    try:
+        with _output_captured():
+            return SparkSession.builder.appName("notestat").master(master).config(map=dict(settings)).getOrCreate()
+    except (PySparkException, Py4JError) as error:
+        raise _why_not_started(error) from None
+
+
+def quiet_settings() -> dict[str, str]:
+    log_settings = Path(__file__).with_name("quiet.properties").as_uri()
+    return {
+        "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={log_settings}",
+        "spark.ui.showConsoleProgress": "true",  # into the captured output, where task_progress finds it
+    }
+
+
+def local_settings() -> dict[str, str]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    memory_mb = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
+    return {
+        "spark.driver.bindAddress": _LOOPBACK,
+        "spark.driver.host": _LOOPBACK,
+        "spark.ui.enabled": "false",
+        # The JVM only moves data, so most of the memory is left to the Python workers.
+        "spark.driver.memory": f"{max(1024, min(1024 + 512 * cores, memory_mb // 3))}m",
+        "spark.driver.extraJavaOptions": " ".join([*_JAVA_OPTIONS, QUICK_COMPILER]),
+        **{f"spark.executorEnv.{name}": value for name, value in _KEEP_FREED_MEMORY.items()},
+        "spark.shuffle.checksum.enabled": "false",  # they only explain a corrupt transfer between machines
+        "spark.python.daemon.module": "notestat.spark.session.daemon",
+        # The default, 128 MB, cuts a few hundred thousand notes into too few tasks to keep the cores even.
+        "spark.sql.files.maxPartitionBytes": "32m",
+        "spark.sql.shuffle.partitions": str(max(64, 8 * cores)),
+        "spark.sql.adaptive.advisoryPartitionSizeInBytes": "32m",
+    }
+
+
+def task_progress() -> str:
+    """How far the running Spark stage is, if we started the Spark. The DataFrame API has no call for it."""
+    bars = re.search(r"\r\[Stage \d+:[=> ]*\((\d+) \+ \d+\) / (\d+)\][^\r]*\r?$", _latest_output(500))
+    return f"{bars[1]} of {bars[2]} tasks" if bars else ""
+
+
+@cache
+def _jvm_output() -> IO[bytes]:
+    return tempfile.TemporaryFile()
+
+
+def _latest_output(n_bytes: int) -> str:
+    file = _jvm_output().fileno()
+    return os.pread(file, n_bytes, max(0, os.fstat(file).st_size - n_bytes)).decode(errors="replace")
+
+
+@contextmanager
+def _output_captured() -> Iterator[None]:
+    """The JVM inherits our standard output and error as it starts, and keeps them."""
+    originals = {stream: os.dup(stream) for stream in (1, 2)}
+    sys.stdout.flush()
+    try:
+        for stream in originals:
+            os.dup2(_jvm_output().fileno(), stream)
+        yield
+    finally:
+        for stream, original in originals.items():
+            os.dup2(original, stream)
+            os.close(original)
+
+
+def _why_not_started(error: Exception) -> Exception:
+    # No note has been read yet, so the JVM's own words are safe to show.
+    output = _latest_output(4000).strip() or str(error)
+    if "UnsupportedClassVersionError" in output:
+        return RunError(f"This Java is too old. {_INSTALL_JAVA}")
+    if re.search("Could not parse Master URL|Master must either be", f"{output} {error}"):
+        return InputError(
+            "Spark does not know this --master. It takes local[N], spark://HOST:PORT, yarn, k8s://... or sc://HOST. "
+            "Give one of those, or leave it out to run on this machine."
+        )
+    reason = "\n".join(str(error).splitlines()[:2])
+    return RunError(f"Spark did not start: {reason}\nJava's last output:\n{output}")

@@ -1,0 +1,1 @@
+"""The distributed stages: thin wrappers around the kernels."""

@@ -1,0 +1,1 @@
+"""Moving data between Spark, the kernels and the driver."""

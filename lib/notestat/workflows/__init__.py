@@ -1,1 +1,0 @@
-"""Read, compute, write: a module a command, with its settings and its result."""
