@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy import stats
 
-from notestat.cooccurrence.contrast import FEWEST_WRITERS, contrast
+from notestat.cooccurrence.contrast import MIN_PATIENTS_TO_TEST, contrast
 from notestat.cooccurrence.counts import count_by_patient
 from notestat.cooccurrence.estimates import Estimates, estimate
 from notestat.cooccurrence.totals import total_up
@@ -43,12 +43,12 @@ def as_population(notes: pd.DataFrame) -> Patients:
     return np.split(codes.values, codes.offsets[np.flatnonzero(~notes.patient_id.duplicated())[1:]])
 
 
-def analyse(*groups: Patients, fewest_writers: int) -> Estimates:
+def analyse(*groups: Patients, min_patients: int) -> Estimates:
     patients = [patient for group in groups for patient in group]
     bounds, labels = np.cumsum([0, *map(len, patients)]), np.repeat(range(len(groups)), [*map(len, groups)])
     counts = count_by_patient(np.concatenate(patients), bounds, labels, n_words=VOCAB_SIZE + 2, window=WINDOW)
     totals = total_up([counts], n_groups=len(groups), n_words=VOCAB_SIZE + 2)
-    return estimate([counts], totals, fewest_writers=fewest_writers)
+    return estimate([counts], totals, min_patients=min_patients)
 
 
 def draw(population: Patients, size: int, rng: np.random.Generator) -> Patients:
@@ -56,8 +56,8 @@ def draw(population: Patients, size: int, rng: np.random.Generator) -> Patients:
 
 
 def coverage(population: Patients, n_cohorts: int, rng: np.random.Generator) -> pd.DataFrame:
-    truth = analyse(population, fewest_writers=1).pairs[[*PAIR, "pmi"]].rename(columns={"pmi": "truth"})
-    cohorts = [analyse(draw(population, 300, rng), fewest_writers=11).pairs for _ in range(n_cohorts)]
+    truth = analyse(population, min_patients=1).pairs[[*PAIR, "pmi"]].rename(columns={"pmi": "truth"})
+    cohorts = [analyse(draw(population, 300, rng), min_patients=11).pairs for _ in range(n_cohorts)]
     rows = pd.concat(cohorts).merge(truth, on=PAIR)
     z, eff = stats.norm.ppf(0.975), rows.eff_patients
     half_widths = {
@@ -96,7 +96,7 @@ def false_discoveries(population: Patients, n_cohorts: int, rng: np.random.Gener
     rows = []
     for sizes in [(300, 300), (300, 6000)]:
         for _ in range(n_cohorts):
-            found = analyse(*(draw(population, size, rng) for size in sizes), fewest_writers=FEWEST_WRITERS)
+            found = analyse(*(draw(population, size, rng) for size in sizes), min_patients=MIN_PATIENTS_TO_TEST)
             for test, p in tests_of(found):
                 any_found = stats.false_discovery_control(p).min() < 0.05
                 rows.append((test, "{:,} and {:,}".format(*sizes), (p < 0.05).mean(), any_found))
@@ -125,7 +125,7 @@ def power(population: Patients, n_cohorts: int, rng: np.random.Generator) -> pd.
         planted = []
         for _ in range(n_cohorts):
             groups = (plant(draw(population, 300, rng), together, rng) for together in (0.2 * ratio, 0.2))
-            found = analyse(*groups, fewest_writers=FEWEST_WRITERS)
+            found = analyse(*groups, min_patients=MIN_PATIENTS_TO_TEST)
             table = contrast(found.pairs, keys=PAIR, value="pmi", n_patients=(300, 300)).set_index(PAIR)
             planted.append(table.reindex([PLANTED]))
         found_rows = pd.concat(planted)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from notestat.cooccurrence.blocks import Tiling
+from notestat.cooccurrence.blocks import PairBlocks
 from notestat.cooccurrence.counts import PatientCounts
 from notestat.cooccurrence.estimates import estimate
 from notestat.cooccurrence.totals import total_up
@@ -88,8 +88,8 @@ def test_conditional_probabilities_add_up_to_one(corpus):
 
 
 @given(corpora, st.integers(1, 7), st.integers(1, 3))
-def test_tiles_and_batches_of_patients_change_nothing(corpus, n_hands, patients_a_batch):
-    vocabulary, tiling, shares = list("abcde"), Tiling(n_hands), {}
+def test_tiles_and_batches_of_patients_change_nothing(corpus, n_shards, patients_a_batch):
+    vocabulary, tiling, shares = list("abcde"), PairBlocks(n_shards), {}
     for first in range(0, len(corpus), patients_a_batch):
         for tile, share in tiling.split(kernel.count(corpus[first : first + patients_a_batch], vocabulary)):
             shares.setdefault(tile, []).append(share)
@@ -113,8 +113,8 @@ def test_parts_that_lack_a_group_or_a_fold_change_nothing(average):
         cuts = [slice(first, first + size) for first in range(0, 24, size)]
         parts = [kernel.count(corpus[cut], vocabulary, groups=groups[cut], folds=folds[cut]) for cut in cuts]
         totals = total_up(parts, n_groups=2, n_words=6, n_folds=3)
-        found = estimate(parts, totals, fewest_writers=17)
-        return found.pairs, found.words, found.groups, Weighing(6, 0, 3, average).of_tile(totals)
+        found = estimate(parts, totals, min_patients=17)
+        return found.pairs, found.words, found.groups, Weighing(6, 0, 3, average).of_block(totals)
 
     for apart, whole in zip(in_parts(1), in_parts(24), strict=True):
         assert len(whole) > 0
@@ -129,7 +129,7 @@ def test_a_pair_seen_in_one_patient_has_no_interval():
 
 def test_leaving_rare_pairs_out_changes_no_other():
     counts = kernel.count(kernel.random_corpus(1, 15, "abcdefghijkl", 1), list("abcdefghijkl"))
-    every, common = (kernel.estimate_parts([counts], 12, fewest_writers=bound) for bound in (1, 4))
+    every, common = (kernel.estimate_parts([counts], 12, min_patients=bound) for bound in (1, 4))
 
     assert 0 < len(common.pairs) < len(every.pairs) == common.groups.distinct_pairs[0]
     pd.testing.assert_frame_equal(common.pairs, every.pairs.query("n_patients >= 4").reset_index(drop=True))

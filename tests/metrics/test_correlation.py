@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from notestat.metrics.correlation import correlations
-from notestat.vectors.evaluation import judge
+from notestat.vectors.evaluation import evaluate
 
 
 @given(st.integers(0, 10**6), st.integers(3, 25), st.integers(2, 30))
@@ -25,7 +25,7 @@ def test_a_weighted_draw_gives_what_scipy_gives_on_the_drawn_pairs(seed, n, n_va
 def test_intervals_are_scipys_and_those_of_differences_are_paired():
     truth, noise, more = np.random.default_rng(0).normal(size=(3, 150))
     first, second = truth + noise, truth + noise + 0.4 * more
-    own, differences = judge(pd.Series(truth), pd.DataFrame({"first": first, "second": second}), seed=0)
+    own, differences = evaluate(pd.Series(truth), pd.DataFrame({"first": first, "second": second}), seed=0)
 
     def both(*columns, axis):
         t, a, b = (stats.rankdata(column, axis=axis) for column in columns)

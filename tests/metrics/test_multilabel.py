@@ -19,7 +19,7 @@ def drawn(seed, n_records=40):
 def test_every_metric_is_scikit_learns_in_the_sample_and_in_each_draw(seed):
     truth, log_odds = drawn(seed)
     weights = multilabel.draw_weights(np.arange(40) // 2, seed, n_draws=2)
-    found, assigned, occurs = multilabel.judge(truth, log_odds, 0.25, weights), log_odds >= 0.25, truth.any(axis=0)
+    found, assigned, occurs = multilabel.evaluate(truth, log_odds, 0.25, weights), log_odds >= 0.25, truth.any(axis=0)
     assert (weights[::2] == weights[1::2]).all()
     for at, w in enumerate(weights.T.astype(float)):
         expected = {
@@ -48,7 +48,7 @@ def test_no_threshold_beats_the_chosen_one(seed):
 
 def test_the_interval_covers_where_patients_repeat_their_records():
     def micro_f1(truth, log_odds, patients, n_draws):
-        return multilabel.judge(truth, log_odds, 0, multilabel.draw_weights(patients, 0, n_draws))["micro_f1"]
+        return multilabel.evaluate(truth, log_odds, 0, multilabel.draw_weights(patients, 0, n_draws))["micro_f1"]
 
     target, n_covered = micro_f1(*drawn(0, 20_000), np.arange(20_000), 0)[0], 0
     for seed in range(1, 101):

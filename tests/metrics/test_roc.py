@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 
-from notestat.metrics.decisions import judge_calls
+from notestat.metrics.decisions import evaluate_calls
 from notestat.metrics.intervals import Z, wilson
 from notestat.metrics.roc import Placements, roc_curve, youden_threshold
 
@@ -59,7 +59,7 @@ def test_wilsons_interval_is_statsmodels(hits, misses):
 def test_predictive_values_at_a_prevalence_are_those_of_such_a_population():
     is_case, called = np.repeat([True, False], 10), np.repeat([True, False, True, False], [8, 2, 1, 9])
     population = np.r_[0:10, np.tile(np.r_[10:20], 19)]
-    for name, found in judge_calls(is_case, called, prevalence=0.05).items():
-        assert found.value == pytest.approx(judge_calls(is_case[population], called[population])[name].value)
+    for name, found in evaluate_calls(is_case, called, prevalence=0.05).items():
+        assert found.value == pytest.approx(evaluate_calls(is_case[population], called[population])[name].value)
         assert found.ci_low < found.value < found.ci_high
-    assert judge_calls(is_case, called)["ppv"].value == metrics.precision_score(is_case, called)
+    assert evaluate_calls(is_case, called)["ppv"].value == metrics.precision_score(is_case, called)

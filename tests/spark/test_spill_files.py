@@ -11,7 +11,7 @@ from notestat.spark.failures import on_driver
 from notestat.spark.stages import estimates
 from notestat.spark.transfer import spill_files as spools
 from notestat.spark.transfer.batches import map_batches
-from notestat.spark.transfer.spill_files import PIECES, in_pieces, map_spools
+from notestat.spark.transfer.spill_files import PIECES, in_pieces, map_spill_files
 from tests import kernel
 
 NUMBERS = pa.schema({"n": pa.int64()})
@@ -33,7 +33,7 @@ def test_every_senders_tables_arrive_whole_and_in_order_each_time(spark):
             yield pa.table(list(zip(*rows, strict=True)), names=["key", "sender", "total"])
 
     pieces = map_batches(spark.range(7, -1, -1, 3), send, PIECES)
-    found = map_spools(pieces, receive, pa.schema(dict.fromkeys(["key", "sender", "total"], pa.int64()))).collect()
+    found = map_spill_files(pieces, receive, pa.schema(dict.fromkeys(["key", "sender", "total"], pa.int64()))).collect()
     for key in range(3):
         expected = [(key, sender, sum(range(key, sender * 3000 + key))) for sender in range(8)]
         assert [tuple(row) for row in found if row.key == key] == expected * 2

@@ -12,7 +12,7 @@ from notestat.schema import Bools
 
 RECORD_KEYS = ["patient_id", "record_id"]
 _SHARES = {"test": 0.2, "validation": 0.1}
-_FEWEST_PATIENTS = 10
+_MIN_PATIENTS = 10
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,10 @@ def label_records(
 def split_patients(ids: pd.Series, seed: int) -> pd.Series:
     """7:2:1, by `patient_id`."""
     patients = pd.DataFrame({"label": 0}, index=ids.unique())
-    if len(patients) < _FEWEST_PATIENTS:
+    if len(patients) < _MIN_PATIENTS:
         raise InputError(
             f"{plural(len(patients), 'patient has', 'patients have')} both notes and codes: too few patients to "
-            f"split. A split of 7:2:1 needs {_FEWEST_PATIENTS} or more. Add patients, or check --patient-col."
+            f"split. A split of 7:2:1 needs {_MIN_PATIENTS} or more. Add patients, or check --patient-col."
         )
     ends = (np.cumsum(list(_SHARES.values())) * len(patients)).round()
     parts = np.searchsorted(ends, place_in_draw(patients, f"split/{seed}"), side="right")

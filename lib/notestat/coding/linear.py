@@ -17,7 +17,7 @@ Features = Any  # (records, features), sparse or dense, with rows of length 1
 
 _INVERSE_PENALTIES = (0.1, 0.3, 1.0, 3.0, 10.0)
 _CODES_TO_CHOOSE_BY = 25
-_MOST_THREADS = 8  # each holds a copy of the features
+_MAX_THREADS = 8  # each holds a copy of the features
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Linear:
 
         with (
             warnings.catch_warnings(action="ignore"),
-            ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool,
+            ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool,
         ):
             list(pool.map(fit_code, range(truth.shape[1])))
         return cls(np.ascontiguousarray(fitted[:, :-1].T), fitted[:, -1])

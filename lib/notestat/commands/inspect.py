@@ -20,7 +20,7 @@ from notestat.spark.transfer import driver
 from notestat.store.location import Location
 from notestat.store.run_folder import Record
 
-_MOST_TYPES = 15
+_MAX_TYPES = 15
 
 
 class InspectSettings(NotesOptions):
@@ -75,7 +75,7 @@ def _dates(run: Run, settings: NotesOptions, notes: intake.Notes) -> tuple[Recor
 
 def _types(run: Run, notes: intake.Notes) -> Record:
     types = intake.note_types(run, notes.frame, notes.fingerprint)
-    shown = showable_types(types, notes.census.notes)[:_MOST_TYPES]
+    shown = showable_types(types, notes.census.notes)[:_MAX_TYPES]
     counts = dict(zip(shown.note_type, map(int, shown.n_notes), strict=True))
     return {"shown": counts, "other_notes": notes.n_notes - sum(counts.values())}
 

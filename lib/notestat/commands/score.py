@@ -133,7 +133,7 @@ def _validate(
             f"Of the cohort's patients who have a score, {is_case.sum():,} are cases and {(~is_case).sum():,} are "
             "controls. A validation needs two or more of each. Add patients, or remove the labels to score alone."
         )
-    judged = evaluation.judge(model, log_odds, is_case, settings.prevalence)
+    judged = evaluation.evaluate(model, log_odds, is_case, settings.prevalence)
     return {
         "metrics": scoring.as_metrics({"all": judged}, notes, settings.seed),
         "comparisons": evaluation.compare(log_odds, is_case),

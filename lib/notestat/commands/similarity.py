@@ -36,7 +36,7 @@ _FILES = {
 }
 _TERMS = ["term_1", "term_2"]
 _PAIRS_TO_MAP = 20
-_MOST_CANDIDATES = 2000
+_MAX_CANDIDATES = 2000
 
 
 class SimilaritySettings(RunOptions):
@@ -110,7 +110,7 @@ def similarity(settings: SimilaritySettings) -> SimilarityResult:
     pairs = pairs[["dataset", *_TERMS, "score"]]
     with start_run(settings, [REPORT, *_FILES.values()], [*places, *map(Location.parse, settings.pairs)]) as run:
         candidates = pairs[pairs.dataset == next(iter(datasets))].astype({"score": float})
-        candidates = candidates.nlargest(_MOST_CANDIDATES, "score").query("term_1 != term_2")
+        candidates = candidates.nlargest(_MAX_CANDIDATES, "score").query("term_1 != term_2")
         measured = {}
         for name, path in paths.items():
             with run.progress.step(f"Reading {name}"):
@@ -169,7 +169,7 @@ def _judge(pairs: pd.DataFrame, cosines: pd.DataFrame, seed: int) -> dict[str, p
     metrics, comparisons = [], []
     for name, own in pairs.groupby("dataset", sort=False):
         own = own.sort_values([*_TERMS, "score"])  # so that the rows' order does not move the intervals
-        values, differences = judging.judge(own.score, cosines.loc[own.index], seed)
+        values, differences = judging.evaluate(own.score, cosines.loc[own.index], seed)
         metrics.append(values.assign(model="cosine", variant="", seed=seed, dataset=name, split="all")[METRIC_COLUMNS])
         comparisons.append(differences.assign(dataset=name)[["dataset", *differences]])
     each_set = [pairs.assign(vectors=name, cosine=cosines[name]) for name in cosines]

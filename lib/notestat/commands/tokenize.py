@@ -63,12 +63,12 @@ def tokenize(settings: TokenizeSettings) -> TokenizeResult:
     with start_run(settings, [_VOCABULARY, _TOKENS, _PAIRS], intake.locations(table)) as run:
         notes = intake.load_notes(run, settings, table, with_note_ids=True)
         corpus = steps.tokenize_corpus(run, notes, rules)
-        frequent = steps.count_writers(run, corpus, steps.choose_vocabulary(run, corpus, settings.vocab_size))
+        frequent = steps.count_patients(run, corpus, steps.choose_vocabulary(run, corpus, settings.vocab_size))
         words, vocabulary = list(frequent.word), frequent[frequent.n_patients >= settings.min_patients]
         run.writer.write_table(_VOCABULARY, vocabulary)
 
         with run.progress.step("Writing tokens"):
-            parquet.write(token_lists.token_lists(corpus.blocks, words), written := run.writer.place_for(_TOKENS))
+            parquet.write(token_lists.token_lists(corpus.batches, words), written := run.writer.place_for(_TOKENS))
         if settings.pairs:
             with run.progress.step("Writing pairs"):
                 tokens = parquet.read(notes.spark, written, token_lists.TOKENS)

@@ -21,8 +21,8 @@ _PAIRS_FOR_ONE_HAND = 400_000
 
 
 @dataclass(frozen=True)
-class Tiling:
-    n_hands: int
+class PairBlocks:
+    n_shards: int
 
     @classmethod
     def sized_for(cls, *, n_tokens: int, n_words: int, window: int) -> Self:
@@ -34,11 +34,11 @@ class Tiling:
 
     @property
     def n_tiles(self) -> int:
-        return self.n_hands * (self.n_hands + 1) // 2
+        return self.n_shards * (self.n_shards + 1) // 2
 
     def split(self, counts: PatientCounts) -> Iterator[tuple[int, PatientCounts]]:
         """Every tile's number and share of `counts`, even where it has no pair."""
-        n = self.n_hands
+        n = self.n_shards
         first, second = column(counts.pairs, "word") % n, column(counts.pairs, "context") % n
         # NumPy sorts narrow integers by radix, in linear time.
         tiles = (np.minimum(first, second) * n + np.maximum(first, second)).astype(np.min_scalar_type(n * n))
@@ -53,4 +53,4 @@ class Tiling:
 
     def owns_its_words(self, tile: int) -> bool:
         """A word is in many tiles. The one that pairs its hand with itself speaks for it."""
-        return tile // self.n_hands == tile % self.n_hands
+        return tile // self.n_shards == tile % self.n_shards

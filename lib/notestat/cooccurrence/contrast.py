@@ -7,9 +7,9 @@ from scipy.special import stdtr, stdtrit
 from notestat.schema import CASE, CONTROL, Floats
 
 # A row needs this many writers to be expected in the smaller group, were there no difference.
-EXPECTED_WRITERS = 11
+EXPECTED_PATIENTS = 11
 # The smaller group is at most half of the patients.
-FEWEST_WRITERS = 2 * EXPECTED_WRITERS
+MIN_PATIENTS_TO_TEST = 2 * EXPECTED_PATIENTS
 
 
 def contrast(estimates: pd.DataFrame, *, keys: list[str], value: str, n_patients: tuple[int, int]) -> pd.DataFrame:
@@ -21,7 +21,7 @@ def contrast(estimates: pd.DataFrame, *, keys: list[str], value: str, n_patients
     case, control = case.align(control, axis=0)
     m_1, m_0 = (group.n_patients.fillna(0).astype(np.int64) for group in (case, control))
     K_1, K_0 = n_patients
-    has_row = (m_1 + m_0) * min(K_1, K_0) >= EXPECTED_WRITERS * (K_1 + K_0)
+    has_row = (m_1 + m_0) * min(K_1, K_0) >= EXPECTED_PATIENTS * (K_1 + K_0)
     case, control, m_1, m_0 = case[has_row], control[has_row], m_1[has_row], m_0[has_row]
 
     # A small group's own variance is often too small by chance. Under two writers it is NaN, as is all that follows.

@@ -21,14 +21,14 @@ class Estimates:
 
 
 def estimate(
-    parts: Iterable[PatientCounts], totals: list[Totals], *, fewest_writers: int = 1, with_words: bool = True
+    parts: Iterable[PatientCounts], totals: list[Totals], *, min_patients: int = 1, with_words: bool = True
 ) -> Estimates:
-    """`totals` are those of `parts`. Pairs with under `fewest_writers`, in all groups together, are not estimated.
+    """`totals` are those of `parts`. Pairs with under `min_patients`, in all groups together, are not estimated.
 
     They are most of a large vocabulary's pairs, and leaving them out changes no other pair's numbers.
     """
-    together = pd.concat(pd.Series(own.pair_writers, own.keys) for own in totals).groupby(level=0).sum()
-    pairs = [PairSums(own, together.loc[own.keys].to_numpy() >= fewest_writers) for own in totals]
+    together = pd.concat(pd.Series(own.pair_patients, own.keys) for own in totals).groupby(level=0).sum()
+    pairs = [PairSums(own, together.loc[own.keys].to_numpy() >= min_patients) for own in totals]
     words = [WordSums(own) for own in totals]
     for part in parts:
         for group in range(len(totals)):

@@ -24,7 +24,7 @@ class PairSums:
     def __init__(self, totals: Totals, chosen: Bools) -> None:
         self._totals, self._A, self._keys = totals, totals.A, pd.Index(totals.keys[chosen])
         self._a, self._b = words_of(totals.keys[chosen])
-        self._n, self._writers = totals.n_by_fold.sum(axis=0)[chosen], totals.pair_writers[chosen]
+        self._n, self._writers = totals.n_by_fold.sum(axis=0)[chosen], totals.pair_patients[chosen]
         self._over_writers = np.zeros((len(self._n), moments.N_SUMS))
         # With x_k = f(T_k/T) - f(A_k/A) - f(B_k/B): sum_k x_k^2 for each f, and the jackknife's sum_k x_k.
         self._squares, self._shifts = np.zeros((len(self._n), 2)), np.zeros(len(self._n))

@@ -16,8 +16,8 @@ class Totals:
 
     def __init__(self, n_words: int, n_folds: int) -> None:
         self.keys: Ints = np.zeros(0, np.int64)  # of the pairs, in order
-        self.pair_writers: Ints = np.zeros(0, np.int64)
-        self.word_writers: Ints = np.zeros(n_words, np.int64)
+        self.pair_patients: Ints = np.zeros(0, np.int64)
+        self.word_patients: Ints = np.zeros(n_words, np.int64)
         self.n_by_fold: Floats = np.zeros((n_folds, 0))
         self.A_by_fold: Floats = np.zeros((n_folds, n_words))
         self.T_by_fold: Floats = np.zeros(n_folds)
@@ -33,18 +33,18 @@ class Totals:
             return np.bincount(cell, values, n_folds * n_keys).astype(float).reshape(n_folds, n_keys)
 
         places, self.keys = pd.factorize(np.append(self.keys, keys_of(counts)), sort=True)
-        known, pair = np.split(places, [len(self.pair_writers)])
+        known, pair = np.split(places, [len(self.pair_patients)])
         n = by_fold(column(counts.pairs, "patient"), pair, column(counts.pairs, "n_pairs"), len(self.keys))
         writers = np.bincount(pair, minlength=len(self.keys))
         n[:, known] += self.n_by_fold
-        writers[known] += self.pair_writers
-        self.n_by_fold, self.pair_writers = n, writers
+        writers[known] += self.pair_patients
+        self.n_by_fold, self.pair_patients = n, writers
 
         word = column(counts.words, "word")
         self.A_by_fold += by_fold(column(counts.words, "patient"), word, column(counts.words, "n_pairs"), n_words)
         self.A = self.A_by_fold.sum(axis=0)
         self.c += np.bincount(word, column(counts.words, "n_tokens"), n_words)
-        self.word_writers += np.bincount(word, minlength=n_words)
+        self.word_patients += np.bincount(word, minlength=n_words)
 
         self.T_by_fold += np.bincount(fold, T_k, n_folds)
         self.T += int(T_k.sum())

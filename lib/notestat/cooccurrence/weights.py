@@ -22,7 +22,7 @@ class Weighing:
     n_folds: int
     average: Average
 
-    def of_tile(self, totals: list[Totals]) -> pd.DataFrame:
+    def of_block(self, totals: list[Totals]) -> pd.DataFrame:
         """The tile's part of each `set`'s weights for each `word`. A tile has whole counts, so the parts add up."""
         parts = {group: self._of_group(totals[group]) for group in (CASE, CONTROL)}
         weights = np.stack([parts[group][kind] for kind in (0, 1) for group in (CASE, CONTROL)], axis=-1)

@@ -37,7 +37,7 @@ class WordSums:
     def estimates(self) -> pd.DataFrame:
         """A row for each word that was added. `prob` is A/T; `log_rate` is log(c/t), with its jackknife SE."""
         words = np.flatnonzero(self._squared_counts)
-        c, writers = self._totals.c[words], self._totals.word_writers[words]
+        c, writers = self._totals.c[words], self._totals.word_patients[words]
         K = max(self._totals.patients_with_tokens, 1)
         spread = self._squared_shifts[words] - self._shifts[words] ** 2 / K
         return pd.DataFrame(

@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from notestat.inputs.table import Table
 from notestat.spark.transfer import parquet
 from notestat.store.location import Location
-from notestat.store.stages import Stages, Tallies
+from notestat.store.stages import Counts, Stages
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Staged:
     """A table that Spark can read."""
 
     frame: Callable[[SparkSession], DataFrame]
-    skipped_lines: Tallies
+    skipped_lines: Counts
 
 
 def stage_table(table: Table, stages: Stages, role: str, *, number_as: str | None = None) -> Staged:
@@ -33,8 +33,8 @@ def stage_table(table: Table, stages: Stages, role: str, *, number_as: str | Non
     assert batches
     schema = table.schema.append(pa.field(number_as, pa.int64())) if number_as else table.schema
 
-    def write(folder: Location) -> Tallies:
-        skipped: Tallies = {}
+    def write(folder: Location) -> Counts:
+        skipped: Counts = {}
         n_rows = 0
         with (
             (folder / "rows.parquet").create() as file,

@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame, SparkSession
 from notestat.errors import InputError
 from notestat.inputs.columns import Column
 from notestat.store.location import Location
-from notestat.store.stages import Tallies
+from notestat.store.stages import Counts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class Table:
     location: Location | None = None
     n_rows: int | None = None  # where the source says so without being read
     session: SparkSession | None = None
-    batches: Callable[[Tallies], Iterator[pa.Table]] | None = None  # counts the lines that it skips
+    batches: Callable[[Counts], Iterator[pa.Table]] | None = None  # counts the lines that it skips
     frame: Callable[[SparkSession], DataFrame] | None = None
 
 

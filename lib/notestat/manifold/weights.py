@@ -19,7 +19,7 @@ from notestat.compiled import compiled
 from notestat.schema import Floats, Ints
 
 _LARGEST_ERROR = 1e-10  # of a point's weights, in Euclidean norm
-_MOST_STEPS = 60
+_MAX_STEPS = 60
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def _conjugate_gradients(frame: Frame, is_neighbour: Floats, offsets: Floats, pe
     """Each row's z, and the rows that did not converge."""
     solutions, rows = np.zeros(offsets.shape), np.arange(len(offsets))
     residuals, directions, last = offsets.copy(), np.zeros(offsets.shape), np.ones((len(offsets), 1))
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         # A residual r leaves the weights off by at most |r| / (2 sqrt(penalty)).
         goes_on = (_dots(residuals, residuals) > 4 * penalties * _LARGEST_ERROR**2)[:, 0]
         if not goes_on.all():

@@ -8,7 +8,7 @@ from notestat.metrics.intervals import Estimate, Z, wilson
 from notestat.schema import Bools
 
 
-def judge_calls(is_case: Bools, called: Bools, prevalence: float | None = None) -> dict[str, Estimate]:
+def evaluate_calls(is_case: Bools, called: Bools, prevalence: float | None = None) -> dict[str, Estimate]:
     """Predictive values are the sample's, or, with `prevalence`, those in a population with that share of cases."""
     tp, fn = int((is_case & called).sum()), int((is_case & ~called).sum())
     fp, tn = int((~is_case & called).sum()), int((~is_case & ~called).sum())

@@ -19,7 +19,7 @@ def draw_weights(patients: Ints, seed: int, n_draws: int = N_DRAWS) -> Singles:
     return np.column_stack([np.ones(len(patients), np.float32), drawn[patients]])
 
 
-def judge(truth: Bools, log_odds: Singles, threshold: float, weights: Singles) -> dict[str, Floats]:
+def evaluate(truth: Bools, log_odds: Singles, threshold: float, weights: Singles) -> dict[str, Floats]:
     """Each metric under each column of `weights`. Macro means are over the codes that some record has."""
     assigned, occurs = log_odds >= threshold, truth.any(axis=0)
     hits, claimed, real = (

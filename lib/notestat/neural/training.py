@@ -20,7 +20,7 @@ N = TypeVar("N", bound=nn.Module)
 
 _BATCHES_SORTED_TOGETHER = 30
 _TOKENS_A_BATCH = 1 << 14  # when a network is applied
-_LARGEST_GRADIENT, _FEWEST_STEPS = 5.0, 500
+_LARGEST_GRADIENT, _MIN_STEPS = 5.0, 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,7 +115,7 @@ def batches_by_length(lengths: Ints, n_tokens: int = _TOKENS_A_BATCH) -> Iterato
 
 def _is_done(history: list[dict[str, float]], schedule: Schedule, n_texts: int) -> bool:
     # With few texts, the first epochs pass before a network has begun to learn.
-    has_begun = len(history) * n_texts >= _FEWEST_STEPS * schedule.batch_size
+    has_begun = len(history) * n_texts >= _MIN_STEPS * schedule.batch_size
     return len(history) >= schedule.epochs or (has_begun and len(history) - best_epoch(history) >= schedule.patience)
 
 

@@ -73,5 +73,5 @@ def anchor_record(anchor: Anchor, words: pd.DataFrame, groups: tuple[str, ...], 
 
 def _spellings(run: Run, corpus: Corpus, about: object, wanted: Callable[[Word], bool]) -> pd.DataFrame:
     inputs = [corpus.stage, wanted.__name__, about]
-    stage = spark_stage(run, "spellings", "Finding spellings", inputs, lambda: count_spellings(corpus.blocks, wanted))
+    stage = spark_stage(run, "spellings", "Finding spellings", inputs, lambda: count_spellings(corpus.batches, wanted))
     return driver.collect(stage, "spellings")

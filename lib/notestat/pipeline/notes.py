@@ -14,17 +14,17 @@ from notestat.inputs.staged import stage_table
 from notestat.inputs.table import Table
 from notestat.inputs.tables.assembly import assemble, leave_out, without_duplicates
 from notestat.inputs.tables.cohort import select_cohort
-from notestat.inputs.tables.note_counts import Census
+from notestat.inputs.tables.note_counts import NoteCounts
 from notestat.inputs.tables.note_types import count_note_types, showable_types, type_key
 from notestat.inputs.tables.notes import open_notes
 from notestat.runs.run import Run, flow
 from notestat.runs.settings import LabelOptions, NotesOptions
 from notestat.runs.staging import check_cluster, session_for, spark_stage, with_days
-from notestat.spark.stages.note_counts import take_census, with_groups
+from notestat.spark.stages.note_counts import count_notes, with_groups
 from notestat.spark.transfer import driver, parquet
 from notestat.store.location import Location
 from notestat.store.run_folder import Record
-from notestat.store.stages import Tallies
+from notestat.store.stages import Counts
 
 _FILTERS = {"note_type", "since", "until", "drop_duplicates", "date_order"}
 
@@ -37,9 +37,9 @@ class Notes:
     frame: DataFrame
     n_notes: int
     fingerprint: object
-    census: Census
+    census: NoteCounts
     cohort_frame: DataFrame | None
-    skipped_lines: dict[str, Tallies]
+    skipped_lines: dict[str, Counts]
 
 
 def open_notes_of(settings: NotesOptions, *, may_lack: Collection[str] = (), **also: str | None) -> Table:
@@ -83,9 +83,9 @@ def load_notes(
         frame = parquet.read_like(frame, stage.folder)
     cohort_frame = select_cohort(staged["cohort"].frame(spark), cohort) if cohort else None
     inputs.append(cohort and cohort.fingerprint)
-    stage = spark_stage(run, "census", "Checking the notes", inputs, lambda: take_census(frame, cohort_frame))
+    stage = spark_stage(run, "census", "Checking the notes", inputs, lambda: count_notes(frame, cohort_frame))
     case_label = settings.case_label if isinstance(settings, LabelOptions) else None
-    census = Census(driver.collect(stage, "kinds of patient"), notes, cohort).checked(case_label)
+    census = NoteCounts(driver.collect(stage, "kinds of patient"), notes, cohort).checked(case_label)
 
     kept = frame.where(F.col("left_out").isNull()).drop("left_out", "n_rows", *([] if with_note_ids else ["note_id"]))
     labels = cohort_frame.dropDuplicates(["patient_id"]) if cohort_frame and census.n_repeated_rows else cohort_frame

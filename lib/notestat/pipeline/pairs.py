@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from notestat.cooccurrence import tables
-from notestat.cooccurrence.blocks import Tiling
-from notestat.cooccurrence.contrast import FEWEST_WRITERS
+from notestat.cooccurrence.blocks import PairBlocks
+from notestat.cooccurrence.contrast import MIN_PATIENTS_TO_TEST
 from notestat.cooccurrence.estimates import Estimates
 from notestat.cooccurrence.weights import Weighing
 from notestat.errors import InputError
@@ -15,7 +15,7 @@ from notestat.pipeline.tokens import Corpus
 from notestat.runs.run import Run, flow
 from notestat.runs.settings import CorpusOptions
 from notestat.runs.staging import spark_stage
-from notestat.spark.stages.estimates import collect_estimates, estimate_tiles
+from notestat.spark.stages.estimates import collect_estimates, estimate_blocks
 from notestat.store.run_folder import Record
 from notestat.store.stages import Stage
 from notestat.text.anchors import Anchor
@@ -60,16 +60,18 @@ def estimate_pairs(
     weighing: Weighing | None = None,
 ) -> Pairs:
     groups, bound, vocabulary = corpus.notes.census.group_names, settings.min_patients, with_anchor(frequent, anchor)
-    tiling = Tiling.sized_for(n_tokens=int(frequent.n_tokens.sum()), n_words=len(vocabulary), window=settings.window)
+    tiling = PairBlocks.sized_for(
+        n_tokens=int(frequent.n_tokens.sum()), n_words=len(vocabulary), window=settings.window
+    )
     # Every row of the contrast counts towards the q-values, even one that is then hidden.
-    fewest_writers = min(bound, FEWEST_WRITERS) if len(groups) > 1 else bound
-    choices = {"window": settings.window, "n_groups": len(groups), "fewest_writers": fewest_writers}
+    min_patients = min(bound, MIN_PATIENTS_TO_TEST) if len(groups) > 1 else bound
+    choices = {"window": settings.window, "n_groups": len(groups), "min_patients": min_patients}
     stage = spark_stage(
         run,
         "estimates",
         "Estimating pairs",
         [corpus.stage, vocabulary, tiling, choices, weighing],
-        lambda: estimate_tiles(corpus.blocks, vocabulary, tiling, weighing=weighing, **choices),
+        lambda: estimate_blocks(corpus.batches, vocabulary, tiling, weighing=weighing, **choices),
         packed=True,
     )
     found = collect_estimates(stage, tiling)

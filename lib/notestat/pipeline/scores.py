@@ -12,7 +12,7 @@ from notestat.prediction.model import Model
 from notestat.runs.run import Run
 from notestat.runs.staging import spark_stage
 from notestat.schema import BASELINES, METRIC_COLUMNS, SCORE_COLUMNS, Floats
-from notestat.spark.stages.scores import score_blocks, stream_scores
+from notestat.spark.stages.scores import score_batches, stream_scores
 from notestat.spark.transfer import driver
 from notestat.store.stages import Stage
 
@@ -31,7 +31,7 @@ _FEW_TO_JUDGE_BY = 30
 def score_stage(run: Run, corpus: Corpus, words: list[str], weights: Floats) -> Stage:
     inputs = [corpus.stage, words, weights]
     title = f"Scoring {corpus.whose}patients"
-    return spark_stage(run, "scores", title, inputs, lambda: score_blocks(corpus.blocks, words, weights), packed=True)
+    return spark_stage(run, "scores", title, inputs, lambda: score_batches(corpus.batches, words, weights), packed=True)
 
 
 def measure(run: Run, corpus: Corpus, model: Model) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from notestat.runs.run import Run, flow
 from notestat.runs.settings import CorpusOptions
 from notestat.runs.staging import spark_stage
 from notestat.spark.stages.patients import count_patients_by_word
-from notestat.spark.stages.token_batches import BLOCKS, add_up_tallies, tokenize_notes
+from notestat.spark.stages.token_batches import TOKEN_BATCHES, add_up_counts, tokenize_notes
 from notestat.spark.stages.vocabulary import most_frequent_stems
 from notestat.spark.transfer import driver, parquet
 from notestat.store.run_folder import Record
@@ -40,7 +40,7 @@ def token_rules(settings: CorpusOptions) -> TokenRules:
 class Corpus:
     notes: Notes
     stage: Stage
-    blocks: DataFrame
+    batches: DataFrame
     tallies: Counter[str]
     anchor_hits: Counter[int]
     whose: str  # for messages: "training ", "test " or ""
@@ -65,7 +65,7 @@ def tokenize_corpus(run: Run, notes: Notes, rules: TokenRules, anchor: Anchor | 
         lambda: tokenize_notes(notes.frame.drop("date", "day", "note_type"), rules, anchor),
         packed=True,
     )
-    tallies, anchor_hits = add_up_tallies(stage)
+    tallies, anchor_hits = add_up_counts(stage)
     driver.check_complete(stage, tallies["notes"], notes.n_notes, "notes")
     if not tallies["tokens"]:
         table = notes.census.notes
@@ -73,22 +73,22 @@ def tokenize_corpus(run: Run, notes: Notes, rules: TokenRules, anchor: Anchor | 
             f"The column {table.names['text']!r} of {table.shown} holds no words. Every {whose}note is empty, or only "
             "numbers and stop words. Name the notes' column with --text-col."
         )
-    return Corpus(notes, stage, parquet.read(notes.spark, stage.folder, BLOCKS), tallies, anchor_hits, whose)
+    return Corpus(notes, stage, parquet.read(notes.spark, stage.folder, TOKEN_BATCHES), tallies, anchor_hits, whose)
 
 
 def choose_vocabulary(run: Run, corpus: Corpus, size: int) -> pd.DataFrame:
     """`word` and `n_tokens`, most frequent first, with ties in code-point order."""
     inputs = [corpus.stage, size]
-    stage = spark_stage(run, "vocabulary", "Counting words", inputs, lambda: most_frequent_stems(corpus.blocks, size))
+    stage = spark_stage(run, "vocabulary", "Counting words", inputs, lambda: most_frequent_stems(corpus.batches, size))
     words = driver.collect(stage, "distinct stems", "Set a --vocab-size.")
     return words[words.n_tokens > 0].sort_values(["n_tokens", "word"], ascending=[False, True], ignore_index=True)
 
 
-def count_writers(run: Run, corpus: Corpus, frequent: pd.DataFrame) -> pd.DataFrame:
+def count_patients(run: Run, corpus: Corpus, frequent: pd.DataFrame) -> pd.DataFrame:
     """`choose_vocabulary`'s rows, each with its `n_patients`."""
     words = list(frequent.word)
     inputs = [corpus.stage, words]
     stage = spark_stage(
-        run, "writers", "Counting patients", inputs, lambda: count_patients_by_word(corpus.blocks, words)
+        run, "writers", "Counting patients", inputs, lambda: count_patients_by_word(corpus.batches, words)
     )
     return frequent.join(driver.collect(stage, "words").set_index("word"))

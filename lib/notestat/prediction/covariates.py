@@ -11,7 +11,7 @@ _MISSING, _RARE = "(missing)", "(rare levels)"
 
 
 @dataclass(frozen=True)
-class Coding:
+class CovariateEncoding:
     """Numbers and dates come as floats, and categories as text. A missing value is null."""
 
     name: str

@@ -8,17 +8,17 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from notestat.metrics.decisions import judge_calls
+from notestat.metrics.decisions import evaluate_calls
 from notestat.metrics.intervals import Estimate, normal, wilson
 from notestat.metrics.roc import Placements
 from notestat.prediction.logistic import fit_logistic
 from notestat.prediction.model import Model
 from notestat.schema import COMPARISON_COLUMNS, SCORES, Bools, Floats
 
-_MOST_BINS, _FEWEST_A_BIN = 10, 20
+_MAX_BINS, _MIN_A_BIN = 10, 20
 
 
-def judge(model: Model, log_odds: pd.DataFrame, is_case: Bools, prevalence: float | None) -> pd.DataFrame:
+def evaluate(model: Model, log_odds: pd.DataFrame, is_case: Bools, prevalence: float | None) -> pd.DataFrame:
     """A row for each `model` and `metric`. With `prevalence`, the patients were sampled by label from a population."""
     rows = []
     for name in log_odds:
@@ -28,7 +28,7 @@ def judge(model: Model, log_odds: pd.DataFrame, is_case: Bools, prevalence: floa
             "brier": _brier(is_case, own, prevalence),
             **_calibration(is_case, for_sample(own, is_case, prevalence)),
             "threshold": Estimate(expit(threshold)),
-            **judge_calls(is_case, own >= threshold, prevalence),
+            **evaluate_calls(is_case, own >= threshold, prevalence),
         }
         rows += [{"model": name, "metric": metric, **found._asdict()} for metric, found in metrics.items()]
     return pd.DataFrame(rows).assign(n=len(is_case))
@@ -59,7 +59,7 @@ def for_sample(log_odds: Floats, is_case: Bools, prevalence: float | None) -> Fl
 
 def calibration_bins(is_case: Bools, log_odds: Floats) -> pd.DataFrame:
     """The mean `predicted` probability, and the share of cases with its interval, in groups of like predictions."""
-    n_bins = max(2, min(_MOST_BINS, len(is_case) // _FEWEST_A_BIN))
+    n_bins = max(2, min(_MAX_BINS, len(is_case) // _MIN_A_BIN))
     patients = pd.DataFrame({"predicted": expit(log_odds), "is_case": is_case})
     bins = patients.groupby((patients.predicted.rank() - 1) * n_bins // len(patients))  # ties stay together
     return pd.DataFrame(

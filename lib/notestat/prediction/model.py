@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import logit
 
 from notestat.cooccurrence.weights import Average
-from notestat.prediction.covariates import Coding
+from notestat.prediction.covariates import CovariateEncoding
 from notestat.prediction.logistic import INTERCEPT
 from notestat.prediction.tfidf import Tfidf
 from notestat.schema import SCORES, Floats
@@ -22,7 +22,7 @@ Method = Literal[
 
 
 @dataclass(frozen=True)
-class Reading:
+class FeatureExtractor:
     """How notes become a patient's measures: the four scores, `keyword`, `tfidf` and `note_count`."""
 
     rules: TokenRules
@@ -38,10 +38,10 @@ class Terms:
     """How measures and covariates become the terms of the regressions."""
 
     floors: dict[str, float] | None  # what a score of 0 is raised to before its log; None where no log is taken
-    codings: list[Coding]
+    codings: list[CovariateEncoding]
 
     @classmethod
-    def learn(cls, measures: pd.DataFrame, codings: list[Coding], average: Average) -> Self:
+    def learn(cls, measures: pd.DataFrame, codings: list[CovariateEncoding], average: Average) -> Self:
         smallest = measures[SCORES].where(measures[SCORES] > 0).min().fillna(2)
         return cls((smallest / 2).to_dict() if average == "ratio" else None, codings)
 
@@ -80,7 +80,7 @@ class Regression:
 
 @dataclass(frozen=True)
 class Model:
-    reading: Reading
+    reading: FeatureExtractor
     tfidf: Tfidf
     terms: Terms
     regressions: dict[str, Regression]

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 import pyarrow.parquet as pq
 
-from notestat.prediction.covariates import Coding
-from notestat.prediction.model import Model, Reading, Regression, Terms
+from notestat.prediction.covariates import CovariateEncoding
+from notestat.prediction.model import FeatureExtractor, Model, Regression, Terms
 from notestat.prediction.tfidf import Tfidf
 from notestat.schema import SCORES
 from notestat.store import model_folder
@@ -51,9 +51,11 @@ def _model(said: dict[str, Any], words: pd.DataFrame) -> Model:
     rules = TokenRules.from_saved(said["tokenizer"])
     anchor = Anchor(tuple(said["anchor"]["terms"]), tuple(map(tuple, said["anchor"]["phrases"])))
     return Model(
-        Reading(rules, anchor, list(words["word"]), words[SCORES].to_numpy(), said["coverage"], said["period"]),
+        FeatureExtractor(
+            rules, anchor, list(words["word"]), words[SCORES].to_numpy(), said["coverage"], said["period"]
+        ),
         Tfidf(words["idf"].to_numpy(), words["tfidf"].to_numpy(), **said["tfidf"]),
-        Terms(said["floors"], [Coding(**coding) for coding in said["covariates"]]),
+        Terms(said["floors"], [CovariateEncoding(**coding) for coding in said["covariates"]]),
         {name: Regression(**fit) for name, fit in said["regressions"].items()},
         said["prevalence"],
         said["method"],

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import sparse
 
 from notestat.schema import BREAK, Floats, Ints
-from notestat.text.tokens import Runs
+from notestat.text.tokens import RaggedArray
 
 
-def score_patients(notes: Runs, first_notes: Ints, weights: Floats, sets: Ints) -> Floats:
+def score_patients(notes: RaggedArray, first_notes: Ints, weights: Floats, sets: Ints) -> Floats:
     """(patients, scores). Patient k has the notes `first_notes[k]:first_notes[k + 1]`, and uses `weights[sets[k]]`.
 
     A note with no word is left out of the mean. A patient with no other note gets NaN.

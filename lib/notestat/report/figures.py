@@ -18,7 +18,7 @@ from notestat.schema import SCORES, Bools, Floats
 _GROUP_STYLES = {"case": ("#d55e00", "o"), "control": ("#0072b2", "s"), "all": ("#0072b2", "o")}
 _LINE_STYLES = [("#000000", "-"), ("#cc79a7", "-"), ("#e69f00", "--"), ("#009e73", "-."), ("#56b4e9", ":")]
 _GREY = "#999999"
-_MOST_POINTS = 400
+_MAX_POINTS = 400
 _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "notestat",
@@ -62,7 +62,7 @@ def roc_and_calibration(is_case: Bools, log_odds: dict[str, Floats], bins: dict[
         roc, calibration = figure.subplots(1, 2)
         for (label, scores), (colour, line) in zip(log_odds.items(), _LINE_STYLES, strict=False):
             _, controls, cases = roc_curve(is_case, scores)
-            kept = np.unique(np.searchsorted(controls + cases, np.linspace(0, 2, _MOST_POINTS)))
+            kept = np.unique(np.searchsorted(controls + cases, np.linspace(0, 2, _MAX_POINTS)))
             # The ends of a long step stay, or thinning would cut its corner.
             kept = np.union1d(kept, np.maximum(kept - 1, 0))
             roc.plot([0, *controls[kept]], [0, *cases[kept]], line, color=colour, lw=1.3, label=label)

@@ -22,14 +22,14 @@ from notestat.store.lock import held
 # Written last. Spark and Arrow skip a file whose name starts with an underscore.
 _MARKER = "_stage.json"
 
-Tallies = dict[str, int]
+Counts = dict[str, int]
 
 
 @dataclass(frozen=True)
 class Stage:
     folder: Location
     fingerprint: str
-    tallies: Tallies  # what its maker counted on the way
+    tallies: Counts  # what its maker counted on the way
 
 
 class Progress(Protocol):
@@ -46,7 +46,7 @@ class Stages:
         self.report, self.step = progress.report, progress.step
         self._progress = progress
 
-    def make(self, name: str, title: str, inputs: object, write: Callable[[Location], Tallies | None]) -> Stage:
+    def make(self, name: str, title: str, inputs: object, write: Callable[[Location], Counts | None]) -> Stage:
         """The stage that `write` makes from `inputs`: settings, fingerprints and earlier stages.
 
         One with no `title` is too quick to mention.
@@ -60,7 +60,7 @@ class Stages:
         key = fingerprint([name, inputs, _code_fingerprint()])
         return self.folder / f"{name}-{key[:16]}", key
 
-    def _made(self, folder: Location, key: str, title: str, write: Callable[[Location], Tallies | None]) -> Stage:
+    def _made(self, folder: Location, key: str, title: str, write: Callable[[Location], Counts | None]) -> Stage:
         marker = folder / _MARKER
         if marker.exists() and (done := json.loads(marker.read_text()))["files"] == _sizes(folder):
             if title:

@@ -9,7 +9,7 @@ import numpy as np
 from notestat.errors import InputError
 from notestat.schema import Ints
 from notestat.text.tokenizer import Tokenizer, TokenRules
-from notestat.text.tokens import Runs, Tokens, Word
+from notestat.text.tokens import RaggedArray, Tokens, Word
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Anchor:
                 codes[start] = len(tokens.words)
                 wanted[start + 1 : end] = False
         words = [*tokens.words, Word(self.terms[0], self.token)]
-        return Tokens(words, Runs(codes, tokens.codes.offsets).keep(wanted)), [len(found) for found in starts]
+        return Tokens(words, RaggedArray(codes, tokens.codes.offsets).keep(wanted)), [len(found) for found in starts]
 
 
 def _find(phrase: tuple[str, ...], tokens: Tokens) -> Ints:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from notestat.compiled import compiled
 from notestat.schema import Ints
-from notestat.text.tokens import Runs
+from notestat.text.tokens import RaggedArray
 
 Bytes = NDArray[np.uint8]
 
@@ -32,7 +32,7 @@ class ChunkTable:
         self._read = read
         self._clear(_FIRST_CAPACITY)
 
-    def expand(self, texts: pa.Array) -> Runs:
+    def expand(self, texts: pa.Array) -> RaggedArray:
         """For each text, the numbers of its chunks. `texts` has no nulls."""
         texts = texts.cast(pa.large_string())
         _, bounds, data = texts.buffers()
@@ -53,7 +53,7 @@ class ChunkTable:
         self._learn(n_before, n_known)
         numbers = np.empty(np.diff(self._number_bounds)[chunks[: offsets[-1]]].sum(), np.int32)
         _expand(chunks, offsets, self._numbers, self._number_bounds, numbers)
-        return Runs(numbers, offsets)
+        return RaggedArray(numbers, offsets)
 
     def _learn(self, first: int, stop: int) -> None:
         chunks = pa.LargeStringArray.from_buffers(stop, pa.py_buffer(self._bounds), pa.py_buffer(self._pool))

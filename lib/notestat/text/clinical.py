@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from notestat.schema import Ints
 from notestat.text.pieces import SENTENCE_MARK, SHORT_FORM, Kind, Piece
-from notestat.text.tokens import Runs
+from notestat.text.tokens import RaggedArray
 
 _PLACEHOLDER = r"\[\*\*[^\[\]]*\*\*\]"
 _NUMERAL = r"(?:\d\d?|i{1,3}|iv|v)"
@@ -72,7 +72,7 @@ def _read_word(written: str, kind: Kind, stop_words: frozenset[str]) -> Iterator
         yield Piece(kind)
 
 
-def stop_words_in_capitals(kinds: Runs, has_lower_case: NDArray[np.bool_]) -> Ints:
+def stop_words_in_capitals(kinds: RaggedArray, has_lower_case: NDArray[np.bool_]) -> Ints:
     """The positions where a stop word in capitals is just a stop word, as in "HISTORY OF ILLNESS"."""
     at = np.flatnonzero(kinds.values >= Kind.CAPITAL_STOP_WORD)
     note = kinds.note_at(at)

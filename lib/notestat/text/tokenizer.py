@@ -16,7 +16,7 @@ from notestat.text import clinical, paper
 from notestat.text.chunks import ChunkTable
 from notestat.text.pieces import Kind, Piece
 from notestat.text.stop_words import NEGATIONS, default_stop_words
-from notestat.text.tokens import Runs, Tokens, Word
+from notestat.text.tokens import RaggedArray, Tokens, Word
 
 Preset = Literal["clinical", "paper"]
 LANGUAGES = tuple(Stemmer.algorithms())
@@ -80,9 +80,9 @@ class Tokenizer:
         else:
             pieces = self._chunks.expand(clinical.prepare(texts))
             codes = pieces.values >> _KIND_BITS
-            kinds = Runs(pieces.values & _KIND_MASK, pieces.offsets)
+            kinds = RaggedArray(pieces.values & _KIND_MASK, pieces.offsets)
             codes[clinical.stop_words_in_capitals(kinds, has_lower_case)] = _NO_WORD
-        return Tokens(self._words, Runs(codes, pieces.offsets).keep(codes != _NO_WORD)).compact()
+        return Tokens(self._words, RaggedArray(codes, pieces.offsets).keep(codes != _NO_WORD)).compact()
 
     def _pieces_of(self, chunk: str) -> list[int]:
         return [self._encode(piece) for piece in self._read_chunk(chunk, self._stop_words)]

@@ -16,7 +16,7 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Runs:
+class RaggedArray:
     """An array of numbers for each note, laid end to end: note i has `values[offsets[i]:offsets[i + 1]]`."""
 
     values: Ints
@@ -49,7 +49,7 @@ class Runs:
 @dataclass(frozen=True)
 class Tokens:
     words: list[Word]
-    codes: Runs
+    codes: RaggedArray
 
     def counts(self) -> Ints:
         """How often each of `words` occurs."""

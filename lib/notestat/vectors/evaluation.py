@@ -10,7 +10,7 @@ from notestat.metrics.correlation import METRICS, bootstrap, percentile_interval
 from notestat.schema import Floats
 from notestat.vectors.word_vectors import WordVectors
 
-FEWEST_PAIRS = 10
+MIN_PAIRS = 10
 
 
 def pair_cosines(vectors: WordVectors, pairs: pd.DataFrame) -> Floats:
@@ -22,12 +22,12 @@ def pair_cosines(vectors: WordVectors, pairs: pd.DataFrame) -> Floats:
 def check_enough(dataset: str, scores: pd.Series, cosines: pd.DataFrame) -> None:
     """`cosines` has a column for each set of vectors, and all the pairs."""
     covered = cosines.dropna()
-    if len(covered) < FEWEST_PAIRS:
+    if len(covered) < MIN_PAIRS:
         worst = cosines.count().idxmin()
         whose = f"by all the vectors; {worst} covers fewest, {cosines[worst].count():,}" if cosines.shape[1] > 1 else ""
         raise InputError(
             f"{len(covered):,} of the {len(cosines):,} pairs in {dataset} are covered {whose or f'by {worst}'}. A "
-            f"correlation needs {FEWEST_PAIRS} or more, and a pair is covered if all its words have a vector. Use "
+            f"correlation needs {MIN_PAIRS} or more, and a pair is covered if all its words have a vector. Use "
             "vectors with more words, or other pairs."
         )
     for what, values in [("score", scores[covered.index]), *((f"cosine in {n}", covered[n]) for n in covered)]:
@@ -38,7 +38,7 @@ def check_enough(dataset: str, scores: pd.Series, cosines: pd.DataFrame) -> None
             )
 
 
-def judge(scores: pd.Series, cosines: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+def evaluate(scores: pd.Series, cosines: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each set's correlations; and for every two sets, the later one's less the earlier one's."""
     names = list(cosines)
     values, resampled = bootstrap(scores.to_numpy(float), cosines.to_numpy(float).T, seed)

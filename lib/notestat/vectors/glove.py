@@ -22,7 +22,7 @@ UNSEEN_COUNT = UNSEEN_WEIGHT = 0.01
 _PAIRS_A_BLOCK = 10_000
 
 
-class Block(NamedTuple):
+class TokenBatch(NamedTuple):
     words: Ints
     contexts: Ints
     targets: Singles  # log X
@@ -50,7 +50,7 @@ def train_glove(
     rows[:, :, dim] = np.log(totals / np.sqrt(totals.sum()))
     squares, losses = np.ones_like(rows), []
 
-    def descend_in(block: Block) -> float:
+    def descend_in(block: TokenBatch) -> float:
         return descend(*block, rows, squares, RATE)
 
     with ThreadPoolExecutor(threads) as pool:
@@ -77,7 +77,7 @@ def with_unseen(pairs: Cooccurrences, random: np.random.Generator) -> Cooccurren
     )
 
 
-def _in_rounds(pairs: Cooccurrences, random: np.random.Generator) -> list[list[Block]]:
+def _in_rounds(pairs: Cooccurrences, random: np.random.Generator) -> list[list[TokenBatch]]:
     """The pairs, shuffled within the blocks of an n x n grid. A round is one of the grid's wrapped diagonals.
 
     So the blocks of a round share no row, and can run at once in any order; and a block's rows fit in the cache.
@@ -90,7 +90,7 @@ def _in_rounds(pairs: Cooccurrences, random: np.random.Generator) -> list[list[B
         counts = pairs.counts[own].astype(np.float32)
         targets = np.log(np.where(counts > 0, counts, UNSEEN_COUNT))
         weights = np.where(counts > 0, np.minimum(1, counts / X_MAX) ** 0.75, UNSEEN_WEIGHT)
-        blocks.append(Block(pairs.words[own], pairs.contexts[own], targets, weights))
+        blocks.append(TokenBatch(pairs.words[own], pairs.contexts[own], targets, weights))
     return [blocks[start : start + n] for start in range(0, n * n, n)]
 
 

@@ -13,8 +13,8 @@ Architecture = Literal["skip-gram", "cbow"]
 # Each call starts again at the first note. A note is its words' places in the vocabulary, and perhaps breaks.
 NoteStream = Callable[[], Iterable[Ints]]
 
-_MOST_WORDS = 10_000  # gensim passes over the rest of a longer text, in silence
-_BUCKETS_A_WORD, _MOST_BUCKETS = 50, 2_000_000
+_MAX_WORDS = 10_000  # gensim passes over the rest of a longer text, in silence
+_BUCKETS_A_WORD, _MAX_BUCKETS = 50, 2_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +68,7 @@ def train_word2vec(
         "min_count": 1,
         "sorted_vocab": 0,
     }
-    n_buckets, n_tokens = min(_BUCKETS_A_WORD * len(counts), _MOST_BUCKETS), sum(counts.values())
+    n_buckets, n_tokens = min(_BUCKETS_A_WORD * len(counts), _MAX_BUCKETS), sum(counts.values())
     model = FastText(**settings, bucket=n_buckets) if training.with_subwords else Word2Vec(**settings)
     model.build_vocab_from_freq(counts)
     texts = _Texts(notes, list(counts), after_epoch)
@@ -84,6 +84,6 @@ def train_word2vec(
 def _pieces(note: Ints) -> Iterator[Ints]:
     start = 0
     for end in [*np.flatnonzero(note == BREAK).tolist(), len(note)]:
-        for at in range(start, end, _MOST_WORDS):
-            yield note[at : min(at + _MOST_WORDS, end)]
+        for at in range(start, end, _MAX_WORDS):
+            yield note[at : min(at + _MAX_WORDS, end)]
         start = end + 1

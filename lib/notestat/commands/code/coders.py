@@ -32,7 +32,7 @@ Apply = Callable[[list[Any]], Singles]
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingData:
     labelled: Labelled
     vocabulary: pd.DataFrame
     tokens: dict[str, list[Ints]]  # by split
@@ -74,7 +74,7 @@ def applier(coder: Coder, device: str, encoder: "Encoder | None" = None) -> Appl
     return lambda texts: coders.log_odds(network.to(device).eval(), texts)
 
 
-def fit_linear(run: Run, lesson: Lesson) -> Fitted:
+def fit_linear(run: Run, lesson: TrainingData) -> Fitted:
     def fit() -> Arrays:
         counts = {split: count_words(lesson.tokens[split], len(lesson.vocabulary)) for split in ("train", "validation")}
         idf = idf_of(counts["train"])
@@ -86,7 +86,7 @@ def fit_linear(run: Run, lesson: Lesson) -> Fitted:
 
 
 def fit_pretrained(
-    run: Run, settings: CodeSettings, lesson: Lesson, encoder: "Encoder", texts: dict[str, list[str]]
+    run: Run, settings: CodeSettings, lesson: TrainingData, encoder: "Encoder", texts: dict[str, list[str]]
 ) -> Fitted:
     def encode() -> Arrays:
         cut = {split: _first_words(own, settings.max_tokens) for split, own in texts.items()}
@@ -121,7 +121,7 @@ def starting_vectors(run: Run, settings: CodeSettings, vocabulary: pd.DataFrame,
     return Start(matrix, *about_vectors(settings.vectors, found, float(coverage)))
 
 
-def fit_network(run: Run, settings: CodeSettings, lesson: Lesson, vectors: Singles | None) -> Fitted:
+def fit_network(run: Run, settings: CodeSettings, lesson: TrainingData, vectors: Singles | None) -> Fitted:
     from notestat.neural import coders, layers, training
 
     method, labelled, words = str(settings.method), lesson.labelled, list(lesson.vocabulary.word)
@@ -149,7 +149,7 @@ def n_cut(coder: Coder, records: list[Any]) -> int:
     return sum(length > coder.settings.get("max_tokens", np.inf) for length in lengths)
 
 
-def _judged(lesson: Lesson, coder: Coder, device: str) -> Fitted:
+def _judged(lesson: TrainingData, coder: Coder, device: str) -> Fitted:
     """With its threshold. The test records are scored just as `--model` would score them."""
     apply, records = applier(coder, device), lesson.tokens
     threshold, f1 = best_threshold(lesson.labelled.truth_of("validation"), apply(records["validation"]))

@@ -97,7 +97,7 @@ def _train(run: Run, settings: CodeSettings, tables: code_records.Tables) -> Rec
     stages = [code_records.stage_tokens(run, corpus, words) for corpus in corpora]
     tokens = code_records.collect(labelled, stages, records.stream_tokens)
     truth = [labelled.truth.indices, labelled.truth.indptr, (labelled.records.split == "test").to_numpy()]
-    lesson = coders.Lesson(labelled, vocabulary, tokens, [stages, *truth])
+    lesson = coders.TrainingData(labelled, vocabulary, tokens, [stages, *truth])
 
     fits, read = [coders.fit_linear(run, lesson)], dict[str, list[Any]](tokens)
     if settings.network:
@@ -137,7 +137,7 @@ def _train(run: Run, settings: CodeSettings, tables: code_records.Tables) -> Rec
 def _choose_words(run: Run, settings: CodeSettings, training: steps.Corpus) -> pd.DataFrame:
     words = steps.choose_vocabulary(run, training, settings.vocab_size)
     if len(words := words[words.n_tokens >= settings.min_patients]):
-        words = steps.count_writers(run, training, words).query(f"n_patients >= {settings.min_patients}")
+        words = steps.count_patients(run, training, words).query(f"n_patients >= {settings.min_patients}")
     if words.empty:
         raise InputError(
             f"No word is in the notes of {settings.min_patients} training patients. A model uses no rarer one, so "
@@ -167,7 +167,9 @@ def _judge(
 ) -> dict[str, Any]:
     test, truth, last = labelled.records[labelled.records.split == "test"], labelled.truth_of("test"), fits[-1]
     weights = multilabel.draw_weights(coded.patient_numbers(test), resampled.DRAWS_SEED)
-    found = {fit.coder.method: multilabel.judge(truth, fit.test_log_odds, fit.coder.threshold, weights) for fit in fits}
+    found = {
+        fit.coder.method: multilabel.evaluate(truth, fit.test_log_odds, fit.coder.threshold, weights) for fit in fits
+    }
     assigned = {fit.coder.method: fit.test_log_odds >= fit.coder.threshold for fit in fits}
     ids, codes = test.index.to_frame(), list(labelled.codes.index)
     return tasks.judged_tables(record, found, len(test), dataset) | {

@@ -31,7 +31,7 @@ from notestat.store.stages import Stage
 
 T = TypeVar("T")
 
-_MOST_TOKENS = 500_000_000  # training takes about 20 bytes for each
+_MAX_TOKENS = 500_000_000  # training takes about 20 bytes for each
 _CHARACTERS_A_WORD = 30  # far above the mean, so that the cut falls on words
 
 
@@ -99,7 +99,7 @@ def notes_in(run: Run, notes: intake.Notes, chosen: pd.DataFrame) -> intake.Note
 
 def stage_tokens(run: Run, corpus: steps.Corpus, words: list[str]) -> Stage:
     title, inputs = f"Gathering the {corpus.whose}records", [corpus.stage, words]
-    return spark_stage(run, "gathered", title, inputs, lambda: records.sorted_tokens(corpus.blocks, words))
+    return spark_stage(run, "gathered", title, inputs, lambda: records.sorted_tokens(corpus.batches, words))
 
 
 def stage_texts(run: Run, corpus: steps.Corpus, max_tokens: int) -> Stage:
@@ -125,7 +125,7 @@ def collect(
 
 def check_size(corpora: list[steps.Corpus]) -> None:
     fix = "Train on a sample of the patients, or on one --note-type."
-    driver.check_size(sum(corpus.tallies["tokens"] for corpus in corpora), "tokens to train on", fix, _MOST_TOKENS)
+    driver.check_size(sum(corpus.tallies["tokens"] for corpus in corpora), "tokens to train on", fix, _MAX_TOKENS)
 
 
 def _cells(

@@ -86,14 +86,14 @@ def embed(settings: EmbedSettings) -> EmbedResult:
 def _joined(corpora: list[steps.Corpus]) -> steps.Corpus:
     """For the steps that read blocks alone. Its `notes` and `tallies` are the first set's."""
     stage = replace(corpora[0].stage, fingerprint=fingerprint([corpus.stage for corpus in corpora]))
-    return replace(corpora[0], stage=stage, blocks=_union([corpus.blocks for corpus in corpora]))
+    return replace(corpora[0], stage=stage, batches=_union([corpus.batches for corpus in corpora]))
 
 
 def _choose_words(run: Run, settings: EmbedSettings, corpus: steps.Corpus) -> tuple[pd.DataFrame, Record]:
     counted = steps.choose_vocabulary(run, corpus, settings.vocab_size)
     frequent = kept = counted[counted.n_tokens >= settings.min_count]
     if len(frequent):
-        kept = steps.count_writers(run, corpus, frequent).query(f"n_patients >= {settings.min_patients}")
+        kept = steps.count_patients(run, corpus, frequent).query(f"n_patients >= {settings.min_patients}")
     if len(kept) < (fewest := settings.dim + 1 if settings.method == "ppmi-svd" else 2):
         raise InputError(
             f"{plural(len(kept), 'word is', 'words are')} in the vocabulary: a word must occur {settings.min_count} "
@@ -113,7 +113,7 @@ def _from_notes(
         "shuffled",
         "Shuffling the notes",
         [corpus.stage, words, settings.seed],
-        lambda: contexts.shuffled_notes(corpus.blocks, words, settings.seed),
+        lambda: contexts.shuffled_notes(corpus.batches, words, settings.seed),
     )
     choices = ("dim", "window", "epochs", "negative", "subsample", "seed", "threads", "architecture")
     training = Training(**{name: recipe[name] for name in choices}, with_subwords=settings.method == "fasttext")
@@ -135,7 +135,7 @@ def _from_counts(
         "cooccurrences",
         "Counting co-occurrences",
         [corpus.stage, words, sizes],
-        lambda: contexts.count_cooccurrences(corpus.blocks, words, **sizes),
+        lambda: contexts.count_cooccurrences(corpus.batches, words, **sizes),
         packed=True,
     )
     pairs = contexts.collect_cooccurrences(stage, len(words))

@@ -30,7 +30,7 @@ from notestat.store.location import Location
 from notestat.store.model_folder import find_model
 from notestat.store.run_folder import REPORT, Record, read_table
 
-_FEWEST_PAIRS = {"train": 20, "validation": 3, "test": 5}
+_MIN_PAIRS = {"train": 20, "validation": 3, "test": 5}
 _VALIDATION_SHARE = 0.1
 
 
@@ -116,7 +116,7 @@ def _train(run: Run, settings: MatchSettings, files: dict[str, SentencePairs]) -
             vectors = open_vectors(settings.vectors, settings.encoding)
     training, validation, test = (
         (Sentences.of(parts[split], vectors.vectors if vectors else None), parts[split].score.to_numpy(float))
-        for split in _FEWEST_PAIRS
+        for split in _MIN_PAIRS
     )
     if settings.vectors and vectors:
         about, warnings = about_vectors(settings.vectors, vectors, training[0].coverage())
@@ -181,10 +181,10 @@ def _split(files: dict[str, SentencePairs], seed: int) -> dict[str, pd.DataFrame
     parts = {split: own.pairs.sort_values([*SENTENCES, "score"]) for split, own in files.items()}
     if "validation" not in parts:
         n_pairs = len(parts["train"])
-        n_held_out = max(round(_VALIDATION_SHARE * n_pairs), _FEWEST_PAIRS["validation"])
+        n_held_out = max(round(_VALIDATION_SHARE * n_pairs), _MIN_PAIRS["validation"])
         is_held_out = np.random.default_rng(seed).permutation(n_pairs) < n_held_out
         parts |= {"train": parts["train"][~is_held_out], "validation": parts["train"][is_held_out]}
-    for split, fewest in _FEWEST_PAIRS.items():
+    for split, fewest in _MIN_PAIRS.items():
         if len(parts[split]) < fewest:
             raise InputError(
                 f"The {split} set has {plural(len(parts[split]), 'pair', 'pairs')}: too few. "

@@ -6,7 +6,7 @@ from typing import Self
 import pandas as pd
 
 from notestat.commands.predict.settings import PredictSettings
-from notestat.commands.predict.training import Learnt, learn
+from notestat.commands.predict.training import FitResult, learn
 from notestat.errors import InputError
 from notestat.inputs.columns import Column
 from notestat.inputs.table import Table
@@ -149,12 +149,12 @@ def _read_covariates(settings: PredictSettings, sample: Sample) -> tuple[dict[st
 
 
 def _judge(
-    settings: PredictSettings, learnt: Learnt, notes: Table, scored: pd.DataFrame, log_odds: pd.DataFrame
+    settings: PredictSettings, learnt: FitResult, notes: Table, scored: pd.DataFrame, log_odds: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
     parts = {
         s: (log_odds[scored.split == s], scored.label[scored.split == s].to_numpy(bool)) for s in ("train", "test")
     }
-    judged = {split: evaluation.judge(learnt.model, *part, settings.prevalence) for split, part in parts.items()}
+    judged = {split: evaluation.evaluate(learnt.model, *part, settings.prevalence) for split, part in parts.items()}
     return learnt.pairs.tables | {
         "metrics": scoring.as_metrics(judged, notes, settings.seed),
         "comparisons": evaluation.compare(*parts["test"]),
@@ -163,7 +163,9 @@ def _judge(
     }
 
 
-def _about_training(learnt: Learnt, training: pd.DataFrame, scored: pd.DataFrame, covariates: pd.DataFrame) -> Record:
+def _about_training(
+    learnt: FitResult, training: pd.DataFrame, scored: pd.DataFrame, covariates: pd.DataFrame
+) -> Record:
     groups = {"case": 1, "control": 0}
     notes_each = {name: training.n_notes[training.label == label] for name, label in groups.items()}
     sizes = scored.groupby(["split", "label"]).size()

@@ -12,8 +12,8 @@ from notestat.pipeline import tokens as steps
 from notestat.pipeline.anchor import check_anchor_occurs
 from notestat.pipeline.pairs import Pairs, estimate_pairs, with_anchor
 from notestat.pipeline.scores import score_stage
-from notestat.prediction.covariates import Coding, Kind
-from notestat.prediction.model import Model, Reading, Terms
+from notestat.prediction.covariates import CovariateEncoding, Kind
+from notestat.prediction.model import FeatureExtractor, Model, Terms
 from notestat.prediction.split import check_split
 from notestat.prediction.tfidf import fit_tfidf
 from notestat.prediction.training import Trained, train
@@ -26,7 +26,7 @@ from notestat.text.tokenizer import TokenRules
 
 
 @dataclass(frozen=True)
-class Learnt:
+class FitResult:
     model: Model
     trained: Trained
     measures: pd.DataFrame  # of the training patients
@@ -45,11 +45,11 @@ def learn(
     rules: TokenRules,
     anchor: Anchor,
     period: dict[str, int | None] | None,
-) -> Learnt:
+) -> FitResult:
     """`patients` has `label` and `fold`. `covariates` has the same rows."""
     corpus = steps.tokenize_corpus(run, notes, rules, anchor, whose="training ")
     check_anchor_occurs(run, corpus, anchor, settings.min_patients)
-    frequent = steps.count_writers(run, corpus, steps.choose_vocabulary(run, corpus, settings.vocab_size))
+    frequent = steps.count_patients(run, corpus, steps.choose_vocabulary(run, corpus, settings.vocab_size))
     common = _common_words(frequent, settings.min_patients, anchor)
     words = with_anchor(common, anchor)
 
@@ -68,16 +68,18 @@ def learn(
     with run.progress.step("Fitting the models"):
         tfidf, held_out = fit_tfidf(counts[has_score], is_case, scored.fold.to_numpy())
         measures["tfidf"] = pd.Series(held_out, scored.index)
-        codings = [Coding.learn(covariates[name], kind, settings.min_patients) for name, kind in kinds.items()]
+        codings = [
+            CovariateEncoding.learn(covariates[name], kind, settings.min_patients) for name, kind in kinds.items()
+        ]
         terms = Terms.learn(measures, codings, settings.average)
         trained = train(terms, measures[has_score], covariates, is_case)
 
     coverage = round(float(measures.n_tokens.sum() / corpus.tallies["tokens"]), 3)
     # Excluded words are often names, so the model does not keep them. None is in its vocabulary.
-    reading = Reading(replace(rules, excluded_stems=frozenset()), anchor, words, weights[-1], coverage, period)
+    reading = FeatureExtractor(replace(rules, excluded_stems=frozenset()), anchor, words, weights[-1], coverage, period)
     model = Model(reading, tfidf, terms, trained.regressions, float(is_case.mean()), settings.method)
     n_unused_words = len(with_anchor(frequent, anchor)) - len(words)
-    return Learnt(model.at_prevalence(settings.prevalence), trained, measures, corpus, pairs, n_unused_words)
+    return FitResult(model.at_prevalence(settings.prevalence), trained, measures, corpus, pairs, n_unused_words)
 
 
 def _common_words(frequent: pd.DataFrame, min_patients: int, anchor: Anchor) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from notestat.errors import InputError
 from notestat.inputs.sources import source_fingerprint
 from notestat.pipeline.supervised import TASK_FILES
 from notestat.report.prediction.summary import study_summary
-from notestat.report.supervised.findings import Contest, contests
+from notestat.report.supervised.findings import ModelComparison, contests
 from notestat.report.supervised.page import contests_page, contests_section
 from notestat.report.supervised.summary import study_contests
 from notestat.report.text import paragraphs
@@ -148,7 +148,7 @@ def _compare_steps(study: Run, record: Record) -> None:
         study.writer.write_text(REPORT, contests_page(record, found))
 
 
-def _contests(folder: Location, record: Record) -> list[Contest]:
+def _contests(folder: Location, record: Record) -> list[ModelComparison]:
     steps = {name: read_record(folder / name) for name in record["steps"]}
     trained = {name: own for name, own in steps.items() if "task" in own}
     file = TASK_FILES["resamples"]

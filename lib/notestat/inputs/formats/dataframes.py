@@ -14,7 +14,7 @@ from pyspark.sql.types import AtomicType, DataType, NullType
 from notestat.errors import InputError
 from notestat.inputs.columns import Column, Layout, find_columns, recognise
 from notestat.inputs.table import Table, readable_type
-from notestat.store.stages import Tallies
+from notestat.store.stages import Counts
 
 _ROWS_A_BATCH = 10_000
 
@@ -30,7 +30,7 @@ def open_pandas(frame: pd.DataFrame, layouts: Sequence[Layout], shown: str) -> T
         {ours: _to_arrow(frame.iloc[:, at], header[at], shown, wanted[ours]) for ours, at in columns.items()}
     )
 
-    def batches(_: Tallies) -> Iterator[pa.Table]:
+    def batches(_: Counts) -> Iterator[pa.Table]:
         return map(pa.table, table.to_batches(_ROWS_A_BATCH))
 
     names = {ours: header[at] for ours, at in columns.items()}

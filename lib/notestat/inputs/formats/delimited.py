@@ -15,10 +15,10 @@ from notestat.inputs.formats.text_files import LARGEST_NOTE, lines_of, not_in_en
 from notestat.inputs.formats.workbook import read_sheet
 from notestat.inputs.table import Table
 from notestat.store.location import Location
-from notestat.store.stages import Tallies
+from notestat.store.stages import Counts
 
 _DELIMITERS = ",;\t|"
-_MOST_TITLE_LINES, _MOST_UNNAMED = 20, 30
+_MAX_TITLE_LINES, _MAX_UNNAMED = 20, 30
 _LONGEST_HEADER = 1 << 17
 
 _Opener = Callable[[], AbstractContextManager[TextIO]]
@@ -47,13 +47,13 @@ def open_workbook(file: Location, layouts: Sequence[Layout], encoding: str) -> T
 def _open(file: Location, opened: _Opener, layouts: Sequence[Layout], encoding: str) -> Table:
     csv.field_size_limit(max(LARGEST_NOTE, csv.field_size_limit()))
     with opened() as text:
-        lines = [line[:_LONGEST_HEADER] for line in islice(lines_of(text, file), _MOST_TITLE_LINES + 1)]
+        lines = [line[:_LONGEST_HEADER] for line in islice(lines_of(text, file), _MAX_TITLE_LINES + 1)]
     if lines and "\0" in lines[0][:2]:
         raise not_in_encoding(str(file), encoding)
     header = _find_header(lines, layouts, file)
     layout = recognise(layouts, header.cells)
 
-    def rows(skipped: Tallies) -> Iterator[list[str]]:
+    def rows(skipped: Counts) -> Iterator[list[str]]:
         with opened() as text:
             trims = header.is_spaced or not layout.spaces_matter
             yield from _rows(lines_of(text, file), header, file, skipped, trims=trims)
@@ -97,7 +97,7 @@ def _names_by_place(layout: Layout, cells: list[str]) -> list[str] | None:
     names = layout.names_by_place(cells) if layout.names_by_place else None
     if (
         names is None
-        and 1 < len(cells) <= _MOST_UNNAMED
+        and 1 < len(cells) <= _MAX_UNNAMED
         and not cells[-1]
         and (shorter := _names_by_place(layout, cells[:-1]))
     ):
@@ -106,7 +106,7 @@ def _names_by_place(layout: Layout, cells: list[str]) -> list[str] | None:
 
 
 def _rows(
-    lines: Iterator[str], header: _Header, file: Location, skipped: Tallies, *, trims: bool
+    lines: Iterator[str], header: _Header, file: Location, skipped: Counts, *, trims: bool
 ) -> Iterator[list[str]]:
     n_above, n_cells = header.line - (not header.is_written), len(header.cells)
     reader = csv.reader(islice(lines, n_above, None), delimiter=header.delimiter, skipinitialspace=trims, strict=True)

@@ -14,7 +14,7 @@ from notestat.inputs.formats.rows import table_of_rows
 from notestat.inputs.formats.text_files import not_in_encoding
 from notestat.inputs.table import Table
 from notestat.store.location import Location
-from notestat.store.stages import Tallies
+from notestat.store.stages import Counts
 
 NAME = "FHIR bulk export"
 # By the role of the table: the resource, and the columns that it is flattened to.
@@ -40,7 +40,7 @@ def open_fhir(source: Location, files: Sequence[Location], plain: Layout, role: 
     # In a bulk export a file holds one type of resource, and most of the bytes are in those that we do not need.
     ours = [file for file in files if first_resource_type(file, encoding) == kind] or files
 
-    def rows(skipped: Tallies) -> Iterator[list[str]]:
+    def rows(skipped: Counts) -> Iterator[list[str]]:
         n_found = skipped["other_resource"] = 0
         for where, resource in (found for file in ours for found in records(file, encoding, skipped)):
             if resource.get("resourceType") != kind:

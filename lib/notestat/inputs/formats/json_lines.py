@@ -12,7 +12,7 @@ from notestat.inputs.formats.rows import table_of_rows
 from notestat.inputs.formats.text_files import lines_of, open_text
 from notestat.inputs.table import Table
 from notestat.store.location import Location
-from notestat.store.stages import Tallies
+from notestat.store.stages import Counts
 
 DEEPEST_NESTING = 100
 _RECORDS_FOR_KEYS = 1000
@@ -34,7 +34,7 @@ def open_json_lines(file: Location, layouts: Sequence[Layout], encoding: str) ->
     keys += [name for name in layout.rarely_filled if name.lower() not in map(str.lower, keys)]
     used = [keys[at] for at in sorted(set(find_columns(layout.columns, keys, str(file)).values()))]
 
-    def rows(skipped: Tallies) -> Iterator[list[str]]:
+    def rows(skipped: Counts) -> Iterator[list[str]]:
         for where, record in records(file, encoding, skipped):
             by_lower = {key.lower(): value for key, value in record.items()}
             yield [_cell(record.get(key, by_lower.get(key.lower())), key, where) for key in used]
@@ -42,7 +42,7 @@ def open_json_lines(file: Location, layouts: Sequence[Layout], encoding: str) ->
     return table_of_rows(file, encoding, layout, used, rows)
 
 
-def records(file: Location, encoding: str, skipped: Tallies) -> Iterator[tuple[str, dict[str, Any]]]:
+def records(file: Location, encoding: str, skipped: Counts) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each record, after the words that say where it is."""
     with open_text(file, encoding) as text:
         for number, line in enumerate(lines_of(text, file), start=1):

@@ -14,7 +14,7 @@ from notestat.inputs.table import Table, readable_type
 from notestat.schema import SYNTHETIC
 from notestat.spark.transfer import parquet
 from notestat.store.location import Location
-from notestat.store.stages import Tallies, file_fingerprint, fingerprint
+from notestat.store.stages import Counts, file_fingerprint, fingerprint
 
 
 def open_parquet(place: Location, files: Sequence[Location], layouts: Sequence[Layout]) -> Table:
@@ -38,7 +38,7 @@ def open_parquet(place: Location, files: Sequence[Location], layouts: Sequence[L
                 "Give every part the same columns."
             )
 
-    def batches(_: Tallies) -> Iterator[pa.Table]:
+    def batches(_: Counts) -> Iterator[pa.Table]:
         chosen = {ours: ds.field(field.name) for ours, field in theirs.items()}
         try:
             for batch in dataset.to_batches(columns=chosen, batch_size=10_000, use_threads=False):

@@ -16,7 +16,7 @@ from notestat.inputs.formats.rows import table_of_rows
 from notestat.inputs.formats.text_files import LARGEST_NOTE, open_text, too_large
 from notestat.inputs.table import Table
 from notestat.store.location import Location
-from notestat.store.stages import Tallies, fingerprint
+from notestat.store.stages import Counts, fingerprint
 
 Format = Literal["Parquet", "JSON lines", "CSV", "text", "workbook", "archive", "other"]
 
@@ -76,10 +76,10 @@ def open_parts(source: Location, parts: Sequence[Location], open_one: Callable[[
                 "Give every part the same columns, or narrow the pattern."
             )
 
-    def batches(skipped: Tallies) -> Iterator[pa.Table]:
+    def batches(skipped: Counts) -> Iterator[pa.Table]:
         for table in tables:
             assert table.batches
-            own: Tallies = {}
+            own: Counts = {}
             yield from (batch.select(tables[0].schema.names) for batch in table.batches(own))
             skipped.update({reason: skipped.get(reason, 0) + n for reason, n in own.items()})
 
@@ -98,7 +98,7 @@ def open_text_files(source: Location, parts: Sequence[Location], plain: Layout, 
             "table, name them by a pattern: 'folder/*.txt'."
         )
 
-    def rows(_: Tallies) -> Iterator[list[str]]:
+    def rows(_: Counts) -> Iterator[list[str]]:
         for name, part in zip(names, parts, strict=True):
             ids = [name.partition("/")[0] if "/" in name else "", name]
             yield [*ids, _read_note(part, encoding), ""] if format_of(part) == "text" else [*ids, "", "not_text"]

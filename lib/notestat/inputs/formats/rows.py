@@ -9,18 +9,18 @@ from notestat.errors import InputError
 from notestat.inputs.columns import Layout, find_columns
 from notestat.inputs.table import Table
 from notestat.store.location import Location
-from notestat.store.stages import Tallies, file_fingerprint, fingerprint
+from notestat.store.stages import Counts, file_fingerprint, fingerprint
 
 _CHARACTERS_A_BATCH = 1 << 23
 _ROWS_A_BATCH = 100_000
 
-Rows = Callable[[Tallies], Iterator[list[str]]]  # counts the lines that it skips
+Rows = Callable[[Counts], Iterator[list[str]]]  # counts the lines that it skips
 
 
 def table_of_rows(source: Location, encoding: str, layout: Layout, header: Sequence[str], rows: Rows) -> Table:
     columns = find_columns(layout.columns, header, str(source))
 
-    def batches(skipped: Tallies) -> Iterator[pa.Table]:
+    def batches(skipped: Counts) -> Iterator[pa.Table]:
         try:
             yield from _in_batches(rows(skipped), columns)
         except UnicodeEncodeError:

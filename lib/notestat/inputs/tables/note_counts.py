@@ -15,8 +15,8 @@ from notestat.schema import COHORT_GROUPS, LEFT_OUT, ONE_GROUP
 
 
 @dataclass(frozen=True)
-class Census:
-    kinds: pd.DataFrame  # as `take_census` gives them, and once checked with a `group`: NaN outside the cohort
+class NoteCounts:
+    kinds: pd.DataFrame  # as `count_notes` gives them, and once checked with a `group`: NaN outside the cohort
     notes: Table
     cohort: Table | None
     groups: dict[str, int] = field(default_factory=dict)  # by label

@@ -7,7 +7,7 @@ from pyspark.sql import functions as F
 from notestat.inputs.table import Table
 
 _LONGEST_SHOWN = 60
-_FEWEST_PATIENTS = 11
+_MIN_PATIENTS = 11
 _FROM_A_FIXED_LIST = {"note_type", "category", "note_class_concept_id", "ip_note_type_c"}
 
 
@@ -22,6 +22,6 @@ def type_key(name: str) -> str:
 
 def showable_types(types: pd.DataFrame, table: Table) -> pd.DataFrame:
     """Of `count_note_types`, the commonest first."""
-    is_safe = (types.n_patients >= _FEWEST_PATIENTS) | (table.names["note_type"].lower() in _FROM_A_FIXED_LIST)
+    is_safe = (types.n_patients >= _MIN_PATIENTS) | (table.names["note_type"].lower() in _FROM_A_FIXED_LIST)
     is_name = types.note_type.str.len().between(1, _LONGEST_SHOWN) & types.note_type.map(str.isprintable)
     return types[is_safe & is_name].sort_values(["n_notes", "note_type"], ascending=[False, True])

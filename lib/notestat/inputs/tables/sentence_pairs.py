@@ -11,7 +11,7 @@ from notestat.inputs.cells import Decimal, looks_numeric, read_numbers, tidy
 from notestat.inputs.columns import Column, Layout
 from notestat.inputs.sources import open_table
 from notestat.inputs.table import Table
-from notestat.store.stages import Tallies
+from notestat.store.stages import Counts
 
 SENTENCES = ["sentence_1", "sentence_2"]
 
@@ -24,7 +24,7 @@ class SentencePairs:
     table: Table
     pairs: pd.DataFrame  # the SENTENCES and perhaps `score`, by row number from 1
     n_incomplete: int  # rows left out for a blank sentence or score
-    skipped_lines: Tallies
+    skipped_lines: Counts
 
 
 def read_sentence_pairs(
@@ -50,7 +50,7 @@ def read_sentence_pairs(
     if table.batches is None:
         raise InputError(f"{table.shown} is in Spark. Pairs are matched on the driver. Pass a file or a pandas table.")
 
-    skipped: Tallies = {}
+    skipped: Counts = {}
     rows = pa.concat_tables([table.schema.empty_table(), *table.batches(skipped)]).to_pandas()
     rows.index += 1
     pairs = rows[SENTENCES].astype("string").fillna("").apply(lambda cells: cells.str.strip()).astype(object)

@@ -12,7 +12,7 @@ from notestat.inputs.cells import Decimal, looks_numeric, read_numbers, tidy
 from notestat.inputs.formats import workbook
 from notestat.inputs.formats.text_files import open_text
 from notestat.store.location import Location
-from notestat.store.stages import Tallies
+from notestat.store.stages import Counts
 
 _DELIMITERS = "\t;|, "
 _LINES_TO_JUDGE_BY = 60
@@ -28,7 +28,7 @@ class WordPairs:
     pairs: pd.DataFrame  # term_1, term_2, score
     n_incomplete: int  # rows left out for a blank term or score
     columns: list[str]  # those three as the file names them, or else their numbers
-    skipped_lines: Tallies
+    skipped_lines: Counts
 
 
 def read_word_pairs(

@@ -9,7 +9,7 @@ from notestat.report import figures
 from notestat.report.pages import render
 from notestat.store.run_folder import Record
 
-_MOST_ROWS = 10_000
+_MAX_ROWS = 10_000
 _N_NAMED = 5
 _STATUSES = {"tested": "", "rare_in_cases": "too rare in cases", "rare_in_controls": "too rare in controls"}
 
@@ -116,8 +116,8 @@ def _rounded(value: float, kind: str) -> float | None:
 
 def _cut(ranked: pd.DataFrame, *, first: pd.Series) -> pd.DataFrame:
     """The top rows, in their order, with room kept for those that come `first`."""
-    kept = first & (first.cumsum() <= _MOST_ROWS // 2)
-    return ranked[kept | ((~kept).cumsum() <= _MOST_ROWS - kept.sum())]
+    kept = first & (first.cumsum() <= _MAX_ROWS // 2)
+    return ranked[kept | ((~kept).cumsum() <= _MAX_ROWS - kept.sum())]
 
 
 def _has(rows: pd.DataFrame, token: str | None) -> pd.Series:

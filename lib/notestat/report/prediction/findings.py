@@ -27,7 +27,7 @@ MODEL_NAMES = {
 
 
 @dataclass(frozen=True)
-class Judged:
+class Evaluation:
     """The metrics of a `predict`, or of a `score` with labels."""
 
     record: Record

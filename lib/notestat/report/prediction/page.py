@@ -8,7 +8,7 @@ from notestat.prediction.evaluation import calibration_bins, for_sample
 from notestat.report import figures
 from notestat.report.pages import render
 from notestat.report.pmi.page import Tables, about_words
-from notestat.report.prediction.findings import MODEL_NAMES, Judged
+from notestat.report.prediction.findings import MODEL_NAMES, Evaluation
 from notestat.schema import BASELINES, SCORES
 from notestat.store.run_folder import Record
 
@@ -30,7 +30,7 @@ def validation_page(record: Record, tables: Tables, scores: pd.DataFrame, log_od
 
 
 def _about_models(record: Record, tables: Tables, scores: pd.DataFrame, log_odds: pd.DataFrame) -> dict[str, Any]:
-    judged, is_case = Judged(record, tables["metrics"], tables["comparisons"]), scores.label.to_numpy(bool)
+    judged, is_case = Evaluation(record, tables["metrics"], tables["comparisons"]), scores.label.to_numpy(bool)
     drawn = list(dict.fromkeys([judged.method, "anchor", *BASELINES]))
     own = {name: log_odds[name].to_numpy() for name in drawn}
     prevalence = record["settings"]["prevalence"]

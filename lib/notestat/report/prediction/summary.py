@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from notestat.report.prediction.findings import Judged, what_is_predicted
+from notestat.report.prediction.findings import Evaluation, what_is_predicted
 from notestat.report.text import count_lines, file_lines, paragraphs, table, warning_lines, with_interval, wrapped
 from notestat.store.run_folder import Record
 
@@ -11,7 +11,7 @@ _STUDY_MODELS = ["anchor", "four_scores", "keyword", "tfidf", "combined"]
 
 
 def predict_summary(record: Record, folder: str, metrics: pd.DataFrame, comparisons: pd.DataFrame) -> str:
-    judged, counts = Judged(record, metrics, comparisons), record["counts"]
+    judged, counts = Evaluation(record, metrics, comparisons), record["counts"]
     sizes = [
         f"  {name:<9} {record['split'][split]['case']:,} cases, {record['split'][split]['control']:,} controls"
         for split, name in (("train", "Training"), ("test", "Test"))
@@ -35,7 +35,7 @@ def score_summary(record: Record, folder: str, metrics: pd.DataFrame | None, com
     if metrics is None or comparisons is None:
         found = [wrapped(["No labels were given, so this is no validation.", what_is_predicted(record)])]
     else:
-        judged = Judged(record, metrics, comparisons)
+        judged = Evaluation(record, metrics, comparisons)
         found = [[judged.headline(), *wrapped(judged.findings(), "  ")], *_performance(judged)]
     return paragraphs(
         [head, *count_lines(record["counts"])],
@@ -65,7 +65,7 @@ def study_summary(record: Record, folder: str, metrics: pd.DataFrame | None) -> 
     )
 
 
-def _performance(judged: Judged) -> list[list[str]]:
+def _performance(judged: Evaluation) -> list[list[str]]:
     rows = [["model", "AUC (95% interval)", "less the keyword's"]]
     for name in judged.models:
         compared = judged.compared(name, "keyword")

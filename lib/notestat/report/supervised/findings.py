@@ -31,7 +31,7 @@ def verdict(change: Record, metric: str = "") -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class TaskEvaluation:
     record: Record
     metrics: pd.DataFrame
     comparisons: pd.DataFrame
@@ -65,7 +65,7 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class ModelComparison:
     """A study's runs on one test set. An arm is a model and its vectors, over its seeds."""
 
     command: str
@@ -76,7 +76,7 @@ class Contest:
         return [change["verdict"] for change in self.arms.change[self.arms.kind == "re-embedded"]]
 
 
-def contests(runs: dict[str, tuple[Record, pd.DataFrame]]) -> Iterator[Contest]:
+def contests(runs: dict[str, tuple[Record, pd.DataFrame]]) -> Iterator[ModelComparison]:
     """`runs` are by step, each with its record and resamples."""
     by_test: dict[tuple[str, str], dict[str, tuple[Record, pd.DataFrame]]] = {}
     for name, (record, draws) in runs.items():
@@ -85,7 +85,7 @@ def contests(runs: dict[str, tuple[Record, pd.DataFrame]]) -> Iterator[Contest]:
         yield _contest(command, own)
 
 
-def study_headline(found: list[Contest]) -> str:
+def study_headline(found: list[ModelComparison]) -> str:
     if verdicts := [own for contest in found for own in contest.reembedding_verdicts()]:
         better, worse, unclear = map(verdicts.count, ("better", "worse", "unclear"))
         return (
@@ -96,7 +96,7 @@ def study_headline(found: list[Contest]) -> str:
     return f"{best} has the highest {metric}, {found[0].arms.value[best]:.3f}."
 
 
-def _contest(command: str, runs: dict[str, tuple[Record, pd.DataFrame]]) -> Contest:
+def _contest(command: str, runs: dict[str, tuple[Record, pd.DataFrame]]) -> ModelComparison:
     first, first_draws = next(iter(runs.values()))
     baseline = first["task"]["baseline"]
     arms = {_arm_name(step): record for step, (record, _) in runs.items()}
@@ -119,7 +119,7 @@ def _contest(command: str, runs: dict[str, tuple[Record, pd.DataFrame]]) -> Cont
         kind=[against.get(name, ("", ""))[1] for name in table.index],
         change=[changes.get(name) for name in table.index],
     )
-    return Contest(command, table, comparisons)
+    return ModelComparison(command, table, comparisons)
 
 
 def _arm_name(step: str) -> str:

@@ -8,21 +8,27 @@ from markupsafe import Markup
 
 from notestat.report.figures import as_svg, new_figure
 from notestat.report.pages import render
-from notestat.report.supervised.findings import HEADLINE_METRIC, Contest, Trial, metric_name, study_headline
+from notestat.report.supervised.findings import (
+    HEADLINE_METRIC,
+    ModelComparison,
+    TaskEvaluation,
+    metric_name,
+    study_headline,
+)
 from notestat.report.supervised.summary import facts
 from notestat.report.text import count_lines
 from notestat.store.run_folder import Record
 
-_MOST_CODES = 100
+_MAX_CODES = 100
 _COLOURS = {"better": "#0072b2", "worse": "#d55e00", "unclear": "#777777"}
 
 
 def task_page(record: Record, tables: dict[str, Any]) -> str:
-    trial, task = Trial(record, tables["metrics"], tables["comparisons"]), record["task"]
+    trial, task = TaskEvaluation(record, tables["metrics"], tables["comparisons"]), record["task"]
     codes, words = pd.DataFrame(), {}
     if "codes" in tables:
         codes = tables["codes"].query("n_patients_test.notna()", engine="python")
-        codes = codes[codes.model == task["method"]].head(_MOST_CODES)
+        codes = codes[codes.model == task["method"]].head(_MAX_CODES)
     if tables.get("attention") is not None:
         words = {code: own.to_dict("records") for code, own in tables["attention"].groupby("code", sort=False)}
     metric = metric_name(HEADLINE_METRIC[record["command"]])
@@ -36,16 +42,16 @@ def task_page(record: Record, tables: dict[str, Any]) -> str:
         curve=_learning_curve(task, metric) if task["history"] else None,
         agreement=_agreement(tables["predictions"], trial.models) if record["command"] == "match" else None,
         codes=codes.astype(object).to_dict("records"),
-        words=dict(list(words.items())[:_MOST_CODES]),
+        words=dict(list(words.items())[:_MAX_CODES]),
     )
 
 
-def contests_section(found: list[Contest]) -> Markup:
+def contests_section(found: list[ModelComparison]) -> Markup:
     shown = [(own, metric_name(HEADLINE_METRIC[own.command]), _differences(own)) for own in found]
     return Markup(render("contests.html", contests=shown))
 
 
-def contests_page(record: Record, found: list[Contest]) -> str:
+def contests_page(record: Record, found: list[ModelComparison]) -> str:
     return render("study.html", record=record, headline=study_headline(found), section=contests_section(found))
 
 
@@ -80,7 +86,7 @@ def _agreement(predictions: pd.DataFrame, models: list[str]) -> Markup:
         return as_svg(figure)
 
 
-def _differences(contest: Contest) -> Markup:
+def _differences(contest: ModelComparison) -> Markup:
     changes = contest.arms.change.dropna()
     with new_figure(8.4, 0.8 + 0.24 * len(changes)) as figure:
         axes = figure.subplots()

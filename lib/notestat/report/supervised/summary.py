@@ -3,7 +3,13 @@
 import pandas as pd
 
 from notestat.errors import plural
-from notestat.report.supervised.findings import HEADLINE_METRIC, Contest, Trial, metric_name, study_headline
+from notestat.report.supervised.findings import (
+    HEADLINE_METRIC,
+    ModelComparison,
+    TaskEvaluation,
+    metric_name,
+    study_headline,
+)
 from notestat.report.text import count_lines, file_lines, paragraphs, table, warning_lines, with_interval, wrapped
 from notestat.store.run_folder import Record
 
@@ -22,7 +28,7 @@ def code_summary(
         applied, n_records = record["applied"], record["counts"]["records"]["used"]
         head = f"{applied['method']} assigned {applied['assigned']:,} codes to {n_records:,} {applied['unit']}s."
         return paragraphs([head, *counts], warning_lines(record), file_lines(record, folder))
-    trial, attended = Trial(record, metrics, comparisons), []
+    trial, attended = TaskEvaluation(record, metrics, comparisons), []
     if attention is not None and len(attention):
         rows = [[code, ", ".join(own.word[:_WORDS_SHOWN])] for code, own in attention.groupby("code", sort=False)]
         attended = ["The words that the commonest codes attend to", *table(rows[:_CODES_SHOWN], n_left=2)]
@@ -43,7 +49,7 @@ def match_summary(record: Record, folder: str, metrics: pd.DataFrame | None, com
     if metrics is None or comparisons is None:
         head = f"{record['applied']['method']} scored {record['counts']['all_pairs']['used']:,} pairs."
         return paragraphs([head, *counts], file_lines(record, folder))
-    trial = Trial(record, metrics, comparisons)
+    trial = TaskEvaluation(record, metrics, comparisons)
     rows = [["", "Spearman", "Pearson", "Spearman less tfidf's", ""]]
     for model in trial.models:
         values = [with_interval(trial.metric(model, metric)) for metric in trial.metric_names]
@@ -53,7 +59,7 @@ def match_summary(record: Record, folder: str, metrics: pd.DataFrame | None, com
     )
 
 
-def study_contests(found: list[Contest]) -> list[list[str]]:
+def study_contests(found: list[ModelComparison]) -> list[list[str]]:
     blocks = [wrapped([study_headline(found)])]
     for contest in found:
         rows = [["", "against", "seeds", metric_name(HEADLINE_METRIC[contest.command]), "difference", ""]]
@@ -100,6 +106,6 @@ def facts(record: Record) -> list[str]:
     return said
 
 
-def _change(trial: Trial, model: str, metric: str) -> list[str]:
+def _change(trial: TaskEvaluation, model: str, metric: str) -> list[str]:
     change = trial.change(model, metric)
     return [with_interval(change, "+.3f", "difference"), change["verdict"]] if change else ["", ""]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from notestat.store.run_folder import Record
 
-_MOST_MAPS = 5
+_MAX_MAPS = 5
 _N_MOVED = 10
 SWEPT = {
     "fit_start": "the window's start",
@@ -37,7 +37,7 @@ def before_and_after(sets: Record) -> list[tuple[str, ...]]:
     for name in sorted(made, key=lambda name: sets[name]["recipe"]["method"] != "mlle"):
         after.setdefault(source_of(name, sets) or "", name)
     shown: list[tuple[str, ...]] = [*after.items()]
-    return shown[:_MOST_MAPS] or [tuple(sets)[:2]]
+    return shown[:_MAX_MAPS] or [tuple(sets)[:2]]
 
 
 @dataclass(frozen=True, eq=False)

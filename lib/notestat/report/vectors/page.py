@@ -9,7 +9,7 @@ from notestat.report.vectors.findings import SWEPT, Similarities, before_and_aft
 from notestat.report.vectors.summary import coverage, describe
 from notestat.store.run_folder import Record
 
-_MOST_CHANGES = 6
+_MAX_CHANGES = 6
 
 
 def similarity_page(record: Record, runs: dict[str, Similarities], downstream: str = "") -> str:
@@ -35,7 +35,7 @@ def _changes(runs: list[Similarities]) -> Iterator[Record]:
     for run in runs:
         for names in before_and_after(run.sets):
             first.setdefault(run.sets[names[0]]["digest"], (run, names))
-    for run, names in list(first.values())[:_MOST_CHANGES]:
+    for run, names in list(first.values())[:_MAX_CHANGES]:
         maps = {name: run.tsne[run.tsne.vectors == name] for name in names}
         yield {
             "names": names,

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from notestat.cooccurrence.blocks import Tiling
+from notestat.cooccurrence.blocks import PairBlocks
 from notestat.cooccurrence.counts import PAIRS, PATIENTS, WORDS, PatientCounts
 from notestat.cooccurrence.estimates import Estimates, estimate
 from notestat.cooccurrence.totals import total_up
@@ -15,7 +15,7 @@ from notestat.schema import Floats
 from notestat.spark.stages.patients import PatientNotes, map_patients
 from notestat.spark.transfer import driver
 from notestat.spark.transfer.packing import one_row, unpack
-from notestat.spark.transfer.spill_files import PIECES, Spool, in_pieces, map_spools
+from notestat.spark.transfer.spill_files import PIECES, SpillFile, in_pieces, map_spill_files
 from notestat.store.stages import Stage
 
 _ROWS_A_PART = 1_000_000  # a tile is read a part at a time, so its memory does not grow with the patients
@@ -24,14 +24,14 @@ _TILES = pa.schema(
 )
 
 
-def estimate_tiles(
+def estimate_blocks(
     blocks: DataFrame,
     vocabulary: list[str],
-    tiling: Tiling,
+    tiling: PairBlocks,
     *,
     window: int,
     n_groups: int,
-    fewest_writers: int,
+    min_patients: int,
     weighing: Weighing | None = None,
 ) -> DataFrame:
     n_folds = weighing.n_folds if weighing else 1
@@ -41,19 +41,19 @@ def estimate_tiles(
         for tile, share in tiling.split(patients.count(window)):
             yield in_pieces([share.patients, share.words, share.pairs], key=tile, sender=sender)
 
-    def add_up(shares: Spool) -> Iterator[pa.Table]:
+    def add_up(shares: SpillFile) -> Iterator[pa.Table]:
         totals = total_up(_parts(shares), n_groups=n_groups, n_words=len(vocabulary), n_folds=n_folds)
         with_words = tiling.owns_its_words(shares.key)
-        found = estimate(_parts(shares), totals, fewest_writers=fewest_writers, with_words=with_words)
-        weights = weighing.of_tile(totals) if weighing else pd.DataFrame()
+        found = estimate(_parts(shares), totals, min_patients=min_patients, with_words=with_words)
+        weights = weighing.of_block(totals) if weighing else pd.DataFrame()
         tables = {"pairs": found.pairs, "words": found.words, "groups": found.groups, "weights": weights}
         packed = {name: pa.Table.from_pandas(table, preserve_index=False, nthreads=1) for name, table in tables.items()}
         yield one_row(tile=shares.key, n_rows=len(found.pairs), **packed)
 
-    return map_spools(map_patients(blocks, vocabulary, share_out, PIECES), add_up, _TILES)
+    return map_spill_files(map_patients(blocks, vocabulary, share_out, PIECES), add_up, _TILES)
 
 
-def _parts(shares: Spool) -> Iterator[PatientCounts]:
+def _parts(shares: SpillFile) -> Iterator[PatientCounts]:
     held, n_rows = [], 0
     for tables in shares.read([PATIENTS, WORDS, PAIRS]):
         held.append(PatientCounts(*tables))
@@ -65,7 +65,7 @@ def _parts(shares: Spool) -> Iterator[PatientCounts]:
         yield PatientCounts.stack(held)
 
 
-def collect_estimates(tiles: Stage, tiling: Tiling) -> Estimates:
+def collect_estimates(tiles: Stage, tiling: PairBlocks) -> Estimates:
     sizes = [size for batch in driver.stream(tiles, ["n_rows"]) for size in batch["n_rows"].to_pylist()]
     driver.check_complete(tiles, len(sizes), tiling.n_tiles, "tiles of pairs")
     driver.check_size(sum(sizes), "pairs to report", "Raise --min-patients, or lower --vocab-size.")

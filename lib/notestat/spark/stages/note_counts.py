@@ -25,7 +25,7 @@ _KINDS = pa.schema(
 _BYTES_A_CALL = 16 << 20
 
 
-def take_census(notes: DataFrame, cohort: DataFrame | None) -> DataFrame:
+def count_notes(notes: DataFrame, cohort: DataFrame | None) -> DataFrame:
     """How many `patients` there are of each kind, perhaps in several rows. One kind has one number of notes.
 
     `label` is null for a patient who is not in the cohort. All rows with no id count as one patient.

@@ -10,9 +10,9 @@ from pyspark.sql import functions as F
 
 from notestat.cooccurrence.counts import PatientCounts, column, count_by_patient
 from notestat.schema import Ints
-from notestat.spark.stages.token_batches import Block, map_blocks
+from notestat.spark.stages.token_batches import TokenBatch, map_token_batches
 from notestat.spark.transfer.batches import group_bounds, map_whole_groups, whole
-from notestat.text.tokens import Runs
+from notestat.text.tokens import RaggedArray
 
 _CODED_NOTES = pa.schema({"patient_id": pa.string(), "group": pa.int32(), "fold": pa.int32(), "codes": pa.binary()})
 _WORD_PATIENTS = pa.schema({"word": pa.int64(), "n_patients": pa.int64()})
@@ -25,7 +25,7 @@ class PatientNotes:
 
     ids: pa.Table  # a row a patient: patient_id, group, fold
     first_notes: Ints  # patient k has the notes first_notes[k]:first_notes[k + 1]
-    notes: Runs  # places in the vocabulary, with a break after each note
+    notes: RaggedArray  # places in the vocabulary, with a break after each note
     n_words: int
 
     def count(self, window: int) -> PatientCounts:
@@ -44,7 +44,7 @@ def map_patients(
     words, n_words = pa.array(vocabulary, pa.string()), len(vocabulary)
     code_type = np.dtype("<i2" if n_words < 2**15 else "<i4")
 
-    def encode(block: Block) -> Iterator[pa.Table]:
+    def encode(block: TokenBatch) -> Iterator[pa.Table]:
         ids, cells = block.ids, block.codes_in(words).closed().as_cells(code_type)
         folds = ids["fold"] if "fold" in ids.column_names else np.zeros(len(ids), np.int32)
         yield pa.table([ids["patient_id"], ids["group"], folds, cells], names=_CODED_NOTES.names)
@@ -56,10 +56,10 @@ def map_patients(
         codes = np.frombuffer(cells.buffers()[2][offsets[0] : offsets[-1]], code_type)
         ids = notes.drop_columns("codes").take(first_notes[:-1])
         return kernel(
-            PatientNotes(ids, first_notes, Runs(codes, (offsets - offsets[0]) // code_type.itemsize), n_words)
+            PatientNotes(ids, first_notes, RaggedArray(codes, (offsets - offsets[0]) // code_type.itemsize), n_words)
         )
 
-    coded = map_blocks(blocks, encode, _CODED_NOTES)
+    coded = map_token_batches(blocks, encode, _CODED_NOTES)
     return map_whole_groups(coded, "patient_id", decode, schema, min_bytes=_BYTES_A_CALL)
 
 

@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from notestat.schema import Ints
-from notestat.spark.stages.token_batches import Block, map_blocks
+from notestat.spark.stages.token_batches import TokenBatch, map_token_batches
 from notestat.spark.transfer import driver
 from notestat.spark.transfer.batches import group_bounds, map_batches, whole, whole_groups
 from notestat.store.stages import Stage
@@ -36,10 +36,10 @@ def with_records(notes: DataFrame, unit: str) -> DataFrame:
 def sorted_tokens(blocks: DataFrame, vocabulary: list[str]) -> DataFrame:
     words = pa.array(vocabulary, pa.string())
 
-    def encode(block: Block) -> Iterator[pa.Table]:
+    def encode(block: TokenBatch) -> Iterator[pa.Table]:
         yield block.ids.select(_IDS).append_column("content", block.codes_in(words).as_cells(_CODE))
 
-    return _in_order(map_blocks(blocks, encode, _schema(pa.binary())))
+    return _in_order(map_token_batches(blocks, encode, _schema(pa.binary())))
 
 
 def sorted_texts(notes: DataFrame, n_characters: int) -> DataFrame:

@@ -22,7 +22,7 @@ _WORD_COUNTS = pa.schema(dict.fromkeys(["patient", "word", "n_tokens"], pa.int32
 MAX_COUNTS = 100_000_000
 
 
-def score_blocks(blocks: DataFrame, vocabulary: list[str], weights: Floats) -> DataFrame:
+def score_batches(blocks: DataFrame, vocabulary: list[str], weights: Floats) -> DataFrame:
     """`weights` is (sets, words, scores). With several sets, a patient is scored by that of their fold."""
 
     def score(patients: PatientNotes) -> Iterator[pa.Table]:

@@ -18,10 +18,10 @@ from notestat.store.stages import Stage
 from notestat.text.anchors import Anchor
 from notestat.text.markup import strip_notes
 from notestat.text.tokenizer import Tokenizer, TokenRules
-from notestat.text.tokens import Runs
+from notestat.text.tokens import RaggedArray
 
 _TALLIES = ["notes", "empty", "no_words", "markup", "tokens"]
-BLOCKS = pa.schema(
+TOKEN_BATCHES = pa.schema(
     {
         "ids": pa.binary(),
         "words": pa.binary(),
@@ -39,12 +39,12 @@ def _tokenizer(rules: TokenRules) -> Tokenizer:
 
 
 @dataclass(frozen=True)
-class Block:
+class TokenBatch:
     ids: pa.Table  # a row a note: the notes' columns other than the text
     words: pa.Table  # spelling, stem, n_tokens
-    codes: Runs  # rows of `words`
+    codes: RaggedArray  # rows of `words`
 
-    def codes_in(self, vocabulary: pa.Array) -> Runs:
+    def codes_in(self, vocabulary: pa.Array) -> RaggedArray:
         """As places in `vocabulary`. Other words are removed, so the words on either side become neighbours."""
         return self.codes.recode(pc.index_in(self.words["stem"], vocabulary).fill_null(-1).to_numpy())
 
@@ -73,10 +73,10 @@ def tokenize_notes(notes: DataFrame, rules: TokenRules, anchor: Anchor | None) -
             anchor_hits=anchor_hits,
         )
 
-    return map_batches(notes, kernel, BLOCKS)
+    return map_batches(notes, kernel, TOKEN_BATCHES)
 
 
-def add_up_tallies(blocks: Stage) -> tuple[Counter[str], Counter[int]]:
+def add_up_counts(blocks: Stage) -> tuple[Counter[str], Counter[int]]:
     """The totals of `_TALLIES`, and how often each of the anchor's terms occurs."""
     tallies, anchor_hits = Counter[str](), Counter[int]()
     for batch in driver.stream(blocks, [*_TALLIES, "anchor_hits"]):
@@ -86,12 +86,14 @@ def add_up_tallies(blocks: Stage) -> tuple[Counter[str], Counter[int]]:
     return tallies, anchor_hits
 
 
-def map_blocks(blocks: DataFrame, kernel: Callable[[Block], Iterable[pa.Table]], schema: pa.Schema) -> DataFrame:
+def map_token_batches(
+    blocks: DataFrame, kernel: Callable[[TokenBatch], Iterable[pa.Table]], schema: pa.Schema
+) -> DataFrame:
     def each_block(rows: pa.Table) -> Iterator[pa.Table]:
         for packed_ids, words, codes in zip(*rows.columns, strict=True):
             ids = unpack(packed_ids)
             offsets = np.append(0, np.cumsum(ids["length"]))
             values = unpack(codes, pa.schema({"code": pa.int32()}))["code"].to_numpy()
-            yield from kernel(Block(ids.drop_columns("length"), unpack(words), Runs(values, offsets)))
+            yield from kernel(TokenBatch(ids.drop_columns("length"), unpack(words), RaggedArray(values, offsets)))
 
     return map_batches(blocks.select("ids", "words", "codes"), each_block, schema)

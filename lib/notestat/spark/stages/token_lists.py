@@ -9,9 +9,9 @@ from pyspark.sql import DataFrame
 
 from notestat.cooccurrence.counts import count_by_patient
 from notestat.schema import BREAK
-from notestat.spark.stages.token_batches import Block, map_blocks
+from notestat.spark.stages.token_batches import TokenBatch, map_token_batches
 from notestat.spark.transfer.batches import group_bounds, map_whole_groups, whole
-from notestat.text.tokens import Runs
+from notestat.text.tokens import RaggedArray
 
 TOKENS = pa.schema({"patient_id": pa.string(), "note_id": pa.string(), "tokens": pa.list_(pa.string())})
 PAIRS = pa.schema({"patient_id": pa.string(), "word": pa.string(), "context": pa.string(), "n_pairs": pa.int64()})
@@ -21,17 +21,17 @@ def token_lists(blocks: DataFrame, vocabulary: list[str]) -> DataFrame:
     """A row a note. Where the tokenizer marked sentences, a row a sentence. A note with no token has an empty list."""
     words = pa.array(vocabulary, pa.string())
 
-    def spell_out(block: Block) -> Iterator[pa.Table]:
+    def spell_out(block: TokenBatch) -> Iterator[pa.Table]:
         codes = block.codes_in(words).closed()
         ends = np.flatnonzero(codes.values == BREAK) + 1
-        sentences = Runs(codes.values, np.append(0, ends)).keep(codes.values != BREAK)
+        sentences = RaggedArray(codes.values, np.append(0, ends)).keep(codes.values != BREAK)
         notes, lengths = codes.note_at(ends - 1), np.diff(sentences.offsets)
         closes_empty_note = (np.bincount(notes, lengths) == 0)[notes] & (ends == codes.offsets[notes + 1])
         lists = pa.ListArray.from_arrays(sentences.offsets, words.take(sentences.values))
         rows = block.ids.select(["patient_id", "note_id"]).take(notes).append_column("tokens", lists)
         yield rows.filter((lengths > 0) | closes_empty_note)
 
-    return map_blocks(blocks, spell_out, TOKENS)
+    return map_token_batches(blocks, spell_out, TOKENS)
 
 
 def count_pairs(tokens: DataFrame, *, window: int) -> DataFrame:
@@ -41,7 +41,7 @@ def count_pairs(tokens: DataFrame, *, window: int) -> DataFrame:
         first_notes = group_bounds(notes["patient_id"])
         encoded = whole(pc.list_flatten(notes["tokens"]).cast(pa.large_string())).dictionary_encode()
         offsets = np.append(0, np.cumsum(pc.list_value_length(notes["tokens"]).fill_null(0)))
-        codes = Runs(encoded.indices.fill_null(BREAK).to_numpy(), offsets).closed()
+        codes = RaggedArray(encoded.indices.fill_null(BREAK).to_numpy(), offsets).closed()
         words, patients = encoded.dictionary, notes["patient_id"].take(first_notes[:-1])
         counts = count_by_patient(
             codes.values, codes.offsets[first_notes], np.zeros(len(patients), int), n_words=len(words), window=window

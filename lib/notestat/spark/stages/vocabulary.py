@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from notestat.spark.stages.token_batches import Block, map_blocks
+from notestat.spark.stages.token_batches import TokenBatch, map_token_batches
 from notestat.spark.transfer.batches import map_batches
 from notestat.spark.transfer.packing import unpack
 from notestat.text.tokens import Word
@@ -35,7 +35,7 @@ def most_frequent_stems(blocks: DataFrame, size: int) -> DataFrame:
 def count_spellings(blocks: DataFrame, wanted: Callable[[Word], bool]) -> DataFrame:
     """`n_tokens` and `n_patients` for each `group`, `stem` and `spelling` of the few words that are wanted."""
 
-    def uses(block: Block) -> Iterator[pa.Table]:
+    def uses(block: TokenBatch) -> Iterator[pa.Table]:
         words = map(Word, block.words["spelling"].to_pylist(), block.words["stem"].to_pylist())
         is_wanted = np.array([*map(wanted, words), False])  # the last entry answers for a break
         at = np.flatnonzero(is_wanted[block.codes.values])
@@ -46,7 +46,7 @@ def count_spellings(blocks: DataFrame, wanted: Callable[[Word], bool]) -> DataFr
         yield counted.select([*keys, "count_all"]).rename_columns(_SPELLING_USE.names)
 
     return (
-        map_blocks(blocks, uses, _SPELLING_USE)
+        map_token_batches(blocks, uses, _SPELLING_USE)
         .groupBy("group", "stem", "spelling")
         .agg(F.sum("n").alias("n_tokens"), F.count_distinct("patient_id").alias("n_patients"))
     )

@@ -21,7 +21,7 @@ _BYTES_IN_MEMORY = 64 << 20
 
 
 @dataclass(frozen=True)
-class Spool:
+class SpillFile:
     key: int
     file: IO[bytes]
 
@@ -34,23 +34,25 @@ class Spool:
 
 
 def in_pieces(tables: Sequence[pa.Table], *, key: int, sender: str) -> pa.Table:
-    """Rows for `map_spools`. A sender may send to a key once."""
+    """Rows for `map_spill_files`. A sender may send to a key once."""
     packed = b"".join(map(pack, tables))
     pieces = [packed[start : start + _BYTES_A_PIECE] for start in range(0, len(packed), _BYTES_A_PIECE)]
     n = len(pieces)
     return pa.table([pa.repeat(key, n), pa.repeat(sender, n), np.arange(n), pieces], names=PIECES.names)
 
 
-def map_spools(pieces: DataFrame, kernel: Callable[[Spool], Iterable[pa.Table]], schema: pa.Schema) -> DataFrame:
+def map_spill_files(
+    pieces: DataFrame, kernel: Callable[[SpillFile], Iterable[pa.Table]], schema: pa.Schema
+) -> DataFrame:
     ordered = pieces.repartition("key").sortWithinPartitions("key", "sender", "piece")
     return map_regrouped(ordered.select("key", "bytes"), spools, kernel, schema)
 
 
-def spools(batches: Iterable[pa.RecordBatch]) -> Iterator[Spool]:
+def spools(batches: Iterable[pa.RecordBatch]) -> Iterator[SpillFile]:
     runs = (batch[a:b] for batch in filter(len, batches) for a, b in pairwise(group_bounds(batch["key"])))
     scratch = os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or None  # Spark sets it for its Python workers
     for key, own in groupby(runs, lambda run: run["key"][0].as_py()):
         with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=scratch) as file:
             for run in own:
                 file.write(b"".join(run["bytes"].to_pylist()))
-            yield Spool(key, file)
+            yield SpillFile(key, file)

@@ -1,0 +1,95 @@
+"""Accounting for every row: how many were read, how many were used, and why the others were left out."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Self, SupportsInt, TypedDict
+
+
+class Exclusion(StrEnum):
+    """Why a row is left out. The value is stored in run.json, and the label follows a count in a summary."""
+
+    label: str
+
+    def __new__(cls, value: str, label: str = "") -> Self:
+        member = str.__new__(cls, value)
+        member._value_ = value
+        member.label = label
+        return member
+
+    # Lines of a file
+    ABOVE_HEADER = "above_header", "above the header"
+    BLANK = "blank", "blank"
+    REPEATED_HEADER = "repeated_header", "repeating the header"
+    OTHER_RESOURCE = "other_resource", "with another resource"
+    FURTHER_LINES = "further_lines", "joined to it"
+
+    # Notes, as the export marks them
+    MARKED_ERROR = "marked_error", "marked as errors"
+    REPLACED = "replaced", "replaced by a later version"
+    ONLY_URL = "only_url", "given only by a url"
+    NOT_TEXT = "not_text", "not in a text format"
+    UNNUMBERED = "unnumbered", "with unnumbered lines"
+    LINES_DIFFER = "lines_differ", "with two texts for one line"
+    LINES_MISSING = "lines_missing", "with lines missing"
+
+    # Notes, as the user selects them
+    OTHER_TYPE = "other_type", "of another type"
+    NO_DATE = "no_date", "with no date"
+    OUTSIDE_DATES = "outside_dates", "outside the dates"
+    TOO_LATE = "too_late", "not before the index date and its gap"
+    TOO_EARLY = "too_early", "older than the look-back"
+    DUPLICATE = "duplicate", "repeating a note of the same patient"
+    EMPTY = "empty", "empty"
+    NO_WORDS = "no_words", "with no words"
+
+    # Patients
+    NOT_IN_COHORT = "not_in_cohort", "missing from the cohort"
+    REPEATED = "repeated", "repeating a patient"
+    NO_NOTES = "no_notes", "with no notes"
+    NO_NOTES_LEFT = "no_notes_left", "whose notes are all left out"
+    NO_NOTES_IN_PERIOD = "no_notes_in_period", "with no note in the period before their index date"
+    OUTSIDE_SUBGROUP = "outside_subgroup", "outside the subgroup"
+    NO_PAIRS = "no_pairs", "with no pair of words"
+    NO_SCORE = "no_score", "with no word of the vocabulary"
+    NO_RECORD = "no_record", "whose records are all left out"
+
+    # Diagnoses, and the patients of a cohort that is built from them
+    REFUTED = "refuted", "refuted"
+    NO_CODE = "no_code", "with no code"
+    NO_LEARNT_CODE = "no_learnt_code", "with none of the codes that were learnt"
+    NO_DIAGNOSIS = "no_diagnosis", "with no diagnosis row"
+    EXCLUDED_CODE = "excluded_code", "with an excluding code"
+    UNDATED_CODE = "undated_code", "who have the code, but with no date"
+    TOO_FEW_DATES = "too_few_dates", "who have the code on too few dates"
+    NOT_SAMPLED = "not_sampled", "not drawn as controls"
+
+    # Words, pairs and vectors
+    OUTSIDE_VOCABULARY = "outside_vocabulary", "outside the vocabulary"
+    UNDER_MIN_PATIENTS = "under_min_patients", "under --min-patients"
+    UNDER_MIN_COUNT = "under_min_count", "under --min-count"
+    REPEATED_WORD = "repeated_word", "repeating a word"
+    INCOMPLETE = "incomplete", "with a blank term or score"
+    BLANK_CELL = "blank_cell", "with a blank sentence or score"
+    NOT_COVERED = "not_covered", "not covered"
+
+
+ExclusionCounts = Mapping[Exclusion, SupportsInt]
+
+
+class Attrition(TypedDict):
+    """An entry of run.json's `counts`."""
+
+    read: int
+    used: int
+    left_out: dict[str, int]  # by the values of Exclusion
+
+
+def attrition(n_read: SupportsInt, *exclusions: ExclusionCounts) -> Attrition:
+    """The account of `n_read` rows. Where several of `exclusions` have one reason, its counts are added."""
+    left_out: dict[str, int] = {}
+    for counts in exclusions:
+        for reason, n in counts.items():
+            key = Exclusion(reason).value
+            left_out[key] = left_out.get(key, 0) + int(n)
+    n_used = int(n_read) - sum(left_out.values())
+    return Attrition(read=int(n_read), used=n_used, left_out=left_out)
