@@ -71,6 +71,7 @@ class Exclusion(StrEnum):
     INCOMPLETE = "incomplete", "with a blank term or score"
     BLANK_CELL = "blank_cell", "with a blank sentence or score"
     NOT_COVERED = "not_covered", "not covered"
+    NO_MATCH = "no_match", "that matched no word"
 
 
 ExclusionCounts = Mapping[Exclusion, SupportsInt]

@@ -1,0 +1,76 @@
+"""run.json: what every command records. Each command's record adds its own keys to `RunRecord`.
+
+`result.record` is public, so these are plain dicts. docs/run-folder.md describes the keys.
+"""
+
+from typing import Any, NotRequired, TypedDict
+
+from notestat.attrition import Attrition
+
+
+class RunRecord(TypedDict):
+    command: str
+    seed: int | None
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    warnings: list[str]
+    # These two are added as the run finishes.
+    format_version: NotRequired[int]
+    files: NotRequired[list[str]]
+
+
+class Copies(TypedDict):
+    repeats: int  # notes whose text the same patient has in another note
+    shared: int  # notes whose text another patient has
+
+
+class RunCounts(TypedDict, total=False):
+    """run.json's `counts`. A command has the keys for what it read."""
+
+    layout: str | None
+    diagnoses: Attrition
+    rows: Attrition
+    notes: Attrition
+    patients: Attrition
+    records: Attrition
+    cohort: Attrition
+    tokens: Attrition
+    words: Attrition
+    pairs: Attrition
+    vectors: Attrition
+    train_pairs: Attrition
+    validation_pairs: Attrition
+    test_pairs: Attrition
+    all_pairs: Attrition
+    copies: Copies
+    markup: int  # notes from which some was removed
+    excluded_words: Attrition  # the entries of --exclude-words
+    unused_cohort_columns: list[str]
+    skipped_lines: dict[str, dict[str, int]]  # by file, and then by the values of Exclusion
+    sets: list["RunCounts"]  # where several sets of notes were read
+
+
+class Spread(TypedDict):
+    """How unevenly the notes lie among patients."""
+
+    median_notes: float
+    most_notes: int
+    top_tenth_share: float
+
+
+class GroupRecord(Spread):
+    patients: int  # those who have a pair of words
+    ordered_pairs: int
+
+
+class AnchorUse(TypedDict):
+    """A group's use of the anchor. What is not shareable is None."""
+
+    n_patients: int | None
+    prob: float | None
+    prob_se: float | None
+
+
+class AnchorRecord(TypedDict):
+    token: str
+    groups: dict[str, AnchorUse]
