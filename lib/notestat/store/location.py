@@ -13,6 +13,7 @@ import pyarrow as pa
 from pyarrow import fs
 
 from notestat.errors import InputError
+from notestat.store import permissions
 
 PathLike = str | os.PathLike[str]
 
@@ -97,6 +98,11 @@ class Location:
     def read_bytes(self) -> bytes:
         with self.filesystem.open_input_stream(self.path) as stream:
             return stream.read()
+
+    def make_private_folder(self) -> None:
+        """Make this folder, closed to other users. One that exists keeps its mode. Only local folders have one."""
+        if isinstance(self.filesystem, fs.LocalFileSystem):
+            permissions.make_private_folder(self.path)
 
     def create(self) -> pa.NativeFile:
         self.filesystem.create_dir(posixpath.dirname(self.path))

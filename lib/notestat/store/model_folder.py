@@ -15,7 +15,8 @@ from notestat.errors import InputError
 from notestat.store.location import Location
 from notestat.store.run_folder import RECORD, Record, RunWriter, as_json, check_version, read_record
 
-FORMAT_VERSION = 1
+# Format 2 adds `selection`: which notes the model was trained on.
+FORMAT_VERSION = 2
 FOLDER = "model"
 _DESCRIPTION, _WEIGHTS = "model.json", "weights.npz"
 _MADE_BY = {"patient_scores": "predict", "codes": "code", "sentence_pairs": "match"}
@@ -48,7 +49,7 @@ def find_model(given: Location, kind: str) -> Location:
 
 @contextmanager
 def reading_model(folder: Location, kind: str) -> Iterator[Record]:
-    """Gives model.json. Whatever fails while the model is built from it is put down to damage."""
+    """model.json, with its `format_version`. Whatever fails while the model is built from it is put down to damage."""
     try:
         description = json.loads((folder / _DESCRIPTION).read_text())
         check_version(folder, description["format_version"], FORMAT_VERSION)

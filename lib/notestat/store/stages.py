@@ -31,6 +31,14 @@ class Stage:
     fingerprint: str
     tallies: Counts  # what its maker counted on the way
 
+    def data_files(self) -> list[fs.FileInfo]:
+        """The files that hold the stage's rows, in order. As for Spark, a name that starts with _ or . is not data."""
+        return [info for info in self.folder.files() if not re.search(r"/[_.]", info.path[len(self.folder.path) :])]
+
+    def discard(self) -> None:
+        """Remove the stage, so that the next run makes it again."""
+        self.folder.remove()
+
 
 class Progress(Protocol):
     def step(self, title: str) -> AbstractContextManager[None]: ...
