@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 
 from notestat.prediction.evaluation import calibration_bins, for_sample
-from notestat.report import figures
 from notestat.report.pages import render
 from notestat.report.pmi.page import Tables, about_words
+from notestat.report.prediction import figures
 from notestat.report.prediction.findings import MODEL_NAMES, Evaluation
 from notestat.schema import BASELINES, SCORES
 from notestat.store.run_folder import Record
