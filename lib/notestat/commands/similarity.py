@@ -182,7 +182,7 @@ def _maps(measured: dict[str, _Measured], pairs: pd.DataFrame, seed: int) -> pd.
     shown = before_and_after({name: own.about for name, own in measured.items()})
     rows = []
     for name in dict.fromkeys(name for names in shown for name in names) if len(terms) >= 4 else []:
-        places = judging.flat_map(np.array([measured[name].directions[term] for term in terms]), seed)
+        places = judging.tsne_map(np.array([measured[name].directions[term] for term in terms]), seed)
         rows += [(name, term, x, y) for term, (x, y) in zip(terms, places, strict=True)]
     return pd.DataFrame(rows, columns=["vectors", "term", "x", "y"]).astype({"x": float, "y": float})
 

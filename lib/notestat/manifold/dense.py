@@ -25,32 +25,42 @@ def n_threads() -> int:
 
 
 def in_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """The result of `work` for each item, in order. BLAS keeps to one thread meanwhile."""
     with ThreadPoolExecutor(n_threads()) as pool, _blas().limit(limits=1):
         return list(pool.map(work, items))
 
 
 def lower_products(rows: Floats, out: Floats) -> None:
-    """The lower triangle of `rows @ rows.T`. Both are in C order, which Fortran reads as their transposes."""
-    n, width = rows.shape
-    _call("blas", "dsyrk", b"U", b"T", n, width, 1.0, rows, width, 0.0, out, n)
+    """Write the lower triangle of `rows @ rows.T` to `out`. Both are in C order, which Fortran reads transposed."""
+    n_rows, width = rows.shape
+    _call("blas", "dsyrk", b"U", b"T", n_rows, width, 1.0, rows, width, 0.0, out, n_rows)
 
 
-def orthonormalised(columns: Floats, worst_condition: float) -> Floats | None:
-    """G R^-1, where G'G = R'R. None if G'G is conditioned worse than that."""
-    result, (k, d) = np.array(columns, order="C"), columns.shape
-    factor, failed, inverse_condition = np.empty((d, d)), np.zeros(1, np.intc), np.zeros(1)
-    _call("blas", "dsyrk", b"L", b"N", d, k, 1.0, result, d, 0.0, factor, d)
-    size = float(np.trace(factor))  # at least the largest eigenvalue
-    _call("lapack", "dpotrf", b"L", d, factor, d, failed)
-    if failed[0]:
+def orthonormalised(columns: Floats, max_condition: float) -> Floats | None:
+    """G R^-1, where G is `columns`, (k, d), and G'G = R'R. None if G'G's condition number is above the limit."""
+    k, d = columns.shape
+    result = np.array(columns, order="C")
+    factor = np.empty((d, d))
+    _call("blas", "dsyrk", b"L", b"N", d, k, 1.0, result, d, 0.0, factor, d)  # G'G
+    trace = float(np.trace(factor))  # at least the largest eigenvalue
+
+    status = np.zeros(1, np.intc)
+    _call("lapack", "dpotrf", b"L", d, factor, d, status)  # its Cholesky factor, in place
+    if status[0] or _inverse_condition(factor, trace) * max_condition < 1:
         return None
-    _call(
-        "lapack", "dpocon", b"L", d, factor, d, size, inverse_condition, np.empty(3 * d), np.empty(d, np.intc), failed
-    )
-    if inverse_condition[0] * worst_condition < 1:
-        return None
-    _call("blas", "dtrsm", b"L", b"L", b"N", b"N", d, k, 1.0, factor, d, result, d)
+    _call("blas", "dtrsm", b"L", b"L", b"N", b"N", d, k, 1.0, factor, d, result, d)  # G R^-1, in place
     return result
+
+
+def _inverse_condition(factor: Floats, norm: float) -> float:
+    """LAPACK's estimate of 1 over a matrix's condition number, from its Cholesky factor and its norm."""
+    d = len(factor)
+    estimate = np.zeros(1)
+    float_workspace = np.empty(3 * d)
+    int_workspace = np.empty(d, np.intc)
+    status = np.zeros(1, np.intc)
+    _call("lapack", "dpocon", b"L", d, factor, d, norm, estimate, float_workspace, int_workspace, status)
+    return estimate[0]
 
 
 @cache
@@ -59,16 +69,19 @@ def _blas() -> ThreadpoolController:
 
 
 def _call(library: str, name: str, *arguments: object) -> None:
-    _routine(library, name, len(arguments))(*map(_by_reference, arguments))
+    routine = _routine(library, name, len(arguments))
+    routine(*map(_by_reference, arguments))
 
 
 @cache
 def _routine(library: str, name: str, n_arguments: int) -> Callable[..., None]:
     address = get_cython_function_address(f"scipy.linalg.cython_{library}", name)
-    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * n_arguments)(address)
+    pointers = [ctypes.c_void_p] * n_arguments
+    return ctypes.CFUNCTYPE(None, *pointers)(address)
 
 
 def _by_reference(argument: object) -> object:
+    """A pointer to the argument, which is how Fortran takes them all."""
     match argument:
         case np.ndarray() if argument.flags.c_contiguous:
             return argument.ctypes.data

@@ -7,24 +7,28 @@ import numpy as np
 from notestat.errors import InputError
 from notestat.schema import Floats
 
-Map = Callable[[Floats], Floats]
+Map = Callable[[Floats], Floats]  # from (n, old dimension) to (n, new dimension)
+
+# Vectors are stored to 7 digits, so a singular value under this share of the largest is rounding.
+_NOISE = 1e-6
 
 
 def centring(window: Floats) -> Map:
+    """The map that subtracts the window's mean."""
     mean = window.mean(axis=0)
     return lambda points: points - mean
 
 
 def whitening(window: Floats, n_components: int, power: float) -> Map:
-    """Centre, turn to the window's principal axes, and divide each by its standard deviation to that `power`."""
+    """The map that centres, turns to the window's principal axes, and divides each by its SD to that `power`."""
     mean = window.mean(axis=0)
-    _, values, axes = np.linalg.svd(window - mean, full_matrices=False)
-    # Vectors are stored to 7 digits, so a direction below that is rounding.
-    if (rank := np.count_nonzero(values > 1e-6 * values[0])) < n_components:
+    _, singular_values, axes = np.linalg.svd(window - mean, full_matrices=False)
+    rank = np.count_nonzero(singular_values > _NOISE * singular_values[0])
+    if rank < n_components:
         raise InputError(
             f"The window's vectors span {rank} dimensions, and {n_components} were asked for. Whitening would blow "
             "up the rounding in the others. Lower --dim, or raise --fit-size."
         )
-    scales = (values[:n_components] / np.sqrt(len(window) - 1)) ** -power
-    matrix = axes[:n_components].T * scales
+    deviations = singular_values[:n_components] / np.sqrt(len(window) - 1)
+    matrix = axes[:n_components].T * deviations**-power
     return lambda points: (points - mean) @ matrix

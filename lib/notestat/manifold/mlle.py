@@ -1,7 +1,7 @@
 """Modified locally linear embedding, as a scikit-learn estimator."""
 
 from numbers import Integral, Real
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,15 +32,15 @@ class MLLE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
 
     Parameters
     ----------
-    n_neighbors : int
+    n_neighbors : int, default 500
         Above `n_components`, and below the number of distinct points.
-    n_components : int or None
+    n_components : int or None, default None
         The dimension of the result. None keeps the input's.
-    reg : float
+    reg : float, default 0.001
         How strongly `transform` regularises the weights.
-    distance : "euclidean" or "geodesic"
+    distance : "euclidean" or "geodesic", default "euclidean"
         How neighbours are chosen. Geodesic distances are divided by the root of both points' mean distances.
-    placement : "barycentric" or "multiple"
+    placement : "barycentric" or "multiple", default "barycentric"
         Whether `transform` takes one weight vector, or the mean of MLLE's several.
 
     Attributes
@@ -49,7 +49,13 @@ class MLLE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         The fitted points. Equal points count once, and get equal rows.
     n_distinct_ : int
         How many distinct points were fitted.
+    n_features_in_ : int
+        The dimension of the fitted points.
     """
+
+    embedding_: Floats
+    n_distinct_: int
+    n_features_in_: int
 
     def __init__(
         self,
@@ -67,38 +73,44 @@ class MLLE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         self.placement = placement
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """`X` is (n_samples, n_features)."""
-        points, row_of = distinct_rows(validate_data(self, X, dtype=np.float64, order="C", ensure_min_samples=2))
-        n_components = self._checked_dimension(*points.shape)
+        """This estimator, fitted on the points `X`, of shape (n_samples, n_features). `y` is ignored."""
+        given = validate_data(self, X, dtype=np.float64, order="C", ensure_min_samples=2)
+        points, row_of = distinct_rows(given)
+        n_points, n_features = points.shape
+        n_components = n_features if self.n_components is None else self.n_components
+        self._check_choices()
+        self._check_sizes(n_points, n_features, n_components)
+
         centred = points - points.mean(axis=0)
         squares = squared_distances(centred, centred)
         self._geodesics = Geodesics.among(squares, self.n_neighbors) if self.distance == "geodesic" else None
         distances = self._geodesics.between_fitted() if self._geodesics else squares
         neighbours = smallest(others_only(distances), self.n_neighbors)
-        frame = Frame.around(points, neighbours)
 
-        def weigh(rows: slice) -> Floats:
-            return barycentric_weights(frame, frame.points[rows], neighbours[rows], squares[rows], _FIT_REG)
-
-        weights = np.concatenate(in_threads(weigh, _batches(len(points))))
+        self._frame = Frame.around(points, neighbours)
+        weights = _fitted_weights(self._frame, neighbours, squares)
         self._eta, ranks = choose_eta(points, neighbours, n_components)
-        self._embedded = bottom_directions(
-            alignment_matrix(points, neighbours, weights, self._eta, ranks), n_components
-        )
-        self._frame, self._n_features_out = frame, n_components
-        self.embedding_, self.n_distinct_ = self._embedded[row_of], len(points)
+        alignment = alignment_matrix(points, neighbours, weights, self._eta, ranks)
+        self._embedded = bottom_directions(alignment, n_components)
+
+        self._n_features_out = int(n_components)
+        self.embedding_ = self._embedded[row_of]
+        self.n_distinct_ = n_points
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        """(n, n_features) to (n, n_components)."""
+        """The embedding of the points `X`: from shape (n, n_features) to (n, n_components)."""
         check_is_fitted(self)
         points = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
-        return np.concatenate(in_threads(lambda rows: self._place(points[rows]), _batches(len(points))))
+        batches = [points[rows] for rows in _batches(len(points))]
+        return np.concatenate(in_threads(self._place, batches))
 
     def _place(self, points: Floats) -> Floats:
+        """Each point's place in the embedding: the weighted mean of its neighbours' places."""
         targets = self._frame.enter(points)
         squares = squared_distances(targets, self._frame.points)
-        neighbours = smallest(self._geodesics.from_new(squares) if self._geodesics else squares, self.n_neighbors)
+        distances = self._geodesics.from_new(squares) if self._geodesics else squares
+        neighbours = smallest(distances, self.n_neighbors)
         weights = barycentric_weights(self._frame, targets, neighbours, squares, self.reg)
         if self.placement == "multiple":
             for target, near, row in zip(targets, neighbours, weights, strict=True):
@@ -106,42 +118,54 @@ class MLLE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         return weights @ self._embedded
 
     def _mean_weights(self, offsets: Floats, regularised: Floats) -> Floats:
-        """The paper's equation 6 sums |y - Y'w|^2 over the weight vectors w. Their mean minimises it."""
+        """The mean of a point's weight vectors w. It minimises the paper's equation 6, the sum of |y - Y'w|^2."""
         leading = tangents.leading_directions(offsets, self._eta)
-        if leading.shape[1] == len(offsets):
+        if leading.shape[1] == len(offsets):  # no near-null space, and so no other weights
             return regularised
         sums = tangents.weight_sums(leading, regularised)
         return sums.total / sums.n_vectors
 
-    def _checked_dimension(self, n_points: int, n_features: int) -> int:
-        k, n_components = self.n_neighbors, n_features if self.n_components is None else self.n_components
-        if self.distance not in ("euclidean", "geodesic") or self.placement not in ("barycentric", "multiple"):
+    def _check_choices(self) -> None:
+        if self.distance not in get_args(Distance) or self.placement not in get_args(Placement):
             raise InputError("distance must be 'euclidean' or 'geodesic', and placement 'barycentric' or 'multiple'.")
         if not (isinstance(self.reg, Real) and 0 < self.reg < np.inf):
             raise InputError(f"reg is {self.reg!r}. The weights are unique only with a penalty. Make it above 0.")
+
+    def _check_sizes(self, n_points: int, n_features: int, n_components: int) -> None:
         if not (isinstance(n_components, Integral) and 1 <= n_components <= n_features):
             raise InputError(
                 f"n_components is {n_components!r}, and n_features = {n_features}. MLLE adds no dimensions. "
                 f"Give a whole number from 1 to {n_features}."
             )
-        if not (isinstance(k, Integral) and k > n_components):
+        if not (isinstance(self.n_neighbors, Integral) and self.n_neighbors > n_components):
             raise InputError(
-                f"n_neighbors is {k!r}, which is no whole number above n_components ({n_components}). MLLE's weights "
-                "come from the directions that are left over, and there would be none. Raise n_neighbors."
+                f"n_neighbors is {self.n_neighbors!r}, which is no whole number above n_components ({n_components}). "
+                "MLLE's weights come from the directions that are left over, and there would be none. "
+                "Raise n_neighbors."
             )
-        if k >= n_points:
+        if self.n_neighbors >= n_points:
             raise InputError(
-                f"n_neighbors is {k}, and there are {n_points:,} distinct points. A point's neighbours are other "
-                "points. Lower n_neighbors, or fit on more points."
+                f"n_neighbors is {self.n_neighbors}, and there are {n_points:,} distinct points. A point's neighbours "
+                "are other points. Lower n_neighbors, or fit on more points."
             )
-        return int(n_components)
 
 
 def distinct_rows(points: Floats) -> tuple[Floats, Ints]:
-    """In the order of their first appearance, and the one that each row of `points` is."""
-    places: dict[bytes, int] = {}
-    row_of = np.array([places.setdefault(row.tobytes(), len(places)) for row in points + 0.0])  # -0.0 + 0.0 is 0.0
-    return points[np.unique(row_of, return_index=True)[1]], row_of
+    """The distinct rows, in the order of their first appearance; and which of them each row of `points` is."""
+    numbers: dict[bytes, int] = {}
+    with_one_zero = points + 0.0  # -0.0 has other bytes than 0.0, and -0.0 + 0.0 is 0.0
+    row_of = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in with_one_zero])
+    _, first_rows = np.unique(row_of, return_index=True)
+    return points[first_rows], row_of
+
+
+def _fitted_weights(frame: Frame, neighbours: Ints, squares: Floats) -> Floats:
+    """(N, N): each fitted point's regularised weights on its neighbours."""
+
+    def weigh(rows: slice) -> Floats:
+        return barycentric_weights(frame, frame.points[rows], neighbours[rows], squares[rows], _FIT_REG)
+
+    return np.concatenate(in_threads(weigh, _batches(len(neighbours))))
 
 
 def _batches(n_rows: int) -> list[slice]:

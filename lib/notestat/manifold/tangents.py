@@ -1,6 +1,6 @@
 """A neighbourhood's leading directions, and MLLE's multiple weights in terms of them (Zhang and Wang, 2006).
 
-G is the k x d matrix of a point's neighbours less the point. Its s near-null left singular vectors V give s weight
+G is the k x d matrix of a point's neighbours minus the point. Its s near-null left singular vectors V give s weight
 vectors, the columns of
 
     W = (1 - alpha) w 1' + V H,    alpha = |V'1| / sqrt(s),    H the reflection that takes V'1 to alpha 1
@@ -22,7 +22,8 @@ from notestat.schema import Floats
 # An eigenvalue of G'G under this share of their sum is rounding.
 _NOISE = 1e-13
 # Going through G'G loses as many digits as its condition number has.
-_WORST_CONDITION = 1e8
+_MAX_CONDITION = 1e8
+_MIN_ALPHA = 1e-9
 
 
 class WeightSums(NamedTuple):
@@ -32,43 +33,53 @@ class WeightSums(NamedTuple):
 
 
 def weight_sums(leading: Floats, regularised: Floats) -> WeightSums:
-    """`leading` is U, (k, k - s), with s above 0. `regularised` is w."""
-    n_vectors = leading.shape[0] - leading.shape[1]
-    projected = 1 - leading @ leading.sum(axis=0)
-    alpha = np.linalg.norm(projected) / np.sqrt(n_vectors)
+    """s, W 1 and q. `leading` is U, (k, k - s), with s above 0. `regularised` is w, (k,)."""
+    k, n_leading = leading.shape
+    n_vectors = k - n_leading
+    projected_ones = 1 - leading @ leading.sum(axis=0)  # P 1
+    alpha = np.linalg.norm(projected_ones) / np.sqrt(n_vectors)
     # With alpha 0 every H would do, and q is 0 on average over them.
-    null_part = projected / alpha if alpha > 1e-9 else np.zeros_like(projected)
-    return WeightSums(n_vectors, null_part + n_vectors * (1 - alpha) * regularised, null_part)
+    null_part = projected_ones / alpha if alpha > _MIN_ALPHA else np.zeros(k)
+    total = null_part + n_vectors * (1 - alpha) * regularised
+    return WeightSums(n_vectors, total, null_part)
 
 
 def leading_directions(offsets: Floats, eta: float, n: int | None = None) -> Floats:
-    """U: the first `n` directions of G, or else as many as `count_leading` says."""
+    """U, (k, n): the first `n` directions of G, which is `offsets`; or else as many as `count_leading` says."""
     if eta == 0:
         return _column_space(offsets)
-    values, vectors = np.linalg.eigh(_gram(offsets))
-    n = n or count_leading(_descending(values), eta)
-    if len(vectors) == len(offsets):
-        return vectors[:, -n:]
-    if values[-1] > _WORST_CONDITION * values[-n]:
-        return svd(offsets, full_matrices=False)[0][:, :n]
-    return offsets @ (vectors[:, -n:] / np.sqrt(values[-n:]))
+    eigenvalues, eigenvectors = np.linalg.eigh(_gram(offsets))  # the smallest first
+    n = n or count_leading(_descending(eigenvalues), eta)
+    if len(eigenvectors) == len(offsets):  # those of G G' are U itself
+        return eigenvectors[:, -n:]
+    if eigenvalues[-1] > _MAX_CONDITION * eigenvalues[-n]:
+        left, _, _ = svd(offsets, full_matrices=False)
+        return left[:, :n]
+    return offsets @ (eigenvectors[:, -n:] / np.sqrt(eigenvalues[-n:]))
 
 
 def spectrum(offsets: Floats) -> Floats:
     """G's squared singular values, largest first."""
-    return _descending(np.linalg.eigvalsh(_gram(offsets)).astype(float))
+    eigenvalues = np.linalg.eigvalsh(_gram(offsets))
+    return _descending(eigenvalues.astype(float))
 
 
 def spectrum_as_scikit_learn(offsets: Floats) -> Floats:
-    """The same by scikit-learn's route, and so to the last bit."""
+    """`spectrum`, by scikit-learn's route, and so equal to its values to the last bit."""
     k, d = offsets.shape
-    return _descending(svd(offsets)[1][::-1] ** 2 if k > d else eigh(np.dot(offsets, offsets.T))[0])
+    if k > d:
+        _, singular_values, _ = svd(offsets)
+        return _descending(singular_values[::-1] ** 2)
+    eigenvalues, _ = eigh(np.dot(offsets, offsets.T))
+    return _descending(eigenvalues)
 
 
-def count_leading(values: Floats, eta: float) -> int:
-    """All the directions but those last few whose eigenvalues sum to under `eta` times the others'."""
-    sums = np.cumsum(values)
-    return int(min(1 + np.count_nonzero(sums[-1] / sums[:-1] - 1 >= eta), np.count_nonzero(values)))
+def count_leading(eigenvalues: Floats, eta: float) -> int:
+    """The number of directions, without those last few whose eigenvalues sum to under `eta` times the others'."""
+    sums = np.cumsum(eigenvalues)
+    tail_ratios = sums[-1] / sums[:-1] - 1
+    n_leading = 1 + np.count_nonzero(tail_ratios >= eta)
+    return int(min(n_leading, np.count_nonzero(eigenvalues)))
 
 
 def _gram(offsets: Floats) -> Floats:
@@ -77,13 +88,17 @@ def _gram(offsets: Floats) -> Floats:
     return offsets.T @ offsets if k > d else offsets @ offsets.T
 
 
-def _descending(values: Floats) -> Floats:
-    return np.where(values > _NOISE * values.sum(), values, 0)[::-1]
+def _descending(eigenvalues: Floats) -> Floats:
+    """Rising eigenvalues in reverse, with 0 for those that are rounding."""
+    is_real = eigenvalues > _NOISE * eigenvalues.sum()
+    return np.where(is_real, eigenvalues, 0)[::-1]
 
 
 def _column_space(offsets: Floats) -> Floats:
-    """Any orthonormal basis gives the same P, so no eigenvectors are needed."""
-    if (basis := orthonormalised(offsets, _WORST_CONDITION)) is not None:
+    """An orthonormal basis of G's columns. Any gives the same P, so no eigenvectors are needed."""
+    basis = orthonormalised(offsets, _MAX_CONDITION)
+    if basis is not None:
         return basis
-    left, values, _ = svd(offsets, full_matrices=False)
-    return left[:, values**2 > _NOISE * (values**2).sum()]
+    left, singular_values, _ = svd(offsets, full_matrices=False)
+    eigenvalues = singular_values**2
+    return left[:, eigenvalues > _NOISE * eigenvalues.sum()]

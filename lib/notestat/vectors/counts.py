@@ -23,43 +23,63 @@ class Cooccurrences(NamedTuple):
 
     def totals(self) -> Floats:
         """The sums of the whole matrix's rows."""
-        mirrored = np.bincount(self.contexts, self.counts * (self.words != self.contexts), self.n_words)
-        return np.add(np.bincount(self.words, self.counts, self.n_words), mirrored, dtype=float)
+        mirrored_counts = np.where(self.words != self.contexts, self.counts, 0)
+        as_word = np.bincount(self.words, self.counts, self.n_words)
+        as_context = np.bincount(self.contexts, mirrored_counts, self.n_words)
+        return np.add(as_word, as_context, dtype=float)
 
     def both_orders(self) -> "Cooccurrences":
-        differ = self.words != self.contexts
-        words, contexts = np.append(self.words, self.contexts[differ]), np.append(self.contexts, self.words[differ])
-        return Cooccurrences(words, contexts, np.append(self.counts, self.counts[differ]), self.n_words)
+        """The whole matrix: each pair of two different words is there twice."""
+        is_off_diagonal = self.words != self.contexts
+        return Cooccurrences(
+            words=np.append(self.words, self.contexts[is_off_diagonal]),
+            contexts=np.append(self.contexts, self.words[is_off_diagonal]),
+            counts=np.append(self.counts, self.counts[is_off_diagonal]),
+            n_words=self.n_words,
+        )
 
 
 def count_in_tiles(codes: Ints, *, n_words: int, window: int, n_tiles: int) -> Iterator[tuple[Ints, Ints, Ints]]:
-    """Words, contexts and units, for each tile. Tile t has the words t, t + n_tiles, ... `codes` ends in a break."""
-    order = np.argsort(codes, kind="stable")
-    starts = np.searchsorted(codes[order], np.arange(n_words + 1))
-    most_contexts = np.minimum(2 * window * np.diff(starts), n_words - np.arange(n_words))
-    units = np.rint(UNIT / np.arange(1, window + 1)).astype(np.int64)
-    for tile in range(n_tiles):
-        yield _count(codes, order, starts, units, np.arange(tile, n_words, n_tiles), most_contexts[tile::n_tiles].sum())
+    """Words, contexts and counts in 1/UNIT, for each block of the upper triangle in turn.
+
+    Block b has the rows of the words b, b + n_tiles, and so on. `codes` is a text, and ends in a break.
+    """
+    positions = np.argsort(codes, kind="stable")
+    starts = np.searchsorted(codes[positions], np.arange(n_words + 1))
+    n_occurrences = np.diff(starts)
+    max_contexts = np.minimum(2 * window * n_occurrences, n_words - np.arange(n_words))
+    units_by_gap = np.rint(UNIT / np.arange(1, window + 1)).astype(np.int64)
+    for block in range(n_tiles):
+        block_words = np.arange(block, n_words, n_tiles)
+        yield _count(codes, positions, starts, units_by_gap, block_words, max_contexts[block_words].sum())
 
 
 @compiled
-def _count(codes: Ints, order: Ints, starts: Ints, units: Ints, own: Ints, room: int) -> tuple[Ints, Ints, Ints]:
-    words, contexts, totals = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int64)
-    sums, n = np.zeros(len(starts) - 1, np.int64), 0
-    for word in own:
-        first = n
-        for at in order[starts[word] : starts[word + 1]]:
-            for step in (-1, 1):
-                for gap in range(len(units)):
-                    context = codes[at + step * (gap + 1)]  # before the first code, -1 finds the closing break
+def _count(
+    codes: Ints, positions: Ints, starts: Ints, units_by_gap: Ints, block_words: Ints, max_pairs: int
+) -> tuple[Ints, Ints, Ints]:
+    """The pairs of `block_words`. Word w stands at `positions[starts[w] : starts[w + 1]]` in `codes`."""
+    words = np.empty(max_pairs, np.int32)
+    contexts = np.empty(max_pairs, np.int32)
+    units = np.empty(max_pairs, np.int64)
+    units_by_context = np.zeros(len(starts) - 1, np.int64)  # of one word at a time
+    n_pairs = 0
+    for word in block_words:
+        first_pair = n_pairs
+        for position in positions[starts[word] : starts[word + 1]]:
+            for direction in (-1, 1):
+                for gap in range(len(units_by_gap)):
+                    # Before the first code, the index -1 finds the closing break.
+                    context = codes[position + direction * (gap + 1)]
                     if context == BREAK:
                         break
                     if context >= word:
-                        if sums[context] == 0:
-                            contexts[n] = context
-                            n += 1
-                        sums[context] += units[gap]
-        for row in range(first, n):
-            words[row], totals[row] = word, sums[contexts[row]]
-            sums[contexts[row]] = 0
-    return words[:n], contexts[:n], totals[:n]
+                        if units_by_context[context] == 0:
+                            contexts[n_pairs] = context
+                            n_pairs += 1
+                        units_by_context[context] += units_by_gap[gap]
+        for pair in range(first_pair, n_pairs):
+            words[pair] = word
+            units[pair] = units_by_context[contexts[pair]]
+            units_by_context[contexts[pair]] = 0
+    return words[:n_pairs], contexts[:n_pairs], units[:n_pairs]

@@ -1,4 +1,4 @@
-"""Judging sets of vectors by people's scores: on the pairs that all cover, and with the same resamples."""
+"""Evaluating sets of vectors against people's scores: on the pairs that all cover, and with the same resamples."""
 
 from itertools import combinations
 
@@ -12,57 +12,81 @@ from notestat.vectors.word_vectors import WordVectors
 
 MIN_PAIRS = 10
 
+_MAX_PERPLEXITY = 8.0
+# With so few points t-SNE's automatic rate is too high, and flings some of them out.
+_TSNE_LEARNING_RATE = 10.0
+
 
 def pair_cosines(vectors: WordVectors, pairs: pd.DataFrame) -> Floats:
-    """NaN where a term is not covered."""
-    first, second = (vectors.directions_of(list(pairs[side])) for side in ("term_1", "term_2"))
-    return np.einsum("ij,ij->i", first, second).round(12)  # so that equal cosines tie
+    """The cosine of `term_1` and `term_2` in each row of `pairs`, or NaN where a term is not covered."""
+    first = vectors.directions_of(list(pairs.term_1))
+    second = vectors.directions_of(list(pairs.term_2))
+    cosines = np.einsum("ij,ij->i", first, second)
+    return cosines.round(12)  # so that equal cosines tie
 
 
 def check_enough(dataset: str, scores: pd.Series, cosines: pd.DataFrame) -> None:
-    """`cosines` has a column for each set of vectors, and all the pairs."""
+    """Refuse a file of pairs that gives no correlation. `cosines` has all its pairs, and a column a set of vectors."""
     covered = cosines.dropna()
     if len(covered) < MIN_PAIRS:
-        worst = cosines.count().idxmin()
-        whose = f"by all the vectors; {worst} covers fewest, {cosines[worst].count():,}" if cosines.shape[1] > 1 else ""
-        raise InputError(
-            f"{len(covered):,} of the {len(cosines):,} pairs in {dataset} are covered {whose or f'by {worst}'}. A "
-            f"correlation needs {MIN_PAIRS} or more, and a pair is covered if all its words have a vector. Use "
-            "vectors with more words, or other pairs."
-        )
-    for what, values in [("score", scores[covered.index]), *((f"cosine in {n}", covered[n]) for n in covered)]:
-        if values.nunique() == 1:
-            raise InputError(
-                f"All the covered pairs in {dataset} have the same {what}. Nothing correlates with a constant. "
-                "Check the columns of the pairs, and the vectors."
-            )
+        raise _too_few_covered(dataset, cosines, len(covered))
+    if scores[covered.index].nunique() == 1:
+        raise _constant(dataset, "score")
+    for name in covered:
+        if covered[name].nunique() == 1:
+            raise _constant(dataset, f"cosine in {name}")
 
 
 def evaluate(scores: pd.Series, cosines: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each set's correlations; and for every two sets, the later one's less the earlier one's."""
+    """Each set's correlations; and for every two sets, the later one's minus the earlier one's. With 95% intervals."""
     names = list(cosines)
-    values, resampled = bootstrap(scores.to_numpy(float), cosines.to_numpy(float).T, seed)
-    own, differences = [], []
-    for metric, value, draws in zip(METRICS, values, resampled, strict=True):
-        own += [(name, metric, value[at], *percentile_interval(draws[at])) for at, name in enumerate(names)]
-        differences += [
-            (names[b], names[a], metric, value[b] - value[a], *percentile_interval(draws[b] - draws[a]))
-            for a, b in combinations(range(len(names)), 2)
-        ]
-    interval = ["ci_low", "ci_high"]
-    return (
-        pd.DataFrame(own, columns=["vectors", "metric", "value", *interval]).assign(n=len(scores)),
-        pd.DataFrame(differences, columns=["vectors", "reference", "metric", "difference", *interval])
-        .astype(dict.fromkeys(["difference", *interval], float))
-        .assign(n=len(scores)),
-    )
+    estimates, resampled = bootstrap(scores.to_numpy(float), cosines.to_numpy(float).T, seed)
+    metric_rows = []
+    difference_rows = []
+    for metric, values, draws in zip(METRICS, estimates, resampled, strict=True):
+        for name, value, set_draws in zip(names, values, draws, strict=True):
+            metric_rows.append((name, metric, value, *percentile_interval(set_draws)))
+        for earlier, later in combinations(range(len(names)), 2):
+            difference = values[later] - values[earlier]
+            interval = percentile_interval(draws[later] - draws[earlier])
+            difference_rows.append((names[later], names[earlier], metric, difference, *interval))
+
+    metrics = pd.DataFrame(metric_rows, columns=["vectors", "metric", "value", "ci_low", "ci_high"])
+    numbers = ["difference", "ci_low", "ci_high"]
+    differences = pd.DataFrame(difference_rows, columns=["vectors", "reference", "metric", *numbers])
+    differences = differences.astype(dict.fromkeys(numbers, float))  # with one set there are no rows to tell by
+    return metrics.assign(n=len(scores)), differences.assign(n=len(scores))
 
 
-def flat_map(directions: Floats, seed: int) -> Floats:
+def tsne_map(directions: Floats, seed: int) -> Floats:
     """t-SNE of a few terms' unit vectors, as (terms, 2)."""
     from sklearn.manifold import TSNE  # slow to import
 
-    perplexity = min(8.0, (len(directions) - 1) / 3)
-    # With so few points the automatic rate is too high, and flings some of them out.
-    tsne = TSNE(perplexity=perplexity, method="exact", init="random", learning_rate=10.0, random_state=seed % 2**32)
+    tsne = TSNE(
+        perplexity=min(_MAX_PERPLEXITY, (len(directions) - 1) / 3),
+        method="exact",
+        init="random",
+        learning_rate=_TSNE_LEARNING_RATE,
+        random_state=seed % 2**32,
+    )
     return tsne.fit_transform(directions).astype(float)
+
+
+def _too_few_covered(dataset: str, cosines: pd.DataFrame, n_covered: int) -> InputError:
+    n_covered_by = cosines.count()
+    worst = n_covered_by.idxmin()
+    by_whom = worst
+    if len(n_covered_by) > 1:
+        by_whom = f"all the vectors; {worst} covers fewest, {n_covered_by[worst]:,}"
+    return InputError(
+        f"{n_covered:,} of the {len(cosines):,} pairs in {dataset} are covered by {by_whom}. A correlation needs "
+        f"{MIN_PAIRS} or more, and a pair is covered if all its words have a vector. Use vectors with more words, or "
+        "other pairs."
+    )
+
+
+def _constant(dataset: str, quantity: str) -> InputError:
+    return InputError(
+        f"All the covered pairs in {dataset} have the same {quantity}. Nothing correlates with a constant. "
+        "Check the columns of the pairs, and the vectors."
+    )

@@ -18,11 +18,15 @@ from notestat.vectors.counts import Cooccurrences
 
 X_MAX = 100.0
 RATE = 0.2
-UNSEEN_COUNT = UNSEEN_WEIGHT = 0.01
+UNSEEN_COUNT = 0.01
+UNSEEN_WEIGHT = 0.01
 _PAIRS_A_BLOCK = 10_000
+_MAX_GRID_SIZE = 128  # so that a block's number fits in 16 bits, which NumPy sorts in linear time
 
 
-class TokenBatch(NamedTuple):
+class PairBlock(NamedTuple):
+    """The pairs in one block of the pair matrix."""
+
     words: Ints
     contexts: Ints
     targets: Singles  # log X
@@ -39,82 +43,114 @@ def train_glove(
     threads: int,
     after_epoch: Callable[[int], None],
 ) -> tuple[Singles, list[float]]:
-    """Word plus context vectors, and each epoch's J over the number of pairs. `threads` changes neither."""
+    """Word plus context vectors, (words, dim), and each epoch's J a pair. `threads` changes neither."""
     random = np.random.default_rng(seed)
-    rounds = _in_rounds((with_unseen(pairs, random) if unseen_pairs else pairs).both_orders(), random)
+    fitted_pairs = with_unseen(pairs, random) if unseen_pairs else pairs
+    rounds = _in_rounds(fitted_pairs.both_orders(), random)
+    del fitted_pairs  # the rounds hold a copy, and these are the largest arrays of a run
     n_pairs = sum(len(block.words) for blocks in rounds for block in blocks)
-    # For words and for contexts, a row is the vector and then the bias.
-    rows = (random.random((2, pairs.n_words, dim + 1), np.float32) - 0.5) / dim
-    # The biases start where independent words would have them, so the vectors need not learn the frequencies.
-    totals = np.maximum(pairs.totals(), UNSEEN_COUNT)
-    rows[:, :, dim] = np.log(totals / np.sqrt(totals.sum()))
-    squares, losses = np.ones_like(rows), []
+    parameters = _initial_parameters(pairs, dim, random)
+    squared_gradients = np.ones_like(parameters)
 
-    def descend_in(block: TokenBatch) -> float:
-        return descend(*block, rows, squares, RATE)
+    def descend_in(block: PairBlock) -> float:
+        return descend(*block, parameters, squared_gradients, RATE)
 
+    losses = []
     with ThreadPoolExecutor(threads) as pool:
         for epoch in range(epochs):
-            losses.append(
-                sum(sum(pool.map(descend_in, rounds[at])) for at in random.permutation(len(rounds))) / n_pairs
-            )
+            round_losses = [sum(pool.map(descend_in, rounds[at])) for at in random.permutation(len(rounds))]
+            losses.append(sum(round_losses) / n_pairs)
             after_epoch(epoch + 1)
-    return rows[:, :, :dim].sum(axis=0), losses
+    return parameters[:, :, :dim].sum(axis=0), losses
 
 
 def with_unseen(pairs: Cooccurrences, random: np.random.Generator) -> Cooccurrences:
-    """Draws as many pairs as there are, as word2vec draws its negatives, and adds the new ones with a count of 0."""
-    n, odds = pairs.n_words, pairs.totals() ** 0.75
-    one = np.repeat(np.arange(n), random.multinomial(len(pairs.counts), odds / odds.sum()))
-    other = random.permutation(one)
-    drawn = np.minimum(one, other) * n + np.maximum(one, other)
-    words, contexts = np.divmod(np.setdiff1d(drawn, pairs.words.astype(np.int64) * n + pairs.contexts), n)
+    """`pairs`, and a sample of those that never occur, with a count of 0.
+
+    As many are drawn as there are pairs, in the way that word2vec draws its negatives. The new ones are kept.
+    """
+    n_words = pairs.n_words
+    odds = pairs.totals() ** 0.75
+    n_draws_by_word = random.multinomial(len(pairs.counts), odds / odds.sum())
+    first = np.repeat(np.arange(n_words), n_draws_by_word)
+    second = random.permutation(first)
+
+    # A pair's key is its position in the flattened matrix.
+    drawn_keys = np.minimum(first, second) * n_words + np.maximum(first, second)
+    unseen_keys = np.setdiff1d(drawn_keys, pairs.words.astype(np.int64) * n_words + pairs.contexts)
+    words, contexts = np.divmod(unseen_keys, n_words)
     return Cooccurrences(
-        np.concatenate([pairs.words, words], dtype=pairs.words.dtype),
-        np.concatenate([pairs.contexts, contexts], dtype=pairs.contexts.dtype),
-        np.append(pairs.counts, np.zeros(len(words))),
-        n,
+        words=np.concatenate([pairs.words, words], dtype=pairs.words.dtype),
+        contexts=np.concatenate([pairs.contexts, contexts], dtype=pairs.contexts.dtype),
+        counts=np.append(pairs.counts, np.zeros(len(words))),
+        n_words=n_words,
     )
 
 
-def _in_rounds(pairs: Cooccurrences, random: np.random.Generator) -> list[list[TokenBatch]]:
-    """The pairs, shuffled within the blocks of an n x n grid. A round is one of the grid's wrapped diagonals.
+def _initial_parameters(pairs: Cooccurrences, dim: int, random: np.random.Generator) -> Singles:
+    """(2, words, dim + 1): for words and then for contexts, a row is the vector and then the bias."""
+    parameters = (random.random((2, pairs.n_words, dim + 1), np.float32) - 0.5) / dim
+    # The biases start where independent words would have them, so the vectors need not learn the frequencies.
+    totals = np.maximum(pairs.totals(), UNSEEN_COUNT)
+    parameters[:, :, dim] = np.log(totals / np.sqrt(totals.sum()))
+    return parameters
+
+
+def _in_rounds(pairs: Cooccurrences, random: np.random.Generator) -> list[list[PairBlock]]:
+    """The pairs, shuffled within the blocks of a square grid. A round is one of the grid's wrapped diagonals.
 
     So the blocks of a round share no row, and can run at once in any order; and a block's rows fit in the cache.
     """
-    n = int(np.clip(np.sqrt(len(pairs.counts) / _PAIRS_A_BLOCK), 1, 128))
-    cells = ((pairs.contexts - pairs.words) % n * n + pairs.words % n).astype(np.int16)
-    order, ends = np.argsort(cells, kind="stable"), np.cumsum(np.bincount(cells, minlength=n * n))
-    blocks = []
-    for own in map(random.permutation, np.split(order, ends[:-1])):
-        counts = pairs.counts[own].astype(np.float32)
-        targets = np.log(np.where(counts > 0, counts, UNSEEN_COUNT))
-        weights = np.where(counts > 0, np.minimum(1, counts / X_MAX) ** 0.75, UNSEEN_WEIGHT)
-        blocks.append(TokenBatch(pairs.words[own], pairs.contexts[own], targets, weights))
-    return [blocks[start : start + n] for start in range(0, n * n, n)]
+    grid_size = int(np.clip(np.sqrt(len(pairs.counts) / _PAIRS_A_BLOCK), 1, _MAX_GRID_SIZE))
+    n_blocks = grid_size**2
+    diagonal = ((pairs.contexts - pairs.words) % grid_size).astype(np.int16)
+    block_of_pair = diagonal * grid_size + (pairs.words % grid_size).astype(np.int16)
+
+    order = np.argsort(block_of_pair, kind="stable")
+    block_ends = np.cumsum(np.bincount(block_of_pair, minlength=n_blocks))
+    blocks = [_block(pairs, random.permutation(rows)) for rows in np.split(order, block_ends[:-1])]
+    return [blocks[start : start + grid_size] for start in range(0, n_blocks, grid_size)]
+
+
+def _block(pairs: Cooccurrences, rows: Ints) -> PairBlock:
+    counts = pairs.counts[rows].astype(np.float32)
+    is_seen = counts > 0
+    targets = np.log(np.where(is_seen, counts, UNSEEN_COUNT))
+    weights = np.where(is_seen, np.minimum(1, counts / X_MAX) ** 0.75, UNSEEN_WEIGHT)
+    return PairBlock(pairs.words[rows], pairs.contexts[rows], targets, weights)
 
 
 @compiled
 def descend(
-    words: Ints, contexts: Ints, targets: Singles, weights: Singles, rows: Singles, squares: Singles, rate: float
+    words: Ints,
+    contexts: Ints,
+    targets: Singles,
+    weights: Singles,
+    parameters: Singles,
+    squared_gradients: Singles,
+    rate: float,
 ) -> float:
-    """A step for each pair in turn, in place. Returns the sum of their losses, each from before its step."""
-    dim, total = rows.shape[2] - 1, 0.0
-    step = rows.dtype.type(rate)
+    """The sum of the pairs' losses, each from before its own AdaGrad step. The steps are taken in place, in turn."""
+    dim = parameters.shape[2] - 1
+    step = parameters.dtype.type(rate)
+    loss = 0.0
     for pair in range(len(words)):
-        w, c = rows[0, words[pair]], rows[1, contexts[pair]]
-        w_squares, c_squares = squares[0, words[pair]], squares[1, contexts[pair]]
+        w = parameters[0, words[pair]]
+        c = parameters[1, contexts[pair]]
+        w_squares = squared_gradients[0, words[pair]]
+        c_squares = squared_gradients[1, contexts[pair]]
         error = np.dot(w[:dim], c[:dim]) + w[dim] + c[dim] - targets[pair]
-        slope = weights[pair] * error
-        total += 0.5 * slope * error
+        bias_gradient = weights[pair] * error
+        loss += 0.5 * bias_gradient * error
         for at in range(dim):
-            w_slope, c_slope = slope * c[at], slope * w[at]
-            w[at] -= step * w_slope / np.sqrt(w_squares[at])
-            c[at] -= step * c_slope / np.sqrt(c_squares[at])
-            w_squares[at] += w_slope * w_slope
-            c_squares[at] += c_slope * c_slope
-        w[dim] -= step * slope / np.sqrt(w_squares[dim])
-        c[dim] -= step * slope / np.sqrt(c_squares[dim])
-        w_squares[dim] += slope * slope
-        c_squares[dim] += slope * slope
-    return total
+            w_gradient = bias_gradient * c[at]
+            c_gradient = bias_gradient * w[at]
+            w[at] -= step * w_gradient / np.sqrt(w_squares[at])
+            c[at] -= step * c_gradient / np.sqrt(c_squares[at])
+            w_squares[at] += w_gradient * w_gradient
+            c_squares[at] += c_gradient * c_gradient
+        w[dim] -= step * bias_gradient / np.sqrt(w_squares[dim])
+        c[dim] -= step * bias_gradient / np.sqrt(c_squares[dim])
+        w_squares[dim] += bias_gradient * bias_gradient
+        c_squares[dim] += bias_gradient * bias_gradient
+    return loss
