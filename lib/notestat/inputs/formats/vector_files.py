@@ -15,9 +15,10 @@ from notestat.store.location import Location
 
 _BINARY = re.compile(r"\.bin(\.(gz|bz2|lz4|zst))?$", re.IGNORECASE)
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tar.bz2", ".tgz", ".7z", ".bin.xz")
-_HEADER = re.compile(r"\s*([0-9]+)\s+([0-9]{1,6})\s*")
+_HEADER = re.compile(r"\s*(?P<n_words>[0-9]+)\s+(?P<dim>[0-9]{1,6})\s*")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?|[+-]?(nan|inf|infinity)", re.IGNORECASE)
 _FORMATS = "word2vec's text or binary, fastText's .vec or GloVe's text"
+_MAX_HEADER_BYTES = 100
 
 Row = tuple[str, Singles]
 
@@ -25,56 +26,74 @@ Row = tuple[str, Singles]
 @dataclass(frozen=True)
 class VectorFile:
     words: list[str]
-    matrix: Singles
+    matrix: Singles  # (words, dimensions)
     n_repeated: int  # rows left out, since an earlier one has their word
 
 
 def read_vector_file(file: Location, encoding: str) -> VectorFile:
+    """The file's words and vectors, in its order. A name that ends in .bin says that it is binary."""
     if file.path.lower().endswith(_ARCHIVES):
         raise InputError(f"{file} is an archive. Vectors are one file, plain or as gz, bz2, lz4 or zst. Unpack it.")
+    read_rows = _binary_rows if _BINARY.search(file.path) else _text_rows
     words: dict[str, None] = {}
-    numbers, n_rows = bytearray(), 0
-    for word, vector in _binary_rows(file, encoding) if _BINARY.search(file.path) else _text_rows(file, encoding):
-        n_rows += 1
-        if word not in words:
+    numbers = bytearray()  # it grows in place, so a large file is never in memory twice
+    n_repeated = 0
+    for word, vector in read_rows(file, encoding):
+        if word in words:
+            n_repeated += 1
+        else:
             words[word] = None
             numbers += vector.data
     if not words:
         raise InputError(f"{file} holds no vectors. It should be {_FORMATS}. Check the path.")
-    return VectorFile(list(words), np.frombuffer(numbers, np.float32).reshape(len(words), -1), n_rows - len(words))
+    matrix = np.frombuffer(numbers, np.float32).reshape(len(words), -1)
+    return VectorFile(list(words), matrix, n_repeated)
 
 
 def _text_rows(file: Location, encoding: str) -> Iterator[Row]:
     lines = _filled_lines(file, encoding)
-    if (first := next(lines, None)) is None:
+    first = next(lines, None)
+    if first is None:
         return
-    header, n_rows = _HEADER.fullmatch(first[1]), 0
-    dim = int(header[2]) if header else len(first[1].partition(" ")[2].split())
+    first_number, first_line = first
+    header = _HEADER.fullmatch(first_line)
+    if header:
+        dim = int(header["dim"])
+    else:
+        _, _, after_word = first_line.partition(" ")
+        dim = len(after_word.split())
+        lines = chain([first], lines)
     if not dim:
-        raise InputError(f"Line {first[0]:,} of {file} is no header and no vector. The file should be {_FORMATS}.")
-    for number, line in lines if header else chain([first], lines):
+        raise InputError(f"Line {first_number:,} of {file} is no header and no vector. The file should be {_FORMATS}.")
+
+    n_rows = 0
+    for number, line in lines:
         n_rows += 1
         yield _text_row(line, dim, f"Line {number:,} of {file}")
     if header:
-        _check_length(file, n_rows, int(header[1]))
+        _check_length(file, n_rows, int(header["n_words"]))
 
 
 def _filled_lines(file: Location, encoding: str) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, after its number. Tabs become spaces."""
     try:
         with open_text(file, encoding) as text:
             for number, line in enumerate(text, start=1):
-                if trimmed := line.replace("\t", " ").strip(" \r\n"):
+                trimmed = line.replace("\t", " ").strip(" \r\n")
+                if trimmed:
                     yield number, trimmed
     except InputError as error:
         raise InputError(f"{error} A file in word2vec's binary format needs a name that ends in .bin.") from None
 
 
 def _text_row(line: str, dim: int, where: str) -> Row:
-    word, _, rest = line.partition(" ")
-    fields = rest.split()
+    word, _, after_word = line.partition(" ")
+    fields = after_word.split()
     # GloVe's largest files have a few words with spaces in them, which gensim could not read back.
-    if len(fields) > dim and not any(map(_NUMBER.fullmatch, fields[:-dim])):
-        word, fields = "_".join([word, *fields[:-dim]]), fields[-dim:]
+    surplus = fields[:-dim]
+    if surplus and not any(map(_NUMBER.fullmatch, surplus)):
+        word = "_".join([word, *surplus])
+        fields = fields[-dim:]
     if len(fields) != dim:
         raise InputError(
             f"{where} has {plural(len(fields), 'field', 'fields')} after its word, and the first line says {dim}. "
@@ -82,37 +101,53 @@ def _text_row(line: str, dim: int, where: str) -> Row:
         )
     try:
         with np.errstate(over="ignore"):
-            return word, _finite(np.array(fields, np.float32), where)
-    except InputError:
-        raise
+            vector = np.array(fields, np.float32)
     except ValueError:
         raise InputError(
             f"{where} has a field that is not a number. A line is a word and its numbers, with spaces between them "
             "and points as decimal marks. Mend that line."
         ) from None
+    _check_finite(vector, where)
+    return word, vector
 
 
 def _binary_rows(file: Location, encoding: str) -> Iterator[Row]:
     try:
         with io.BufferedReader(file.filesystem.open_input_stream(file.path)) as stream:
-            if not (header := _HEADER.fullmatch(stream.readline(100).decode("latin-1"))) or not int(header[2]):
-                raise InputError(
-                    f"{file} is not in word2vec's binary format. It lacks the first line, with the numbers of words "
-                    "and dimensions. If it is a fastText model, give that model's .vec file."
-                )
-            n_bytes, n_rows = 4 * int(header[2]), 0
+            n_declared, dim = _binary_header(stream, file)
+            n_rows = 0
             while word := _up_to_space(stream).strip(b"\n"):
                 n_rows += 1
-                where = f"Vector {n_rows:,} of {file}"
-                if len(numbers := stream.read(n_bytes)) < n_bytes or b"\n" in word:
-                    raise InputError(f"{where} is not whole. The file is cut short, or is text. Fetch it again.")
+                vector = _binary_vector(stream, word, dim, f"Vector {n_rows:,} of {file}")
                 # word2vec cuts a long word at a byte, which can be within a letter.
-                yield word.decode(encoding, "replace"), _finite(np.frombuffer(numbers, "<f4"), where)
-            _check_length(file, n_rows, int(header[1]))
+                yield word.decode(encoding, "replace"), vector
+            _check_length(file, n_rows, n_declared)
     except OSError:
         raise InputError(
             f"{file} cannot be read to its end. It is cut short, or not compressed as its name says. Fetch it again."
         ) from None
+
+
+def _binary_header(stream: io.BufferedReader, file: Location) -> tuple[int, int]:
+    """The numbers of words and of dimensions."""
+    header = _HEADER.fullmatch(stream.readline(_MAX_HEADER_BYTES).decode("latin-1"))
+    if not header or not int(header["dim"]):
+        raise InputError(
+            f"{file} is not in word2vec's binary format. It lacks the first line, with the numbers of words "
+            "and dimensions. If it is a fastText model, give that model's .vec file."
+        )
+    return int(header["n_words"]), int(header["dim"])
+
+
+def _binary_vector(stream: io.BufferedReader, word: bytes, dim: int, where: str) -> Singles:
+    """The vector that follows `word`."""
+    n_bytes = 4 * dim
+    numbers = stream.read(n_bytes)
+    if len(numbers) < n_bytes or b"\n" in word:
+        raise InputError(f"{where} is not whole. The file is cut short, or is text. Fetch it again.")
+    vector = np.frombuffer(numbers, "<f4")
+    _check_finite(vector, where)
+    return vector
 
 
 def _up_to_space(stream: io.BufferedReader) -> bytes:
@@ -122,13 +157,12 @@ def _up_to_space(stream: io.BufferedReader) -> bytes:
     return bytes(word)
 
 
-def _finite(vector: Singles, where: str) -> Singles:
+def _check_finite(vector: Singles, where: str) -> None:
     if not np.isfinite(vector).all():
         raise InputError(
             f"{where} has a number that is NaN, infinite or too large. No distance can be taken from it. "
             "Remove that word, or train the vectors again."
         )
-    return vector
 
 
 def _check_length(file: Location, n_found: int, n_declared: int) -> None:

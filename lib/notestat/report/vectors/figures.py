@@ -1,40 +1,47 @@
 """The figures of a `similarity` report."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 from scipy.linalg import orthogonal_procrustes
 
-from notestat.report.figures import as_svg, new_figure
+from notestat.report.figures import GREY, as_svg, new_figure
 from notestat.schema import Floats
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
 _MARKERS = "os^Dv"
-_GREY = "#999999"
 _PANELS_A_ROW = 3
-_LABEL_SIZE = 7.5
-_LONGEST_LABEL = 28
+_MAX_LABEL_LENGTH = 28
+_FONT_SIZE = 7.5  # this, and all other lengths of labels, are in points
+_POINTS_AN_INCH = 72
+_SHARE_LEFT_OF_ANCHOR = {"left": 0, "center": 0.5, "right": 1}
+
+
+class _Spot(NamedTuple):
+    """Where a label could go: its lower left corner, measured from its dot, and how its text is aligned."""
+
+    x: float
+    y: float
+    align: str
 
 
 def sweep(rows: pd.DataFrame, axis_label: str) -> Markup:
-    """A panel for each `dataset`, with each `line` along `x`, and its `source` as a level."""
-    datasets, lines = list(rows.dataset.unique()), list(rows.line.unique())
+    """An SVG with a panel for each `dataset`. It has each `line` along `x`, and its `source` as a level."""
+    datasets = list(rows.dataset.unique())
+    labels = list(rows.line.unique())
     n_columns = min(len(datasets), _PANELS_A_ROW)
-    n_rows, legend = -(-len(datasets) // n_columns), {}
-    with new_figure(8.4, 2.3 * n_rows + 0.2 * (len(lines) // 2 + 1)) as figure:
-        for place, dataset in enumerate(datasets, start=1):
-            axes, own = figure.add_subplot(n_rows, n_columns, place), rows[rows.dataset == dataset]
-            for label, line in own.groupby("line", sort=False):
-                at = lines.index(label)
-                colour, marker = _COLOURS[at % len(_COLOURS)], _MARKERS[at % len(_MARKERS)]
-                (legend[label],) = axes.plot(line.x, line.value, marker=marker, color=colour, ms=3.5, lw=1.2)
-                axes.fill_between(line.x, line.ci_low, line.ci_high, color=colour, alpha=0.15 / len(lines), lw=0)
-            for level in own.source.dropna().unique():
-                legend["before re-embedding"] = axes.axhline(level, color="#555555", ls="--", lw=0.9)
-            axes.set(xlabel=axis_label, ylabel="Spearman" if (place - 1) % n_columns == 0 else None)
+    n_rows = math.ceil(len(datasets) / n_columns)
+    legend_height = 0.2 * (len(labels) // 2 + 1)
+    with new_figure(8.4, 2.3 * n_rows + legend_height) as figure:
+        legend = {}
+        for at, dataset in enumerate(datasets):
+            axes = figure.add_subplot(n_rows, n_columns, at + 1)
+            legend |= _draw_lines(axes, rows[rows.dataset == dataset], labels)
+            axes.set(xlabel=axis_label, ylabel="Spearman" if at % n_columns == 0 else None)
             axes.set_title(dataset, fontsize=9)
             axes.locator_params(nbins=5)
         figure.legend(legend.values(), legend.keys(), loc="outside upper right", ncols=2)
@@ -42,47 +49,94 @@ def sweep(rows: pd.DataFrame, axis_label: str) -> Markup:
 
 
 def term_maps(maps: dict[str, pd.DataFrame], pairs: list[tuple[str, str]]) -> Markup:
-    """Each table has the same terms in the same order, with `x` and `y`."""
-    terms = list(next(iter(maps.values())).term)
-    places = [(xy := table[["x", "y"]].to_numpy()) - xy.mean(axis=0) for table in maps.values()]
+    """An SVG with a panel for each of `maps`, in which `pairs` are joined. All have the same terms in one order."""
+    tables = list(maps.values())
+    terms = list(tables[0].term)
+    pair_rows = [[terms.index(first), terms.index(second)] for first, second in pairs]
+    layouts = _turned_alike(tables)
     with new_figure(8.4, 4.6) as figure:
-        panels = figure.subplots(1, len(maps), squeeze=False)[0]
-        for axes, title, own in zip(panels, maps, places, strict=True):
-            turned = own @ orthogonal_procrustes(own, places[0])[0]  # t-SNE's orientation is arbitrary
-            for pair in pairs:
-                axes.plot(*turned[[terms.index(term) for term in pair]].T, color=_COLOURS[1], alpha=0.5, lw=0.8)
-            axes.plot(*turned.T, "o", color=_COLOURS[0], ms=3)
+        (panels,) = figure.subplots(1, len(maps), squeeze=False)
+        for axes, title, points in zip(panels, maps, layouts, strict=True):
+            for rows in pair_rows:
+                axes.plot(points[rows, 0], points[rows, 1], color=_COLOURS[1], alpha=0.5, lw=0.8)
+            axes.plot(points[:, 0], points[:, 1], "o", color=_COLOURS[0], ms=3)
             axes.set(xticks=[], yticks=[], title=title)
             axes.margins(0.16, 0.06)
-            axes.spines[:].set(visible=True, color=_GREY, lw=0.5)
-        figure.draw_without_rendering()
-        for axes in panels:
-            _label_points(axes, axes.lines[-1].get_xydata(), terms)
+            axes.spines[:].set(visible=True, color=GREY, lw=0.5)
+        figure.draw_without_rendering()  # labels are placed by the panels' final sizes
+        for axes, points in zip(panels, layouts, strict=True):
+            _label_points(axes, points, terms)
         return as_svg(figure)
 
 
+def _draw_lines(axes: Any, rows: pd.DataFrame, labels: list[str]) -> dict[str, Any]:
+    """What was drawn, by its label in the legend. A line's style follows from its place among all the `labels`."""
+    drawn = {}
+    for label, line in rows.groupby("line", sort=False):
+        at = labels.index(label)
+        colour = _COLOURS[at % len(_COLOURS)]
+        marker = _MARKERS[at % len(_MARKERS)]
+        (drawn[label],) = axes.plot(line.x, line.value, marker=marker, color=colour, ms=3.5, lw=1.2)
+        axes.fill_between(line.x, line.ci_low, line.ci_high, color=colour, alpha=0.15 / len(labels), lw=0)
+    for level in rows.source.dropna().unique():
+        drawn["before re-embedding"] = axes.axhline(level, color="#555555", ls="--", lw=0.9)
+    return drawn
+
+
+def _turned_alike(tables: list[pd.DataFrame]) -> list[Floats]:
+    """Each table's `x` and `y`, centred and turned to match the first's, since t-SNE's orientation is arbitrary."""
+    layouts = [table[["x", "y"]].to_numpy() for table in tables]
+    centred = [points - points.mean(axis=0) for points in layouts]
+    turned = []
+    for points in centred:
+        rotation, _ = orthogonal_procrustes(points, centred[0])
+        turned.append(points @ rotation)
+    return turned
+
+
 def _label_points(axes: Any, points: Floats, terms: list[str]) -> None:
-    """Each label takes the nearest spot where it covers least of the points and of the labels so far."""
-    to_points = 72 / axes.figure.dpi
-    places, frame = axes.transData.transform(points) * to_points, axes.bbox.extents * to_points
-    taken = np.hstack([places - 2, places + 2])
-    for term, point, place in zip(terms, points, places, strict=True):
-        label = term if len(term) <= _LONGEST_LABEL else term[: _LONGEST_LABEL - 1] + "…"
-        size = np.array([0.56 * len(label), 1.05]) * _LABEL_SIZE
-        beside = [(x, y - size[1] / 2) for y in (0, 4, -4, 8, -8, 12, -12, 17, -17) for x in (3.5, -3.5 - size[0])]
-        offsets = np.array([*beside[:2], (-size[0] / 2, 3), (-size[0] / 2, -3 - size[1]), *beside[2:]])
-        boxes = np.hstack([place + offsets, place + offsets + size])
-        cost = _overlaps(boxes, taken) + size.prod() - _overlaps(boxes, frame[None])
-        best = np.argmin(cost.round())
+    """Give each label the nearest spot where it covers least of the dots and of the labels so far."""
+    points_a_pixel = _POINTS_AN_INCH / axes.figure.dpi
+    dots = axes.transData.transform(points) * points_a_pixel
+    frame = axes.bbox.extents * points_a_pixel
+    taken = np.hstack([dots - 2, dots + 2])
+    for term, point, dot in zip(terms, points, dots, strict=True):
+        label = term if len(term) <= _MAX_LABEL_LENGTH else term[: _MAX_LABEL_LENGTH - 1] + "…"
+        width = 0.56 * len(label) * _FONT_SIZE
+        height = 1.05 * _FONT_SIZE
+        spots = _spots(width, height)
+        corners = dot + np.array([(spot.x, spot.y) for spot in spots])
+        boxes = np.hstack([corners, corners + np.array([width, height])])
+
+        outside_frame = width * height - _overlaps(boxes, frame[None])
+        costs = _overlaps(boxes, taken) + outside_frame
+        best = np.argmin(costs.round())
         taken = np.vstack([taken, boxes[best]])
-        side = 1 if offsets[best, 0] < -size[0] else 0 if offsets[best, 0] > 0 else 0.5
-        style = {"ha": {0: "left", 0.5: "center", 1: "right"}[side], "va": "center", "fontsize": _LABEL_SIZE}
-        axes.annotate(
-            label, point, offsets[best] + size * [side, 0.5], textcoords="offset points", in_layout=False, **style
-        )
+
+        spot = spots[best]
+        anchor = (spot.x + width * _SHARE_LEFT_OF_ANCHOR[spot.align], spot.y + height / 2)
+        style = {"ha": spot.align, "va": "center", "fontsize": _FONT_SIZE}
+        axes.annotate(label, point, anchor, textcoords="offset points", in_layout=False, **style)
+
+
+def _spots(width: float, height: float) -> list[_Spot]:
+    """The spots for a label of this size, the best first: beside its dot, above, below, and then beside it aslant."""
+
+    def beside(rise: float) -> list[_Spot]:
+        y = rise - height / 2
+        return [_Spot(3.5, y, "left"), _Spot(-3.5 - width, y, "right")]
+
+    spots = beside(0)
+    spots.append(_Spot(-width / 2, 3, "center"))
+    spots.append(_Spot(-width / 2, -3 - height, "center"))
+    for rise in (4, -4, 8, -8, 12, -12, 17, -17):
+        spots.extend(beside(rise))
+    return spots
 
 
 def _overlaps(boxes: Floats, others: Floats) -> Floats:
     """The area that each box shares with the others. A box is its left, bottom, right and top."""
-    sides = np.minimum(boxes[:, None, 2:], others[:, 2:]) - np.maximum(boxes[:, None, :2], others[:, :2])
-    return sides.clip(0).prod(axis=2).sum(axis=1)
+    lower_left = np.maximum(boxes[:, None, :2], others[:, :2])
+    upper_right = np.minimum(boxes[:, None, 2:], others[:, 2:])
+    sides = (upper_right - lower_left).clip(0)
+    return sides.prod(axis=2).sum(axis=1)

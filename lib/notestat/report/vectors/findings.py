@@ -1,159 +1,145 @@
 """What a `similarity` run found, for its summary, its report and a study's. From shareable files alone."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 
-from notestat.store.run_folder import Record
+from notestat.report.evaluation import Difference, Metric, MetricTables, Verdict
+from notestat.report.vectors.records import DatasetRecord, SetRecord, SimilarityRecord
 
 _MAX_MAPS = 5
 _N_MOVED = 10
-SWEPT = {
-    "fit_start": "the window's start",
-    "fit_size": "the window's length",
-    "neighbors": "neighbours",
-    "dim": "dimension",
-    "reg": "regularisation",
-    "whiten_power": "whitening power",
-    "window": "context window",
-    "epochs": "epochs",
-    "negative": "negative samples",
-    "subsample": "subsampling",
-}
+_EFFECTS = {Verdict.BETTER: "helped", Verdict.WORSE: "hurt", Verdict.UNCLEAR: "made no clear difference"}
 
 
-def source_of(name: str, sets: Record) -> str | None:
-    """The set that this one was re-embedded from, if it is among `sets`."""
-    return next((other for other in sets if other != name and sets[other]["digest"] == sets[name]["source"]), None)
+def source_of(name: str, sets: Mapping[str, SetRecord]) -> str | None:
+    """The name of the set that this one was re-embedded from, if it is among `sets`."""
+    for other_name, other in sets.items():
+        if other_name != name and other["digest"] == sets[name]["source"]:
+            return other_name
+    return None
 
 
-def before_and_after(sets: Record) -> list[tuple[str, ...]]:
+def before_and_after(sets: Mapping[str, SetRecord]) -> list[tuple[str, ...]]:
     """The sets to map: each source with its first MLLE, or other re-embedding. With none, the first two sets."""
-    made = [name for name in sets if source_of(name, sets)]
-    after: dict[str, str] = {}
-    for name in sorted(made, key=lambda name: sets[name]["recipe"]["method"] != "mlle"):
-        after.setdefault(source_of(name, sets) or "", name)
-    shown: list[tuple[str, ...]] = [*after.items()]
-    return shown[:_MAX_MAPS] or [tuple(sets)[:2]]
+    mlle_first = sorted(sets, key=lambda name: not _is_mlle(sets[name]))
+    reembedding_of: dict[str, str] = {}
+    for name in mlle_first:
+        source = source_of(name, sets)
+        if source is not None:
+            reembedding_of.setdefault(source, name)
+    if not reembedding_of:
+        return [tuple(sets)[:2]]
+    return [*reembedding_of.items()][:_MAX_MAPS]
 
 
 @dataclass(frozen=True, eq=False)
 class Similarities:
-    record: Record
+    """A run's record and shareable tables. A `dataset` is a file of pairs, and a `name` is a set of vectors."""
+
+    record: SimilarityRecord
     metrics: pd.DataFrame
     comparisons: pd.DataFrame
     cosines: pd.DataFrame
     tsne: pd.DataFrame
 
     @property
-    def sets(self) -> Record:
+    def sets(self) -> dict[str, SetRecord]:
         return self.record["sets"]
 
     @property
-    def datasets(self) -> Record:
+    def datasets(self) -> dict[str, DatasetRecord]:
         return self.record["datasets"]
 
-    def metric(self, dataset: str, name: str, metric: str = "spearman") -> Record:
-        return self._metrics[dataset, name, metric]
+    @property
+    def first_dataset(self) -> str:
+        """The one that the maps and the headline are of."""
+        return next(iter(self.datasets))
+
+    def metric(self, dataset: str, name: str, metric: str = "spearman") -> Metric:
+        return self._tables.metric(name, metric, dataset=dataset)
 
     def baseline(self, name: str) -> str | None:
         """What a set is shown against: its source, or else the first set that has no source here."""
-        first = next((other for other in self.sets if not source_of(other, self.sets)), None)
-        return source_of(name, self.sets) or (None if name == first else first)
+        source = source_of(name, self.sets)
+        if source is not None:
+            return source
+        originals = [other for other in self.sets if source_of(other, self.sets) is None]
+        return None if name == originals[0] else originals[0]
 
-    def change(self, dataset: str, name: str) -> Record | None:
-        """Its Spearman correlation less its baseline's, with a `verdict`."""
-        if (baseline := self.baseline(name)) is None:
+    def change(self, dataset: str, name: str) -> Difference | None:
+        """A set's Spearman correlation minus its baseline's, or None if it has no baseline."""
+        baseline = self.baseline(name)
+        if baseline is None:
             return None
-        if (row := self._differences.get((dataset, name, baseline))) is None:
-            back = self._differences[dataset, baseline, name]
-            row = {"difference": -back["difference"], "ci_low": -back["ci_high"], "ci_high": -back["ci_low"]}
-        return row | {"verdict": "better" if row["ci_low"] > 0 else "worse" if row["ci_high"] < 0 else "unclear"}
+        return self._tables.difference(name, baseline, metric="spearman", dataset=dataset)
 
-    def mlle_verdicts(self) -> list[str]:
-        """One for each file of pairs and each MLLE whose source is here."""
-        names = [n for n in self.sets if source_of(n, self.sets) and self.sets[n]["recipe"]["method"] == "mlle"]
-        return [row["verdict"] for dataset in self.datasets for name in names if (row := self.change(dataset, name))]
+    def mlle_verdicts(self) -> list[Verdict]:
+        """A verdict for each file of pairs and each MLLE whose source is here."""
+        names = [name for name in self.sets if _is_mlle(self.sets[name]) and source_of(name, self.sets)]
+        changes = [self.change(dataset, name) for dataset in self.datasets for name in names]
+        return [change["verdict"] for change in changes if change]
 
     def mapped_pairs(self) -> list[tuple[str, str]]:
         """The highest-scored pairs of the first file, both of whose terms are on the maps."""
-        own = self.cosines[(self.cosines.dataset == next(iter(self.datasets)))].query("term_1 != term_2")
-        own = own[own.vectors == own.vectors.iloc[0]] if len(own) else own
-        terms, pairs = set(self.tsne.term), []
-        for row in own.sort_values("score", ascending=False, kind="stable").itertuples():
-            if not {row.term_1, row.term_2} <= terms:
+        first_set = next(iter(self.sets))
+        pairs = self.cosines[(self.cosines.dataset == self.first_dataset) & (self.cosines.vectors == first_set)]
+        pairs = pairs[pairs.term_1 != pairs.term_2].sort_values("score", ascending=False, kind="stable")
+        mapped_terms = set(self.tsne.term)
+        mapped = []
+        for pair in zip(pairs.term_1, pairs.term_2, strict=True):
+            if not mapped_terms.issuperset(pair):
                 break
-            pairs.append((row.term_1, row.term_2))
-        return pairs
+            mapped.append(pair)
+        return mapped
 
     def moved_most(self, before: str, after: str) -> pd.DataFrame:
-        """By percentile within their file, since two sets' cosines are on different scales."""
-        old, new = (self.cosines[self.cosines.vectors == name].reset_index(drop=True) for name in (before, after))
+        """The pairs whose cosines differ most between two sets, with the percentiles `people`, `before` and `after`.
+
+        Those are within each file of pairs, since two sets' cosines are on different scales.
+        """
+        old = self.cosines[self.cosines.vectors == before].reset_index(drop=True)
+        new = self.cosines[self.cosines.vectors == after].reset_index(drop=True)
         values = pd.DataFrame({"people": old.score, "before": old.cosine, "after": new.cosine})
-        ranks = 100 * values.groupby(old.dataset).rank(pct=True)
-        rows = old[["dataset", "term_1", "term_2"]].join(ranks)
-        rows = rows.assign(is_closer=(rows.after - rows.people).abs() < (rows.before - rows.people).abs())
-        moves = (rows.after - rows.before).abs()
-        largest = moves[moves > 0].sort_values(ascending=False, kind="stable").index
-        return rows.loc[largest].drop_duplicates(["term_1", "term_2"]).head(_N_MOVED)
+        percentiles = 100 * values.groupby(old.dataset).rank(pct=True)
+
+        pairs = old[["dataset", "term_1", "term_2"]].join(percentiles)
+        pairs["is_closer"] = (pairs.after - pairs.people).abs() < (pairs.before - pairs.people).abs()
+        moves = (pairs.after - pairs.before).abs()
+        largest_first = moves[moves > 0].sort_values(ascending=False, kind="stable").index
+        return pairs.loc[largest_first].drop_duplicates(["term_1", "term_2"]).head(_N_MOVED)
 
     @cached_property
-    def _metrics(self) -> dict[tuple[str, str, str], Record]:
-        return self.metrics.set_index(["dataset", "vectors", "metric"]).to_dict("index")
-
-    @cached_property
-    def _differences(self) -> dict[tuple[str, str, str], Record]:
-        rows = self.comparisons[self.comparisons.metric == "spearman"]
-        return rows.set_index(["dataset", "vectors", "reference"]).to_dict("index")
+    def _tables(self) -> MetricTables:
+        return MetricTables(self.metrics, self.comparisons, name_column="vectors")
 
 
 def headline(runs: list[Similarities]) -> str:
-    if verdicts := [verdict for run in runs for verdict in run.mlle_verdicts()]:
-        if len(verdicts) == 1:
-            said = {"better": "helped", "worse": "hurt", "unclear": "made no clear difference"}
-            return f"MLLE {said[verdicts[0]]}."
-        better, worse, unclear = map(verdicts.count, ("better", "worse", "unclear"))
-        return (
-            f"Of {len(verdicts):,} comparisons, MLLE helped in {better:,}, hurt in {worse:,} and made no clear "
-            f"difference in {unclear:,}."
-        )
-    dataset = next(iter(runs[0].datasets))
-    rows = pd.concat(run.metrics for run in runs).query("metric == 'spearman'")
-    rows = rows[rows.dataset == dataset].reset_index()
-    best = rows.loc[rows.value.idxmax()]
-    highest = f", the highest of {len(rows):,} sets" if len(rows) > 1 else ""
-    return f"On {dataset}, {best.vectors} has a Spearman correlation of {best.value:.3f}{highest}."
-
-
-def sweeps(runs: list[Similarities]) -> Iterator[tuple[str, pd.DataFrame]]:
-    """For each setting that was swept, the Spearman rows along it. A `line` holds every other setting fixed."""
-    by_digest = {about["digest"]: (run, name) for run in runs for name, about in run.sets.items()}
-    for setting in SWEPT:
-        lines: dict[tuple[Any, ...], dict[float, tuple[Similarities, str]]] = {}
-        for run, name in by_digest.values():
-            if setting in (recipe := run.sets[name]["recipe"] or {}):
-                source = run.sets[name]["source"]
-                made_from = by_digest[source][1] if source in by_digest else source
-                fixed = (("", made_from), *((key, value) for key, value in recipe.items() if key != setting))
-                lines.setdefault(fixed, {})[recipe[setting]] = (run, name)
-        lines = {fixed: points for fixed, points in lines.items() if len(points) > 1}
-        rows = [
-            {"line": _label(fixed, list(lines)), "x": x, "dataset": dataset, **run.metric(dataset, name)}
-            | {"source": run.metric(dataset, source)["value"] if (source := source_of(name, run.sets)) else None}
-            for fixed, points in lines.items()
-            for x, (run, name) in sorted(points.items())
-            for dataset in run.datasets
-        ]
-        if rows:
-            yield setting, pd.DataFrame(rows)
-
-
-def _label(fixed: tuple[Any, ...], lines: list[tuple[Any, ...]]) -> str:
-    """The method, and what sets this line apart from the others."""
-    own = [(key, value) for key, value in fixed if key == "method" or any((key, value) not in line for line in lines)]
-    return ", ".join(
-        str(value) if key in ("", "method") else f"{key} {value}" for key, value in own if value is not None
+    """One sentence: whether MLLE helped, or else which set did best on the first file of pairs."""
+    verdicts = [verdict for run in runs for verdict in run.mlle_verdicts()]
+    if not verdicts:
+        return _best_set(runs)
+    if len(verdicts) == 1:
+        return f"MLLE {_EFFECTS[verdicts[0]]}."
+    counts = Counter(verdicts)
+    return (
+        f"Of {len(verdicts):,} comparisons, MLLE helped in {counts[Verdict.BETTER]:,}, hurt in "
+        f"{counts[Verdict.WORSE]:,} and made no clear difference in {counts[Verdict.UNCLEAR]:,}."
     )
+
+
+def _best_set(runs: list[Similarities]) -> str:
+    dataset = runs[0].first_dataset
+    metrics = pd.concat([run.metrics for run in runs], ignore_index=True)
+    rows = metrics[(metrics.metric == "spearman") & (metrics.dataset == dataset)]
+    best = rows.loc[rows.value.idxmax()]
+    among = f", the highest of {len(rows):,} sets" if len(rows) > 1 else ""
+    return f"On {dataset}, {best.vectors} has a Spearman correlation of {best.value:.3f}{among}."
+
+
+def _is_mlle(vector_set: SetRecord) -> bool:
+    hyperparameters = vector_set["recipe"]
+    return hyperparameters is not None and hyperparameters["method"] == "mlle"

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from notestat.attrition import Exclusion
 from notestat.metrics.correlation import N_RESAMPLES
 from notestat.report.text import (
-    REASONS,
     WHO,
     count_lines,
     file_lines,
@@ -16,120 +16,170 @@ from notestat.report.text import (
     with_interval,
 )
 from notestat.report.vectors.findings import Similarities, headline
-from notestat.store.run_folder import Record
+from notestat.report.vectors.records import (
+    DatasetRecord,
+    EmbedRecord,
+    Hyperparameters,
+    NearestRecord,
+    ReembedRecord,
+    VectorsRecord,
+)
 
 
-def describe(recipe: Record | None) -> str:
-    """How a set of vectors was made, in a few words."""
-    if recipe is None:
-        return "from a file"
-    if (method := recipe["method"]) == "pretrained":
-        return "a pretrained encoder's mean last layer"
-    if "fit_start" not in recipe:
-        kind = f"{method} ({recipe['architecture']})" if "architecture" in recipe else method
-        epochs = f", {recipe['epochs']} epochs" if "epochs" in recipe else ""
-        return f"{kind}, window {recipe['window']}{epochs}{', centred' * recipe['center']}"
-    window = f"fitted on words {recipe['fit_start'] + 1:,} to {recipe['fit_start'] + recipe['fit_size']:,}"
-    if method != "mlle":
-        return (
-            f"centred, {window}"
-            if method == "center"
-            else f"whitened to the power {recipe['whiten_power']:g}, {window}"
-        )
-    neighbours = f"{recipe['neighbors']:,}{' geodesic' * (recipe['distance'] == 'geodesic')} neighbours"
-    return f"MLLE with {neighbours}{' and multiple weights' * (recipe['placement'] == 'multiple')}, {window}"
-
-
-def embed_summary(record: Record, folder: str) -> str:
-    lines = [_made(record), *count_lines(record["counts"])]
-    if sets := record["counts"].get("sets"):
-        shared = sum(own["patients"]["used"] for own in sets) - record["counts"]["patients"]["used"]
+def embed_summary(record: EmbedRecord, folder: str) -> str:
+    counts = record["counts"]
+    lines = [_title(record["vectors"]), *count_lines(counts)]
+    if "sets" in counts:
+        n_ids = sum(set_counts["patients"]["used"] for set_counts in counts["sets"])
+        n_repeated = n_ids - counts["patients"]["used"]
         lines.append(
-            f"  Sets      {len(sets)}; ids that repeat an earlier set's, and so are the same patient: {shared:,}"
+            f"  Sets      {len(counts['sets'])}; ids that repeat an earlier set's, and so are the same patient: "
+            f"{n_repeated:,}"
         )
-    if losses := record.get("losses"):
+    if "losses" in record:
+        losses = record["losses"]
         lines.append(f"  Loss      {losses[0]:.4f} in the first epoch, {losses[-1]:.4f} in the last")
-    if (threads := record["vectors"]["recipe"].get("threads", 1)) > 1:
-        lines.append(f"  With {threads} threads, the seed does not repeat these vectors.")
+    hyperparameters = record["vectors"]["recipe"] or {}
+    if hyperparameters.get("threads", 1) > 1:
+        lines.append(f"  With {hyperparameters['threads']} threads, the seed does not repeat these vectors.")
     return paragraphs(lines, warning_lines(record), file_lines(record, folder))
 
 
-def reembed_summary(record: Record, folder: str) -> str:
-    lines, recipe = [_made(record), *count_lines(record["counts"])], record["vectors"]["recipe"]
-    if recipe["method"] == "mlle" and (n_copies := recipe["fit_size"] - record["distinct_in_window"]):
+def reembed_summary(record: ReembedRecord, folder: str) -> str:
+    lines = [_title(record["vectors"]), *count_lines(record["counts"])]
+    hyperparameters = record["vectors"]["recipe"] or {}
+    n_copies = hyperparameters["fit_size"] - record["distinct_in_window"]
+    if hyperparameters["method"] == "mlle" and n_copies:
         lines.append(f"  Words of the window that share an earlier one's vector, which counts once: {n_copies:,}")
     lines.append("  To see whether it helped, give both sets of vectors to notestat similarity.")
     return paragraphs(lines, warning_lines(record), file_lines(record, folder))
 
 
-def nearest_summary(record: Record, source: str, neighbors: pd.DataFrame) -> str:
+def nearest_summary(record: NearestRecord, source: str, neighbors: pd.DataFrame) -> str:
+    word = record["word"]
     read_as = " + ".join(record["read_as"])
-    word = record["word"] if read_as == record["word"] else f"{record['word']} ({read_as})"
+    if read_as != word:
+        word = f"{word} ({read_as})"
+
     if "cosine" in neighbors:
-        rows = [[row.word, number(row.cosine, ".3f")] for row in neighbors.itertuples()]
-        blocks = [[f"Nearest to {word} in {source}", *table([["word", "cosine"], *rows], n_left=1)]]
-        return paragraphs(*blocks, warning_lines(record))
-    blocks = [[f"No other word is beside {word} in enough patients to show."]] * neighbors.empty
-    for group, own in neighbors.groupby("group"):
-        rows = [[r.word, f"{r.n_patients:,}", number(r.pmi), interval(r.ci_low, r.ci_high)] for r in own.itertuples()]
-        listed = table([["word", "patients", "PMI", "95% interval"], *rows], n_left=1)
-        blocks.append([f"The largest PMIs with {word} in {WHO[group]}", *listed])
+        blocks = [[f"Nearest to {word} in {source}", *_cosine_table(neighbors)]]
+    elif neighbors.empty:
+        blocks = [[f"No other word is beside {word} in enough patients to show."]]
+    else:
+        blocks = [
+            [f"The largest PMIs with {word} in {WHO[group]}", *_pmi_table(rows)]
+            for group, rows in neighbors.groupby("group")
+        ]
     return paragraphs(*blocks, warning_lines(record))
 
 
-def similarity_summary(found: Similarities, folder: str) -> str:
-    method = (
-        f"Intervals are 95%, from {N_RESAMPLES:,} resamples of the pairs"
-        f"{'; those of differences are paired' * (len(found.sets) > 1)}."
-    )
-    repeats = [
-        f"{name}: {n:,} rows left out for repeating a word"
-        for name, about in found.sets.items()
-        if (n := about["counts"]["left_out"]["repeated_word"])
-    ]
-    return paragraphs(
-        [headline([found])],
-        *(_dataset_lines(found, dataset) for dataset in found.datasets),
-        [method, *repeats],
-        warning_lines(found.record),
-        file_lines(found.record, folder),
-    )
+def similarity_summary(findings: Similarities, folder: str) -> str:
+    blocks = [_dataset_lines(findings, dataset) for dataset in findings.datasets]
+    paired = "; those of differences are paired" if len(findings.sets) > 1 else ""
+    remarks = [f"Intervals are 95%, from {N_RESAMPLES:,} resamples of the pairs{paired}."]
+    for name, vector_set in findings.sets.items():
+        n_repeated = vector_set["counts"]["left_out"][Exclusion.REPEATED_WORD]
+        if n_repeated:
+            remarks.append(f"{name}: {n_repeated:,} rows left out for repeating a word")
+    record = findings.record
+    return paragraphs([headline([findings])], *blocks, remarks, warning_lines(record), file_lines(record, folder))
 
 
 def study_similarities(runs: dict[str, Similarities]) -> list[str]:
+    """The lines of a table of Spearman correlations: a row for each step and set, a column for each file of pairs."""
     datasets = list(dict.fromkeys(dataset for run in runs.values() for dataset in run.datasets))
-    rows = [
-        [
-            step,
-            name,
-            *(number(run.metric(own, name)["value"], ".3f") if own in run.datasets else "" for own in datasets),
-        ]
-        for step, run in runs.items()
-        for name in run.sets
-    ]
+    rows = [["step", "vectors", *datasets]]
+    for step, run in runs.items():
+        for name in run.sets:
+            cells = {dataset: number(run.metric(dataset, name)["value"], ".3f") for dataset in run.datasets}
+            rows.append([step, name, *(cells.get(dataset, "") for dataset in datasets)])
     title = f"Spearman correlations. {headline(list(runs.values()))}"
-    return [title, *table([["step", "vectors", *datasets], *rows], n_left=2)]
+    return [title, *table(rows, n_left=2)]
 
 
-def coverage(about: Record) -> str:
-    flow = about["pairs"]
-    reasons = ", ".join(f"{n:,} {REASONS[reason]}" for reason, n in flow["left_out"].items() if n)
-    return f"{flow['read']:,} pairs read, {flow['used']:,} used{f'; left out: {reasons}' if reasons else ''}"
+def describe(hyperparameters: Hyperparameters | None) -> str:
+    """How a set of vectors was made, in a few words."""
+    if hyperparameters is None:
+        return "from a file"
+    if hyperparameters["method"] == "pretrained":
+        return "a pretrained encoder's mean last layer"
+    if "fit_start" not in hyperparameters:
+        return _describe_training(hyperparameters)
+    start = hyperparameters["fit_start"]
+    end = start + hyperparameters["fit_size"]
+    return f"{_describe_reembedding(hyperparameters)}, fitted on words {start + 1:,} to {end:,}"
 
 
-def _made(record: Record) -> str:
-    made = record["vectors"]
-    return f"{made['words']:,} vectors of {made['dim']:,} dimensions: {describe(made['recipe'])}"
+def coverage(dataset: DatasetRecord) -> str:
+    """How many of a file's pairs were read and used, and why the others were left out."""
+    pairs = dataset["pairs"]
+    counted = f"{pairs['read']:,} pairs read, {pairs['used']:,} used"
+    reasons = [f"{n:,} {Exclusion(reason).label}" for reason, n in pairs["left_out"].items() if n]
+    return f"{counted}; left out: {', '.join(reasons)}" if reasons else counted
 
 
-def _dataset_lines(found: Similarities, dataset: str) -> list[str]:
-    about = found.datasets[dataset]
-    rows = [["vectors", "covers", "Spearman", "Pearson", "against", "Spearman's difference", ""]]
-    for name in found.sets:
-        own = [with_interval(found.metric(dataset, name, metric)) for metric in ("spearman", "pearson")]
-        change, compared = found.change(dataset, name), ["", "", ""]
-        if change:
-            compared = [found.baseline(name) or "", with_interval(change, "+.3f", "difference"), change["verdict"]]
-        rows.append([name, f"{about['covered_by'][name]:,}", *own, *compared])
-    shown = table([row if len(found.sets) > 1 else row[:4] for row in rows], n_left=1)
-    return [f"{dataset}: {coverage(about)}", *count_lines({"skipped_lines": {"pairs": about["skipped_lines"]}}), *shown]
+def _title(vectors: VectorsRecord) -> str:
+    return f"{vectors['words']:,} vectors of {vectors['dim']:,} dimensions: {describe(vectors['recipe'])}"
+
+
+def _describe_training(hyperparameters: Hyperparameters) -> str:
+    method = hyperparameters["method"]
+    if "architecture" in hyperparameters:
+        method = f"{method} ({hyperparameters['architecture']})"
+    parts = [method, f"window {hyperparameters['window']}"]
+    if "epochs" in hyperparameters:
+        parts.append(f"{hyperparameters['epochs']} epochs")
+    if hyperparameters["center"]:
+        parts.append("centred")
+    return ", ".join(parts)
+
+
+def _describe_reembedding(hyperparameters: Hyperparameters) -> str:
+    if hyperparameters["method"] == "center":
+        return "centred"
+    if hyperparameters["method"] == "whiten":
+        return f"whitened to the power {hyperparameters['whiten_power']:g}"
+    neighbours = "geodesic neighbours" if hyperparameters["distance"] == "geodesic" else "neighbours"
+    weights = " and multiple weights" if hyperparameters["placement"] == "multiple" else ""
+    return f"MLLE with {hyperparameters['neighbors']:,} {neighbours}{weights}"
+
+
+def _cosine_table(neighbors: pd.DataFrame) -> list[str]:
+    rows = [["word", "cosine"]]
+    for row in neighbors.itertuples():
+        rows.append([row.word, number(row.cosine, ".3f")])
+    return table(rows, n_left=1)
+
+
+def _pmi_table(neighbors: pd.DataFrame) -> list[str]:
+    rows = [["word", "patients", "PMI", "95% interval"]]
+    for row in neighbors.itertuples():
+        rows.append([row.word, f"{row.n_patients:,}", number(row.pmi), interval(row.ci_low, row.ci_high)])
+    return table(rows, n_left=1)
+
+
+def _dataset_lines(findings: Similarities, dataset: str) -> list[str]:
+    """A file's counts, and a table with a row for each set of vectors."""
+    dataset_record = findings.datasets[dataset]
+    is_compared = len(findings.sets) > 1
+    header = ["vectors", "covers", "Spearman", "Pearson"]
+    if is_compared:
+        header += ["against", "Spearman's difference", ""]
+    rows = [header]
+    for name in findings.sets:
+        row = [name, f"{dataset_record['covered_by'][name]:,}"]
+        row.append(with_interval(findings.metric(dataset, name, "spearman")))
+        row.append(with_interval(findings.metric(dataset, name, "pearson")))
+        if is_compared:
+            row += _comparison_cells(findings, dataset, name)
+        rows.append(row)
+    skipped = count_lines({"skipped_lines": {"pairs": dataset_record["skipped_lines"]}})
+    return [f"{dataset}: {coverage(dataset_record)}", *skipped, *table(rows, n_left=1)]
+
+
+def _comparison_cells(findings: Similarities, dataset: str, name: str) -> list[str]:
+    baseline = findings.baseline(name)
+    change = findings.change(dataset, name)
+    if baseline is None or change is None:
+        return ["", "", ""]
+    return [baseline, with_interval(change, "+.3f", "difference"), change["verdict"]]

@@ -1,0 +1,81 @@
+"""What `embed`, `reembed`, `similarity` and `nearest` add to run.json."""
+
+from typing import Any, NotRequired, TypedDict
+
+from notestat.attrition import Attrition
+from notestat.run_record import RunCounts, RunRecord
+from notestat.text.tokenizer import Preset
+
+# The `method`, and those of a command's settings that it used, by the settings' names. It is stored as `recipe`.
+Hyperparameters = dict[str, Any]
+
+
+class TokenizerRecord(TypedDict):
+    """What it takes to read a term as a run read its notes. A user's stop list can hold names, and is not kept."""
+
+    tokenizer: Preset
+    stem: bool
+    language: str
+    default_stop_words: bool
+
+
+class Provenance(TypedDict):
+    """How a set of vectors was made. Of a file from elsewhere nothing is known, and all are None."""
+
+    recipe: Hyperparameters | None
+    source: str | None  # the digest of the set that this one was re-embedded from
+    reading: TokenizerRecord | None
+
+
+class VectorsRecord(Provenance):
+    """The vectors that a run wrote."""
+
+    words: int
+    dim: int
+    digest: str
+
+
+class EmbedRecord(RunRecord):
+    counts: RunCounts
+    vectors: VectorsRecord
+    distinct_pairs: NotRequired[int]  # for glove and ppmi-svd
+    losses: NotRequired[list[float]]  # for glove, by epoch
+
+
+class ReembedRecord(RunRecord):
+    counts: RunCounts
+    vectors: VectorsRecord
+    distinct_in_window: int
+
+
+class SetRecord(TypedDict):
+    """A set of vectors that was evaluated."""
+
+    counts: Attrition
+    dim: int
+    digest: str
+    recipe: Hyperparameters | None
+    source: str | None
+
+
+class DatasetRecord(TypedDict):
+    """A file of scored pairs."""
+
+    pairs: Attrition
+    covered_by: dict[str, int]  # the number of its pairs that each set covers
+    columns: list[str]
+    skipped_lines: dict[str, int]
+
+
+class SimilarityRecord(RunRecord):
+    sets: dict[str, SetRecord]
+    datasets: dict[str, DatasetRecord]
+
+
+class NearestRecord(TypedDict):
+    """`nearest` has no run folder, so this is only ever a result's `record`."""
+
+    word: str
+    read_as: list[str]
+    warnings: list[str]
+    files: list[str]
