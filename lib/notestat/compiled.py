@@ -5,10 +5,11 @@ from typing import TypeVar
 
 from numba import njit
 
-F = TypeVar("F", bound=Callable[..., object])
+Loop = TypeVar("Loop", bound=Callable[..., object])
 
 
-def compiled(loop: F) -> F:
+def compiled(loop: Loop) -> Loop:
+    """`loop` as machine code, which numba makes at its first call."""
     try:
         return njit(loop, cache=True, nogil=True, error_model="numpy")
     except RuntimeError:  # a cluster's worker may have no folder that numba can write its cache to

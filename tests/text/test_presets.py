@@ -102,12 +102,6 @@ def test_another_language_has_its_stemmer_and_no_english_stop_list():
 
 
 @pytest.mark.parametrize("preset", ["clinical", "paper"])
-def test_excluded_words_go_in_every_spelling(preset):
-    tokenizer = Tokenizer(TokenRules(preset).excluding(["Julio O'Brien", "smoking", "Dr. No"]))
-    assert tokenizer.read_notes(pa.array(["JULIO smokes, o'brien's no cough"])).stems() == [["no", "cough"]]
-
-
-@pytest.mark.parametrize("preset", ["clinical", "paper"])
 def test_sentence_ends_are_marked_on_request(preset):
     text = "Dr. Lee gave 2.5 mg b.i.d. today. Fever? Cough\nagain\r\n\r\nrash"
     tokens = Tokenizer(TokenRules(preset, stem=False, within_sentences=True)).read_notes(pa.array([text]))

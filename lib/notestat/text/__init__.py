@@ -1,1 +1,1 @@
-"""Notes to tokens: the two presets, stemming and anchors."""
+"""Notes to tokens: markup, the two presets, stemming, excluded words and anchors."""

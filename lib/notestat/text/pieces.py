@@ -3,14 +3,13 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-import regex
-
 # A full stop after these, or after "b.i.d", ends no sentence.
 SHORT_FORM = r"(?i:dr|mr|mrs|prof|st|vs|approx)"
-SENTENCE_MARK = regex.compile(r"[.!?]")
 
 
 class Kind(IntEnum):
+    """The order matters: all from CAPITALS on are in capitals, and all from CAPITAL_STOP_WORD on may be stop words."""
+
     GAP = 0  # punctuation or a bare number
     SENTENCE_END = 1
     WORD = 2
@@ -22,3 +21,4 @@ class Kind(IntEnum):
 class Piece(NamedTuple):
     kind: Kind
     spelling: str = ""  # empty where the piece gives no token
+    written: str = ""  # the text that it came from, with its marks and digits

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import chain
-from typing import Any, Literal
+from itertools import chain, islice
+from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import Stemmer
-from numpy.typing import NDArray
 
-from notestat.schema import BREAK
+from notestat.schema import BREAK, Bools, Ints
 from notestat.text import clinical, paper
 from notestat.text.chunks import ChunkTable
+from notestat.text.excluded_words import forms_of_entry, words_within
 from notestat.text.pieces import Kind, Piece
 from notestat.text.stop_words import NEGATIONS, default_stop_words
 from notestat.text.tokens import RaggedArray, Tokens, Word
@@ -21,85 +21,145 @@ from notestat.text.tokens import RaggedArray, Tokens, Word
 Preset = Literal["clinical", "paper"]
 LANGUAGES = tuple(Stemmer.algorithms())
 
-# A piece is one integer, its word's code above its kind, so that a note's pieces are one array.
+# A piece is one integer, its code above its kind, so that a note's pieces are one array.
 _KIND_BITS = 3
 _KIND_MASK = (1 << _KIND_BITS) - 1
+# A word's code is 0 or more. Codes from _FIRST_EXCLUDED downwards tell for which stems a word was excluded.
 _NO_WORD = BREAK - 1
+_FIRST_EXCLUDED = _NO_WORD - 1
+
+_BLANK_LINE = r"\n\s*\n|\r[ \t]*\r"
 
 
 @dataclass(frozen=True)
 class TokenRules:
+    """All that decides which tokens a text gives."""
+
     preset: Preset = "clinical"
     stem: bool = True
     language: str = "english"
     stop_words: frozenset[str] | None = None  # None takes the language's list
     within_sentences: bool = False
+    # These can be names, so they are neither printed nor saved.
     excluded_stems: frozenset[str] = field(default=frozenset(), repr=False)
+    stems_of_entries: tuple[frozenset[str], ...] = field(default=(), repr=False, compare=False)
 
-    def excluding(self, terms: Iterable[str]) -> "TokenRules":
-        stems = Tokenizer(replace(self, stop_words=frozenset())).read_terms(terms)
-        return replace(self, excluded_stems=frozenset(chain.from_iterable(stems)) - NEGATIONS)
+    @property
+    def n_excluded_entries(self) -> int:
+        return len(self.stems_of_entries)
+
+    def stop_list(self) -> frozenset[str]:
+        """The stop words that were given, or else the language's."""
+        return default_stop_words(self.language) if self.stop_words is None else self.stop_words
+
+    def excluding(self, entries: Iterable[str]) -> Self:
+        """These rules, but dropping each word of the `entries` in place of any that were excluded before."""
+        forms_by_entry = [forms_of_entry(entry) for entry in entries]
+        keeping_all = replace(self.without_exclusions(), stop_words=frozenset())
+        stems_by_form = iter(Tokenizer(keeping_all).read_terms(chain.from_iterable(forms_by_entry)))
+        stems_of_entries = []
+        for forms in forms_by_entry:
+            stems = chain.from_iterable(islice(stems_by_form, len(forms)))
+            stems_of_entries.append(frozenset(stems) - NEGATIONS)
+        all_stems = frozenset(chain.from_iterable(stems_of_entries))
+        return replace(self, excluded_stems=all_stems, stems_of_entries=tuple(stems_of_entries))
+
+    def without_exclusions(self) -> Self:
+        return replace(self, excluded_stems=frozenset(), stems_of_entries=())
 
     def as_saved(self) -> dict[str, Any]:
-        """The stop list is spelled out, so that a later default changes no saved model. Excluded words can be names."""
-        stop_words = default_stop_words(self.language) if self.stop_words is None else self.stop_words
-        kept = {name: getattr(self, name) for name in ("preset", "stem", "language", "within_sentences")}
-        return kept | {"stop_words": sorted(stop_words)}
+        """The rules for a model's file. The stop list is spelled out, so that a later default changes no model."""
+        return {
+            "preset": self.preset,
+            "stem": self.stem,
+            "language": self.language,
+            "within_sentences": self.within_sentences,
+            "stop_words": sorted(self.stop_list()),
+        }
 
     @classmethod
-    def from_saved(cls, said: dict[str, Any]) -> "TokenRules":
-        return replace(cls(**said), stop_words=frozenset(said["stop_words"]))
+    def from_saved(cls, saved: dict[str, Any]) -> Self:
+        return replace(cls(**saved), stop_words=frozenset(saved["stop_words"]))
 
 
 class Tokenizer:
+    """Reads texts by `rules`. It remembers the chunks that it has seen, so keep one for many batches."""
+
     def __init__(self, rules: TokenRules) -> None:
         self._rules = rules
-        stop_words = default_stop_words(rules.language) if rules.stop_words is None else rules.stop_words
-        self._stop_words = stop_words - NEGATIONS
+        self._stop_words = rules.stop_list() - NEGATIONS
         self._stemmer = Stemmer.Stemmer(rules.language, 0)
         self._read_chunk = paper.read_chunk if rules.preset == "paper" else clinical.read_chunk
         self._words: list[Word] = []
         self._code_of_spelling: dict[str, int] = {}
-        self._chunks = ChunkTable(self._pieces_of)
+        self._stems_of_excluded_code: dict[int, set[str]] = {}
+        self._chunks = ChunkTable(self._encode_chunk)
 
     def read_notes(self, texts: pa.Array) -> Tokens:
+        """The tokens of plain `texts`. A null is an empty note."""
         texts = texts.fill_null("")
-        return self._read(texts, np.asarray(pc.match_substring_regex(texts, r"\p{Ll}")))
+        has_lower_case = np.asarray(pc.match_substring_regex(texts, r"\p{Ll}"))
+        return self._read(texts, has_lower_case)
 
     def read_terms(self, terms: Iterable[str]) -> list[list[str]]:
         """The stems of terms that a user typed. "ALL" is read as it would be amid lower-case text."""
         texts = pa.array(list(terms), pa.string())
-        return self._read(texts, np.ones(len(texts), bool)).stems()
+        return self._read(texts, has_lower_case=np.ones(len(texts), bool)).stems()
 
-    def _read(self, texts: pa.Array, has_lower_case: NDArray[np.bool_]) -> Tokens:
+    def _read(self, texts: pa.Array, has_lower_case: Bools) -> Tokens:
+        is_clinical = self._rules.preset != "paper"
         if self._rules.within_sentences:
-            texts = pc.replace_substring_regex(texts, r"\n\s*\n|\r[ \t]*\r", " . ")
-        if self._rules.preset == "paper":
-            pieces = self._chunks.expand(texts)
-            codes = pieces.values >> _KIND_BITS
-        else:
-            pieces = self._chunks.expand(clinical.prepare(texts))
-            codes = pieces.values >> _KIND_BITS
+            texts = pc.replace_substring_regex(texts, _BLANK_LINE, " . ")
+        if is_clinical:
+            texts = clinical.prepare(texts)
+        pieces = self._chunks.expand(texts)
+        codes = pieces.values >> _KIND_BITS
+        if is_clinical:
             kinds = RaggedArray(pieces.values & _KIND_MASK, pieces.offsets)
             codes[clinical.stop_words_in_capitals(kinds, has_lower_case)] = _NO_WORD
-        return Tokens(self._words, RaggedArray(codes, pieces.offsets).keep(codes != _NO_WORD)).compact()
+        words_and_breaks = RaggedArray(codes, pieces.offsets).keep(codes > _NO_WORD)
+        return Tokens(self._words, words_and_breaks, self._excluded_stems_among(codes)).compact()
 
-    def _pieces_of(self, chunk: str) -> list[int]:
-        return [self._encode(piece) for piece in self._read_chunk(chunk, self._stop_words)]
+    def _excluded_stems_among(self, codes: Ints) -> frozenset[str]:
+        if not self._stems_of_excluded_code:
+            return frozenset()
+        excluded_codes = np.unique(codes[codes <= _FIRST_EXCLUDED]).tolist()
+        return frozenset(chain.from_iterable(self._stems_of_excluded_code[code] for code in excluded_codes))
 
-    def _encode(self, piece: Piece) -> int:
+    def _encode_chunk(self, chunk: str) -> list[int]:
+        return [self._code_of(piece) << _KIND_BITS | piece.kind for piece in self._read_chunk(chunk, self._stop_words)]
+
+    def _code_of(self, piece: Piece) -> int:
         if piece.kind is Kind.SENTENCE_END and self._rules.within_sentences:
-            code = BREAK
-        elif piece.spelling in self._code_of_spelling:
-            code = self._code_of_spelling[piece.spelling]
-        else:
-            code = self._code_of_spelling[piece.spelling] = self._add_word(piece.spelling)
-        return code << _KIND_BITS | piece.kind
+            return BREAK
+        if self._rules.excluded_stems:
+            excluded_stems = self._excluded_stems_in(piece)
+            if excluded_stems:
+                return self._add_excluded(excluded_stems)
+        if piece.spelling not in self._code_of_spelling:
+            self._code_of_spelling[piece.spelling] = self._add_word(piece.spelling)
+        return self._code_of_spelling[piece.spelling]
+
+    def _excluded_stems_in(self, piece: Piece) -> set[str]:
+        if not piece.spelling or piece.spelling in NEGATIONS:
+            return set()
+        stems = {self._stem_of(word) for word in [piece.spelling, *words_within(piece.written)]}
+        return stems & self._rules.excluded_stems
+
+    def _add_excluded(self, stems: set[str]) -> int:
+        code = _FIRST_EXCLUDED - len(self._stems_of_excluded_code)
+        self._stems_of_excluded_code[code] = stems
+        return code
 
     def _add_word(self, spelling: str) -> int:
-        # Only an abbreviation is spelled in capitals, and it has no ending to remove.
-        stem = self._stemmer.stemWord(spelling) if self._rules.stem and not spelling.isupper() else spelling.lower()
-        if not stem or stem in self._rules.excluded_stems:
+        stem = self._stem_of(spelling)
+        if not stem:
             return _NO_WORD
         self._words.append(Word(spelling, stem))
         return len(self._words) - 1
+
+    def _stem_of(self, spelling: str) -> str:
+        # Only an abbreviation is spelled in capitals, and it has no ending to remove.
+        if self._rules.stem and not spelling.isupper():
+            return self._stemmer.stemWord(spelling)
+        return spelling.lower()

@@ -1,13 +1,13 @@
 """The tokens of a batch of notes, as codes into the batch's own list of words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from notestat.schema import BREAK, Ints
+from notestat.schema import BREAK, Bools, Ints
 
 
 class Word(NamedTuple):
@@ -22,47 +22,65 @@ class RaggedArray:
     values: Ints
     offsets: Ints
 
-    def keep(self, wanted: NDArray[np.bool_]) -> Self:
+    @classmethod
+    def from_cells(cls, cells: pa.Array, dtype: np.dtype[np.integer]) -> Self:
+        """The array that `as_cells` turned into `cells`."""
+        cells = cells.cast(pa.large_binary())
+        _, offset_buffer, value_buffer = cells.buffers()
+        byte_offsets = np.frombuffer(offset_buffer, np.int64, len(cells) + 1, 8 * cells.offset)
+        values = np.frombuffer(value_buffer[byte_offsets[0] : byte_offsets[-1]], dtype)
+        return cls(values, (byte_offsets - byte_offsets[0]) // dtype.itemsize)
+
+    def as_cells(self, dtype: np.dtype[np.integer]) -> pa.Array:
+        """Each note's values as one cell of bytes."""
+        byte_offsets = (self.offsets * dtype.itemsize).astype(np.int32)
+        buffers = [None, pa.py_buffer(byte_offsets), pa.py_buffer(self.values.astype(dtype))]
+        return pa.Array.from_buffers(pa.binary(), len(self.offsets) - 1, buffers)
+
+    def lengths(self) -> Ints:
+        """How many values each note has."""
+        return np.diff(self.offsets)
+
+    def note_at(self, positions: Ints) -> Ints:
+        """The note in which each of these positions of `values` lies."""
+        return np.searchsorted(self.offsets, positions, side="right") - 1
+
+    def keep(self, wanted: Bools) -> Self:
+        """The same notes with only the values that are `wanted`."""
         kept = np.flatnonzero(wanted)
         return type(self)(self.values[kept], np.searchsorted(kept, self.offsets))
 
-    def note_at(self, positions: Ints) -> Ints:
-        return np.searchsorted(self.offsets, positions, side="right") - 1
-
     def recode(self, new_codes: Ints) -> Self:
-        """Replace each code c by `new_codes[c]`, and drop it where that is negative. Breaks stay."""
+        """The same notes with `new_codes[c]` for each code c, which is dropped where that is negative. Breaks stay."""
         dropped = BREAK - 1
         lookup = np.append(np.where(new_codes < 0, dropped, new_codes), BREAK).astype(np.int32)
         values = lookup[self.values]  # BREAK is -1, so it finds the last entry
         return type(self)(values, self.offsets).keep(values != dropped)
 
     def closed(self) -> Self:
-        """With a break after each note, so that the values can be read without the offsets."""
-        return type(self)(np.insert(self.values, self.offsets[1:], BREAK), self.offsets + np.arange(len(self.offsets)))
-
-    def as_cells(self, kind: np.dtype[np.integer]) -> pa.Array:
-        """Each note's values as one cell of bytes."""
-        buffers = [(self.offsets * kind.itemsize).astype(np.int32), self.values.astype(kind)]
-        return pa.Array.from_buffers(pa.binary(), len(self.offsets) - 1, [None, *map(pa.py_buffer, buffers)])
+        """The same notes with a break after each, so that the values can be read without the offsets."""
+        values = np.insert(self.values, self.offsets[1:], BREAK)
+        return type(self)(values, self.offsets + np.arange(len(self.offsets)))
 
 
 @dataclass(frozen=True)
 class Tokens:
     words: list[Word]
-    codes: RaggedArray
+    codes: RaggedArray  # places in `words`, and breaks
+    excluded_stems: frozenset[str] = frozenset()  # those for which a token was dropped from these notes
 
     def counts(self) -> Ints:
         """How often each of `words` occurs."""
-        return np.bincount(self.codes.values - BREAK, minlength=len(self.words) + 1)[1:]
+        with_breaks_first = np.bincount(self.codes.values - BREAK, minlength=len(self.words) + 1)
+        return with_breaks_first[1:]
 
     def compact(self) -> Self:
-        """Without the words that do not occur."""
+        """The same tokens, without the words that do not occur."""
         occurs = self.counts() > 0
-        return type(self)(
-            [self.words[code] for code in np.flatnonzero(occurs)], self.codes.recode(np.cumsum(occurs) - 1)
-        )
+        words = [self.words[code] for code in np.flatnonzero(occurs)]
+        return replace(self, words=words, codes=self.codes.recode(np.cumsum(occurs) - 1))
 
     def stems(self) -> list[list[str]]:
         """Each note's stems. For a few short texts; it loops in Python."""
-        notes = np.split(self.codes.values, self.codes.offsets[1:])[:-1]
+        notes = [self.codes.values[start:end] for start, end in pairwise(self.codes.offsets)]
         return [[self.words[code].stem for code in note if code != BREAK] for note in notes]

@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 from notestat.cooccurrence.counts import PatientCounts, column, count_by_patient
 from notestat.schema import Ints
 from notestat.spark.stages.token_batches import TokenBatch, map_token_batches
-from notestat.spark.transfer.batches import group_bounds, map_whole_groups, whole
+from notestat.spark.transfer.batches import as_one_array, group_bounds, map_whole_groups
 from notestat.text.tokens import RaggedArray
 
 _CODED_NOTES = pa.schema({"patient_id": pa.string(), "group": pa.int32(), "fold": pa.int32(), "codes": pa.binary()})
@@ -51,7 +51,7 @@ def map_patients(
 
     def decode(notes: pa.Table) -> Iterable[pa.Table]:
         first_notes = group_bounds(notes["patient_id"])
-        cells = whole(notes["codes"].cast(pa.large_binary()))
+        cells = as_one_array(notes["codes"].cast(pa.large_binary()))
         offsets = np.frombuffer(cells.buffers()[1], np.int64, len(cells) + 1, 8 * cells.offset)
         codes = np.frombuffer(cells.buffers()[2][offsets[0] : offsets[-1]], code_type)
         ids = notes.drop_columns("codes").take(first_notes[:-1])

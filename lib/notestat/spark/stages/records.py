@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 from notestat.schema import Ints
 from notestat.spark.stages.token_batches import TokenBatch, map_token_batches
 from notestat.spark.transfer import driver
-from notestat.spark.transfer.batches import group_bounds, map_batches, whole, whole_groups
+from notestat.spark.transfer.batches import as_one_array, group_bounds, map_batches, whole_groups
 from notestat.store.stages import Stage
 from notestat.text.markup import strip_notes
 
@@ -44,7 +44,7 @@ def sorted_tokens(blocks: DataFrame, vocabulary: list[str]) -> DataFrame:
 
 def sorted_texts(notes: DataFrame, n_characters: int) -> DataFrame:
     def shorten(batch: pa.Table) -> Iterator[pa.Table]:
-        texts = strip_notes(whole(batch["text"]).fill_null(""))[0]
+        texts = strip_notes(as_one_array(batch["text"]).fill_null(""))[0]
         yield batch.select(_IDS).append_column("content", pc.utf8_slice_codeunits(texts, 0, n_characters))
 
     return _in_order(map_batches(notes.select(*_IDS, "text"), shorten, _schema(pa.string())))

@@ -1,7 +1,7 @@
-"""The one pass over the text. Its result is a row for each batch of notes: a block, with its own list of words."""
+"""The one pass over the text. Its result is a row for each batch of notes: a token batch, with its own word list."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -11,31 +11,27 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
 from notestat.schema import BREAK
+from notestat.spark.stages.plain_text import PlainNotes, map_plain_notes
 from notestat.spark.transfer import driver
-from notestat.spark.transfer.batches import map_batches, whole
+from notestat.spark.transfer.batches import map_batches
 from notestat.spark.transfer.packing import one_row, unpack
 from notestat.store.stages import Stage
 from notestat.text.anchors import Anchor
-from notestat.text.markup import strip_notes
 from notestat.text.tokenizer import Tokenizer, TokenRules
-from notestat.text.tokens import RaggedArray
+from notestat.text.tokens import RaggedArray, Tokens
 
-_TALLIES = ["notes", "empty", "no_words", "markup", "tokens"]
+_COUNTS = ["notes", "empty", "no_words", "markup", "tokens"]
 TOKEN_BATCHES = pa.schema(
     {
         "ids": pa.binary(),
         "words": pa.binary(),
         "codes": pa.binary(),
-        **dict.fromkeys(_TALLIES, pa.int64()),
+        **dict.fromkeys(_COUNTS, pa.int64()),
         "anchor_hits": pa.list_(pa.int64()),
+        "excluded_stems": pa.list_(pa.string()),
     }
 )
-
-
-@lru_cache(maxsize=1)
-def _tokenizer(rules: TokenRules) -> Tokenizer:
-    """A worker lives on from task to task, and so does what its tokenizer has learnt."""
-    return Tokenizer(rules)
+_CODES = pa.schema({"code": pa.int32()})
 
 
 @dataclass(frozen=True)
@@ -45,55 +41,94 @@ class TokenBatch:
     codes: RaggedArray  # rows of `words`
 
     def codes_in(self, vocabulary: pa.Array) -> RaggedArray:
-        """As places in `vocabulary`. Other words are removed, so the words on either side become neighbours."""
-        return self.codes.recode(pc.index_in(self.words["stem"], vocabulary).fill_null(-1).to_numpy())
+        """The tokens as places in `vocabulary`. Other words are removed, so those on either side become neighbours."""
+        places = pc.index_in(self.words["stem"], vocabulary).fill_null(-1)
+        return self.codes.recode(places.to_numpy())
 
 
 def tokenize_notes(notes: DataFrame, rules: TokenRules, anchor: Anchor | None) -> DataFrame:
-    def kernel(batch: pa.Table) -> Iterator[pa.Table]:
-        texts, n_with_markup = strip_notes(whole(batch["text"]).fill_null(""))
-        tokens, anchor_hits = _tokenizer(rules).read_notes(texts), list[int]()
+    """A row of `TOKEN_BATCHES` for each batch of `notes`. Lazy."""
+
+    def tokenize(plain: PlainNotes) -> Iterator[pa.Table]:
+        tokens = _tokenizer(rules).read_notes(plain.texts)
+        anchor_hits: list[int] = []
         if anchor:
             tokens, anchor_hits = anchor.merge(tokens)
-        codes, counts = tokens.codes, tokens.counts()
-        lengths = np.diff(codes.offsets)
-        breaks = np.diff(np.searchsorted(np.flatnonzero(codes.values == BREAK), codes.offsets))
-        wordless = texts.filter(lengths == breaks)
-        n_empty = pc.utf8_trim_whitespace(wordless).to_pylist().count("")
-        spellings, stems = (pa.array([word[i] for word in tokens.words], pa.string()) for i in (0, 1))
-        yield one_row(
-            ids=batch.drop_columns("text").append_column("length", [lengths]),
-            words=pa.table({"spelling": spellings, "stem": stems, "n_tokens": counts}),
-            codes=pa.table({"code": codes.values}),
-            notes=len(texts),
-            empty=n_empty,
-            no_words=len(wordless) - n_empty,
-            markup=n_with_markup,
-            tokens=counts.sum(),
-            anchor_hits=anchor_hits,
-        )
+        yield _as_row(plain, tokens, anchor_hits)
 
-    return map_batches(notes, kernel, TOKEN_BATCHES)
-
-
-def add_up_counts(blocks: Stage) -> tuple[Counter[str], Counter[int]]:
-    """The totals of `_TALLIES`, and how often each of the anchor's terms occurs."""
-    tallies, anchor_hits = Counter[str](), Counter[int]()
-    for batch in driver.stream(blocks, [*_TALLIES, "anchor_hits"]):
-        for row in batch.to_pylist():
-            anchor_hits.update(dict(enumerate(row.pop("anchor_hits"))))
-            tallies.update(row)
-    return tallies, anchor_hits
+    return map_plain_notes(notes, tokenize, TOKEN_BATCHES)
 
 
 def map_token_batches(
-    blocks: DataFrame, kernel: Callable[[TokenBatch], Iterable[pa.Table]], schema: pa.Schema
+    token_batches: DataFrame, kernel: Callable[[TokenBatch], Iterable[pa.Table]], schema: pa.Schema
 ) -> DataFrame:
-    def each_block(rows: pa.Table) -> Iterator[pa.Table]:
-        for packed_ids, words, codes in zip(*rows.columns, strict=True):
-            ids = unpack(packed_ids)
-            offsets = np.append(0, np.cumsum(ids["length"]))
-            values = unpack(codes, pa.schema({"code": pa.int32()}))["code"].to_numpy()
-            yield from kernel(TokenBatch(ids.drop_columns("length"), unpack(words), RaggedArray(values, offsets)))
+    """The rows that `kernel` gives for each token batch. Lazy."""
 
-    return map_batches(blocks.select("ids", "words", "codes"), each_block, schema)
+    def run_on_each(rows: pa.Table) -> Iterator[pa.Table]:
+        for ids, words, codes in zip(rows["ids"], rows["words"], rows["codes"], strict=True):
+            yield from kernel(_from_cells(ids, words, codes))
+
+    return map_batches(token_batches.select("ids", "words", "codes"), run_on_each, schema)
+
+
+def add_up_counts(stage: Stage) -> tuple[Counter[str], Counter[int]]:
+    """The totals of `_COUNTS` in a stage of token batches, and how often each of the anchor's terms occurs."""
+    counts = Counter[str]()
+    anchor_hits = Counter[int]()
+    for batch in driver.stream(stage, [*_COUNTS, "anchor_hits"]):
+        for row in batch.to_pylist():
+            hits_by_term = dict(enumerate(row.pop("anchor_hits")))
+            anchor_hits.update(hits_by_term)
+            counts.update(row)
+    return counts, anchor_hits
+
+
+def count_unmatched_exclusions(stages: Sequence[Stage], rules: TokenRules) -> int:
+    """How many entries of the list of words to exclude matched no word in any of these stages of token batches."""
+    if not rules.n_excluded_entries:
+        return 0
+    matched_stems: set[str] = set()
+    for stage in stages:
+        for batch in driver.stream(stage, ["excluded_stems"]):
+            matched_stems.update(batch["excluded_stems"].flatten().unique().to_pylist())
+    return sum(stems.isdisjoint(matched_stems) for stems in rules.stems_of_entries)
+
+
+@lru_cache(maxsize=1)
+def _tokenizer(rules: TokenRules) -> Tokenizer:
+    """One tokenizer for a worker, which lives on from task to task with the chunks that it has seen."""
+    return Tokenizer(rules)
+
+
+def _as_row(plain: PlainNotes, tokens: Tokens, anchor_hits: list[int]) -> pa.Table:
+    codes = tokens.codes
+    lengths = codes.lengths()
+    n_breaks = codes.keep(codes.values == BREAK).lengths()
+    texts_with_no_token = plain.texts.filter(lengths == n_breaks)
+    n_empty = pc.utf8_trim_whitespace(texts_with_no_token).to_pylist().count("")
+
+    n_tokens = tokens.counts()
+    words = {
+        "spelling": pa.array([word.spelling for word in tokens.words], pa.string()),
+        "stem": pa.array([word.stem for word in tokens.words], pa.string()),
+        "n_tokens": n_tokens,
+    }
+    return one_row(
+        ids=plain.ids.append_column("length", [lengths]),
+        words=pa.table(words),
+        codes=pa.table({"code": codes.values}),
+        notes=len(plain.texts),
+        empty=n_empty,
+        no_words=len(texts_with_no_token) - n_empty,
+        markup=plain.n_with_markup,
+        tokens=n_tokens.sum(),
+        anchor_hits=anchor_hits,
+        excluded_stems=sorted(tokens.excluded_stems),
+    )
+
+
+def _from_cells(ids: pa.BinaryScalar, words: pa.BinaryScalar, codes: pa.BinaryScalar) -> TokenBatch:
+    notes = unpack(ids)
+    offsets = np.append(0, np.cumsum(notes["length"]))
+    values = unpack(codes, _CODES)["code"].to_numpy()
+    return TokenBatch(notes.drop_columns("length"), unpack(words), RaggedArray(values, offsets))

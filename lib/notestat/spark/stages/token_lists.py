@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from notestat.cooccurrence.counts import count_by_patient
 from notestat.schema import BREAK
 from notestat.spark.stages.token_batches import TokenBatch, map_token_batches
-from notestat.spark.transfer.batches import group_bounds, map_whole_groups, whole
+from notestat.spark.transfer.batches import as_one_array, group_bounds, map_whole_groups
 from notestat.text.tokens import RaggedArray
 
 TOKENS = pa.schema({"patient_id": pa.string(), "note_id": pa.string(), "tokens": pa.list_(pa.string())})
@@ -39,7 +39,7 @@ def count_pairs(tokens: DataFrame, *, window: int) -> DataFrame:
 
     def count(notes: pa.Table) -> Iterator[pa.Table]:
         first_notes = group_bounds(notes["patient_id"])
-        encoded = whole(pc.list_flatten(notes["tokens"]).cast(pa.large_string())).dictionary_encode()
+        encoded = as_one_array(pc.list_flatten(notes["tokens"]).cast(pa.large_string())).dictionary_encode()
         offsets = np.append(0, np.cumsum(pc.list_value_length(notes["tokens"]).fill_null(0)))
         codes = RaggedArray(encoded.indices.fill_null(BREAK).to_numpy(), offsets).closed()
         words, patients = encoded.dictionary, notes["patient_id"].take(first_notes[:-1])

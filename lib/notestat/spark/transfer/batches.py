@@ -63,10 +63,10 @@ def whole_groups(batches: Iterable[pa.RecordBatch], key: str, min_bytes: int) ->
 
 def group_bounds(keys: pa.Array | pa.ChunkedArray) -> Ints:
     """Where each run of equal keys starts, and where the last one ends."""
-    return np.append(0, pc.run_end_encode(whole(keys)).run_ends)
+    return np.append(0, pc.run_end_encode(as_one_array(keys)).run_ends)
 
 
-def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+def as_one_array(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if isinstance(column, pa.Array):
         return column
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
