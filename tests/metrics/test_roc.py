@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -19,13 +21,23 @@ def tied_scores(seed, n=40):
 
 
 @given(SEEDS)
-def test_the_auc_and_the_curve_are_scikit_learns(seed):
+def test_the_auc_is_scikit_learns(seed):
     is_case, scores, _ = tied_scores(seed)
     assert Placements.of(is_case, scores).auc().value == pytest.approx(metrics.roc_auc_score(is_case, scores))
-    controls, cases, cuts = (values[1:] for values in metrics.roc_curve(is_case, scores, drop_intermediate=False))
-    np.testing.assert_allclose(roc_curve(is_case, scores), [cuts, controls, cases], atol=1e-12)
-    called = scores >= youden_threshold(is_case, scores)
-    assert called[is_case].mean() - called[~is_case].mean() == pytest.approx(max(cases - controls))
+
+
+@given(SEEDS)
+def test_the_curve_has_every_cut_and_the_threshold_lies_under_the_highest_of_the_best(seed):
+    is_case, scores, _ = tied_scores(seed)
+    cuts = sorted(set(scores), reverse=True)
+    cases = [Fraction(int((scores[is_case] >= cut).sum()), int(is_case.sum())) for cut in cuts]
+    controls = [Fraction(int((scores[~is_case] >= cut).sum()), int((~is_case).sum())) for cut in cuts]
+    np.testing.assert_allclose(roc_curve(is_case, scores), np.array([cuts, controls, cases], float))
+
+    youden = [hit - false_alarm for hit, false_alarm in zip(cases, controls, strict=True)]
+    best = youden.index(max(youden))
+    next_down = [*cuts[1:], cuts[-1] - 2]
+    assert youden_threshold(is_case, scores) == (cuts[best] + next_down[best]) / 2
 
 
 @given(SEEDS)

@@ -6,53 +6,74 @@ from notestat.schema import Floats
 
 METRICS = ("spearman", "pearson")
 N_RESAMPLES = 2000
-_CELLS_A_BATCH = 1 << 19
+_CELLS_PER_BATCH = 1 << 19
+_NEGLIGIBLE_VARIANCE = 1e-20  # as a share of the squared range
 
 
 def correlations(truth: Floats, predictors: Floats, weights: Floats) -> Floats:
-    """(metrics, predictors, rows of `weights`). A row of `weights` says how often each of the n pairs was drawn.
+    """Each predictor's correlations with `truth` in each draw, as (metrics, predictors, draws).
 
-    `truth` is (n,) and `predictors` (p, n). A draw in which either side is constant gives NaN.
+    `truth` is (n,) and `predictors` (p, n). `weights` is (draws, n), and says how often each pair was drawn. A draw in
+    which either side is constant gives NaN.
     """
     true_ranks = _ranks(truth, weights)
-    return np.array(
-        [
-            [_pearson(true_ranks, _ranks(values, weights), weights) for values in predictors],
-            [_pearson(truth, values, weights) for values in predictors],
-        ]
-    )
+    spearman = [_pearson(true_ranks, _ranks(values, weights), weights) for values in predictors]
+    pearson = [_pearson(truth, values, weights) for values in predictors]
+    return np.array([spearman, pearson])
 
 
 def bootstrap(truth: Floats, predictors: Floats, seed: int) -> tuple[Floats, Floats]:
-    """The estimates, (metrics, predictors), and their resampled values, with one more axis."""
-    random, n = np.random.default_rng(seed), len(truth)
+    """The estimates, as (metrics, predictors), and their resampled values, with one more axis."""
+    random = np.random.default_rng(seed)
+    n_pairs = len(truth)
+    equal_chances = np.full(n_pairs, 1 / n_pairs)
+    n_batches = min(N_RESAMPLES, 1 + N_RESAMPLES * n_pairs // _CELLS_PER_BATCH)
+
     resampled = []
-    for batch in np.array_split(np.arange(N_RESAMPLES), min(N_RESAMPLES, 1 + N_RESAMPLES * n // _CELLS_A_BATCH)):
-        weights = random.multinomial(n, np.full(n, 1 / n), len(batch)).astype(float)
+    for batch in np.array_split(np.arange(N_RESAMPLES), n_batches):
+        weights = random.multinomial(n_pairs, equal_chances, len(batch)).astype(float)
         resampled.append(correlations(truth, predictors, weights))
-    return correlations(truth, predictors, np.ones((1, n)))[..., 0], np.concatenate(resampled, axis=-1)
+
+    each_pair_once = np.ones((1, n_pairs))
+    estimates = correlations(truth, predictors, each_pair_once)[..., 0]
+    return estimates, np.concatenate(resampled, axis=-1)
 
 
 def percentile_interval(resampled: Floats) -> tuple[float, float]:
-    known = resampled[~np.isnan(resampled)]
-    low, high = np.quantile(known, [0.025, 0.975]) if len(known) else (np.nan, np.nan)
+    """The bounds of the middle 95% of the draws that are not NaN."""
+    defined = resampled[~np.isnan(resampled)]
+    if len(defined) == 0:
+        return np.nan, np.nan
+    low, high = np.quantile(defined, [0.025, 0.975])
     return float(low), float(high)
 
 
 def _ranks(values: Floats, weights: Floats) -> Floats:
-    """Mid-ranks within each draw, less 1/2. The values' order is the same in all draws, so they are sorted once."""
+    """Mid-ranks minus 1/2, as (draws, n). The values' order is the same in all draws, so they are sorted once."""
     order = np.argsort(values)
-    _, starts, group_of = np.unique(values[order], return_index=True, return_inverse=True)
-    tied = np.add.reduceat(weights[:, order], starts, axis=1)
-    return (tied.cumsum(axis=1) - tied / 2)[:, group_of[np.argsort(order)]]
+    _, tie_starts, tie_of_sorted = np.unique(values[order], return_index=True, return_inverse=True)
+    tie_sizes = np.add.reduceat(weights[:, order], tie_starts, axis=1)
+    tie_ranks = tie_sizes.cumsum(axis=1) - tie_sizes / 2
+    tie_of_value = tie_of_sorted[np.argsort(order)]
+    return tie_ranks[:, tie_of_value]
 
 
 def _pearson(x: Floats, y: Floats, weights: Floats) -> Floats:
-    def mean(values: Floats) -> Floats:
+    """The weighted correlation in each draw. `x` and `y` are (n,) or (draws, n)."""
+
+    def weighted_mean(values: Floats) -> Floats:
         return (values * weights).sum(axis=1, keepdims=True) / weights.shape[1]
 
-    x, y = x - x.mean(axis=-1, keepdims=True), y - y.mean(axis=-1, keepdims=True)
-    dx, dy = x - mean(x), y - mean(y)
-    x_variance, y_variance = mean(dx * dx), mean(dy * dy)
-    varies = (x_variance > 1e-20 * np.ptp(x) ** 2) & (y_variance > 1e-20 * np.ptp(y) ** 2)
-    return (mean(dx * dy) / np.sqrt(np.where(varies, x_variance * y_variance, np.nan)))[:, 0]
+    # Centred first, so that rounding is small beside the range, and a constant draw can be told from it.
+    x = x - x.mean(axis=-1, keepdims=True)
+    y = y - y.mean(axis=-1, keepdims=True)
+    x_deviations = x - weighted_mean(x)
+    y_deviations = y - weighted_mean(y)
+    x_variance = weighted_mean(x_deviations * x_deviations)
+    y_variance = weighted_mean(y_deviations * y_deviations)
+    covariance = weighted_mean(x_deviations * y_deviations)
+
+    x_varies = x_variance > _NEGLIGIBLE_VARIANCE * np.ptp(x) ** 2
+    y_varies = y_variance > _NEGLIGIBLE_VARIANCE * np.ptp(y) ** 2
+    variances = np.where(x_varies & y_varies, x_variance * y_variance, np.nan)
+    return (covariance / np.sqrt(variances))[:, 0]

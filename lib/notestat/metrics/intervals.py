@@ -9,24 +9,32 @@ Z = float(ndtri(0.975))
 
 
 class Estimate(NamedTuple):
+    """What cannot be estimated is NaN."""
+
     value: float = math.nan
     ci_low: float = math.nan
     ci_high: float = math.nan
 
 
 def normal(value: float, se: float) -> Estimate:
+    """`value` with Wald's interval."""
     return Estimate(value, value - Z * se, value + Z * se)
 
 
 def on_logit_scale(share: float, se: float) -> Estimate:
-    """For a share strictly between 0 and 1. The interval stays between them too."""
-    around = normal(logit(share), se / (share * (1 - share)))
-    return Estimate(share, expit(around.ci_low), expit(around.ci_high))
+    """A share strictly between 0 and 1, with an interval that stays between them too."""
+    logit_se = se / (share * (1 - share))  # by the delta method
+    log_odds = normal(logit(share), logit_se)
+    return Estimate(share, expit(log_odds.ci_low), expit(log_odds.ci_high))
 
 
 def wilson(hits: int, n: int) -> Estimate:
+    """The share `hits / n`, with Wilson's interval."""
+    from scipy.stats import binomtest  # a second to import, and scoring needs none of it
+
     if n == 0:
         return Estimate()
-    centre = (hits + Z**2 / 2) / (n + Z**2)
-    half_width = Z * math.sqrt(hits * (n - hits) / n + Z**2 / 4) / (n + Z**2)
-    return Estimate(hits / n, centre - half_width if hits else 0.0, centre + half_width if hits < n else 1.0)
+    share = hits / n
+    # The interval does not depend on `p`. At the observed share, SciPy does not search for the p-value's other tail.
+    interval = binomtest(hits, n, p=share).proportion_ci(method="wilson")
+    return Estimate(share, float(interval.low), float(interval.high))

@@ -1,4 +1,4 @@
-"""Metrics that keep their bootstrap draws. Any two models that were judged on one test set can then be compared."""
+"""Metrics that keep their bootstrap draws. Any two models that were evaluated on one test set can then be compared."""
 
 import hashlib
 from collections.abc import Iterable
@@ -12,41 +12,53 @@ from notestat.schema import Floats
 
 # The draws depend on the test set alone, so that runs with different seeds stay paired.
 DRAWS_SEED = 0
-_INTERVAL = ["ci_low", "ci_high"]
+_RESAMPLE_COLUMNS = ["model", "metric", "value", "draws", "n"]
+_DIFFERENCE_COLUMNS = ["model", "reference", "metric", "difference", "ci_low", "ci_high", "n"]
 
 
-def as_rows(model: str, found: dict[str, Floats], n: int) -> pd.DataFrame:
-    """Each metric's array is its value, and then its draws."""
-    rows = [(model, metric, values[0], values[1:].astype(np.float32), n) for metric, values in found.items()]
-    return pd.DataFrame(rows, columns=["model", "metric", "value", "draws", "n"])
+def as_rows(model: str, metrics: dict[str, Floats], n: int) -> pd.DataFrame:
+    """A model's rows of resamples.parquet. Each array in `metrics` is the metric's value, and then its draws."""
+    rows = []
+    for metric, values in metrics.items():
+        draws = values[1:].astype(np.float32)
+        rows.append((model, metric, values[0], draws, n))
+    return pd.DataFrame(rows, columns=_RESAMPLE_COLUMNS)
 
 
 def with_intervals(rows: pd.DataFrame) -> pd.DataFrame:
-    bounds = pd.DataFrame([percentile_interval(draws) for draws in rows.draws], rows.index, _INTERVAL)
+    """`rows` with `ci_low` and `ci_high` in place of their `draws`."""
+    intervals = [percentile_interval(draws) for draws in rows.draws]
+    bounds = pd.DataFrame(intervals, index=rows.index, columns=["ci_low", "ci_high"])
     return rows.drop(columns="draws").join(bounds)
 
 
 def differences(rows: pd.DataFrame) -> pd.DataFrame:
-    """Each model less each other, in each metric."""
-    found = [
-        (a.model, b.model, metric, a.value - b.value, *percentile_interval(a.draws - b.draws), a.n)
-        for metric, own in rows.groupby("metric", sort=False)
-        for a, b in permutations(own.itertuples(), 2)
-    ]
-    table = pd.DataFrame(found, columns=["model", "reference", "metric", "difference", *_INTERVAL, "n"])
-    return table.astype(dict.fromkeys(["difference", *_INTERVAL], float) | {"n": int})
+    """Each model minus each other, in each metric, with the interval of the paired draws."""
+    compared = []
+    for metric, metric_rows in rows.groupby("metric", sort=False):
+        for row, reference in permutations(metric_rows.itertuples(), 2):
+            difference = row.value - reference.value
+            ci_low, ci_high = percentile_interval(row.draws - reference.draws)
+            compared.append((row.model, reference.model, metric, difference, ci_low, ci_high, row.n))
+    table = pd.DataFrame(compared, columns=_DIFFERENCE_COLUMNS)
+    # One model alone gives no rows, from which the types could be told.
+    return table.astype({"difference": float, "ci_low": float, "ci_high": float, "n": int})
 
 
 def over_seeds(rows: pd.DataFrame) -> pd.DataFrame:
     """The mean of each model's runs. Each draw resamples the runs too, so the intervals allow for the seed."""
-    random, means = np.random.default_rng(DRAWS_SEED), []
-    for (model, metric), own in rows.groupby(["model", "metric"], sort=False):
-        draws = np.stack(list(own.draws))
-        chosen = np.take_along_axis(draws, random.integers(len(draws), size=draws.shape), axis=0)
-        means.append(as_rows(model, {metric: np.append(own.value.mean(), chosen.mean(axis=0))}, own.n.iloc[0]))
+    random = np.random.default_rng(DRAWS_SEED)
+    means = []
+    for (model, metric), runs in rows.groupby(["model", "metric"], sort=False):
+        draws = np.stack(list(runs.draws))  # (runs, draws)
+        drawn_runs = random.integers(len(runs), size=draws.shape)
+        mean_draws = np.take_along_axis(draws, drawn_runs, axis=0).mean(axis=0)
+        value_and_draws = np.append(runs.value.mean(), mean_draws)
+        means.append(as_rows(model, {metric: value_and_draws}, runs.n.iloc[0]))
     return pd.concat(means, ignore_index=True)
 
 
 def digest_of(parts: Iterable[object]) -> str:
-    """Tells whether two runs had the same test set, and nothing else about it."""
-    return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:16]
+    """A short hash that tells whether two runs had the same test set, and nothing else about it."""
+    joined = "\0".join(map(str, parts))
+    return hashlib.sha256(joined.encode()).hexdigest()[:16]

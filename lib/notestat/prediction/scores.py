@@ -8,21 +8,38 @@ from notestat.text.tokens import RaggedArray
 
 
 def score_patients(notes: RaggedArray, first_notes: Ints, weights: Floats, sets: Ints) -> Floats:
-    """(patients, scores). Patient k has the notes `first_notes[k]:first_notes[k + 1]`, and uses `weights[sets[k]]`.
+    """The scores, as (patients, scores). `weights` is (sets, words, scores).
 
-    A note with no word is left out of the mean. A patient with no other note gets NaN.
+    Patient k has the notes `first_notes[k]:first_notes[k + 1]`, and uses `weights[sets[k]]`. A note with no word is
+    left out of the mean. A patient with no other note gets NaN.
     """
     notes = notes.keep(notes.values != BREAK)
-    n_sets, n_words, n_scores = weights.shape
-    lengths, n_patients = np.diff(notes.offsets), len(sets)
-    patient = np.repeat(np.arange(n_patients), np.diff(first_notes))
-    columns = notes.values + np.repeat(sets[patient].astype(np.int64) * n_words, lengths)
-    words = sparse.csr_array((np.ones(len(columns)), columns, notes.offsets), shape=(len(lengths), n_sets * n_words))
+    n_patients = len(sets)
+    patient_of_note = np.repeat(np.arange(n_patients), np.diff(first_notes))
+    total_weights = _total_weights(notes, weights, sets[patient_of_note])
 
+    lengths = np.diff(notes.offsets)
     has_words = lengths > 0
-    by_note, patient = (words @ weights.reshape(-1, n_scores))[has_words] / lengths[has_words, None], patient[has_words]
-    # Notes arrive in any order. Added up from the least, they give the same sum to the last digit.
-    order = np.argsort(by_note, axis=0)
-    sums = [np.bincount(patient[rows], by_note[rows, i], n_patients) for i, rows in enumerate(order.T)]
-    n_notes = np.bincount(patient, minlength=n_patients)
-    return np.column_stack(sums) / np.where(n_notes > 0, n_notes, np.nan)[:, None]
+    note_scores = total_weights[has_words] / lengths[has_words, np.newaxis]
+    return _mean_by_patient(note_scores, patient_of_note[has_words], n_patients)
+
+
+def _total_weights(notes: RaggedArray, weights: Floats, set_of_note: Ints) -> Floats:
+    """The sum of each note's weights, as (notes, scores). The sets are stacked, so that one product serves them all."""
+    n_sets, n_words, n_scores = weights.shape
+    lengths = np.diff(notes.offsets)
+    columns = notes.values + np.repeat(set_of_note.astype(np.int64) * n_words, lengths)
+    ones = np.ones(len(columns))
+    word_counts = sparse.csr_array((ones, columns, notes.offsets), shape=(len(lengths), n_sets * n_words))
+    return word_counts @ weights.reshape(-1, n_scores)
+
+
+def _mean_by_patient(note_scores: Floats, patient_of_note: Ints, n_patients: int) -> Floats:
+    sums = []
+    for values in note_scores.T:
+        # Notes arrive in any order. Added up from the least, they give the same sum to the last digit.
+        order = np.argsort(values)
+        sums.append(np.bincount(patient_of_note[order], values[order], n_patients))
+    n_notes = np.bincount(patient_of_note, minlength=n_patients)
+    divisors = np.where(n_notes > 0, n_notes, np.nan)
+    return np.column_stack(sums) / divisors[:, np.newaxis]

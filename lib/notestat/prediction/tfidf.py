@@ -1,6 +1,7 @@
 """The TF-IDF baseline: ridge logistic regression on each patient's whole record."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -19,41 +20,60 @@ class Tfidf:
     inverse_penalty: float  # scikit-learn's C
 
     def log_odds(self, counts: sparse.csr_array) -> Floats:
+        """Each patient's log odds of being a case. `counts` is (patients, words)."""
         return weighted(counts, self.idf) @ self.coefficients + self.intercept
 
 
 def fit_tfidf(counts: sparse.csr_array, is_case: Bools, folds: Ints) -> tuple[Tfidf, Floats]:
     """The model, and each patient's log odds from a fit without their fold. Those also choose the penalty."""
-    from sklearn.linear_model import LogisticRegression  # a second to import, and a saved model needs none of it
-
     idf = idf_of(counts)
     rows = weighted(counts, idf)
-
-    def regression() -> LogisticRegression:
-        return LogisticRegression(solver="newton-cg", tol=1e-7, max_iter=500, warm_start=True)
-
-    by_fold = {fold: regression() for fold in np.unique(folds)}
-    best_loss, best_C, best_log_odds = np.inf, 0.0, np.empty(0)
-    for C in _INVERSE_PENALTIES:
-        log_odds = np.empty(len(folds))
-        for fold, model in by_fold.items():
-            model.set_params(C=C).fit(rows[folds != fold], is_case[folds != fold])
-            log_odds[folds == fold] = model.decision_function(rows[folds == fold])
-        loss = -log_expit(np.where(is_case, log_odds, -log_odds)).sum()
-        if loss >= best_loss:
-            break
-        best_loss, best_C, best_log_odds = loss, float(C), log_odds
-    model = regression().set_params(C=best_C).fit(rows, is_case)
-    return Tfidf(idf, model.coef_[0], float(model.intercept_[0]), best_C), best_log_odds
+    inverse_penalty, held_out_log_odds = _choose_penalty(rows, is_case, folds)
+    regression = _new_regression().set_params(C=inverse_penalty).fit(rows, is_case)
+    model = Tfidf(idf, regression.coef_[0], float(regression.intercept_[0]), inverse_penalty)
+    return model, held_out_log_odds
 
 
 def idf_of(counts: sparse.csr_array) -> Floats:
-    return np.log((1 + counts.shape[0]) / (1 + np.bincount(counts.indices, minlength=counts.shape[1]))) + 1
+    """Each word's smoothed inverse document frequency. `counts` is (documents, words)."""
+    n_documents, n_words = counts.shape
+    n_documents_with_word = np.bincount(counts.indices, minlength=n_words)
+    return np.log((1 + n_documents) / (1 + n_documents_with_word)) + 1
 
 
 def weighted(counts: sparse.csr_array, idf: Floats) -> sparse.csr_array:
     """(1 + log count) idf, with each row scaled to length 1."""
+    n_rows = counts.shape[0]
     values = (1 + np.log(counts.data, dtype=float)) * idf[counts.indices]
-    row = np.repeat(np.arange(counts.shape[0], dtype=np.int32), np.diff(counts.indptr))
-    values /= np.sqrt(np.bincount(row, values**2, counts.shape[0]))[row]
+    row_of_value = np.repeat(np.arange(n_rows, dtype=np.int32), np.diff(counts.indptr))
+    row_lengths = np.sqrt(np.bincount(row_of_value, values**2, n_rows))
+    values /= row_lengths[row_of_value]
     return sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def _choose_penalty(rows: sparse.csr_array, is_case: Bools, folds: Ints) -> tuple[float, Floats]:
+    """The inverse penalty, and its held-out log odds. The penalty is eased until the held-out loss stops falling."""
+    # Each fold keeps its regression, whose next fit starts from its last.
+    regressions = {fold: _new_regression() for fold in np.unique(folds)}
+    best_loss = np.inf
+    best_inverse_penalty = 0.0
+    best_log_odds = np.empty(0)
+    for inverse_penalty in _INVERSE_PENALTIES:
+        log_odds = np.empty(len(folds))
+        for fold, regression in regressions.items():
+            is_held_out = folds == fold
+            regression.set_params(C=inverse_penalty).fit(rows[~is_held_out], is_case[~is_held_out])
+            log_odds[is_held_out] = regression.decision_function(rows[is_held_out])
+        loss = -log_expit(np.where(is_case, log_odds, -log_odds)).sum()
+        if loss >= best_loss:
+            break
+        best_loss = loss
+        best_inverse_penalty = float(inverse_penalty)
+        best_log_odds = log_odds
+    return best_inverse_penalty, best_log_odds
+
+
+def _new_regression() -> Any:
+    from sklearn.linear_model import LogisticRegression  # a second to import, and a saved model needs none of it
+
+    return LogisticRegression(solver="newton-cg", tol=1e-7, max_iter=500, warm_start=True)
