@@ -63,6 +63,33 @@ def test_columns_can_be_named_or_numbered(read):
     assert list(read("a;b;1,250\n", decimal="comma").pairs.score) == [1.25]
 
 
+def test_a_column_under_a_header_can_be_numbered(read):
+    found = read("p,q,r,s,t\na,b,c,1,2\n", term_cols=["3", "1"], score_col="5")
+    assert found.pairs.to_numpy().tolist() == [["c", "a", 2]]
+
+
+@pytest.mark.parametrize("score", ["#DIV/0!", "3.5 approx", "high"])
+def test_a_first_pair_that_is_taken_for_a_header_is_warned_of_and_not_recorded(read, score):
+    found = read(f"Ottoline,Marsh,{score}\n" + COMMAS)
+    (warning,) = found.warnings
+    assert warning.startswith("Line 1 of ")
+    assert (len(found.pairs), found.columns) == (3, ["1", "2", "3"])
+
+
+def test_a_header_that_is_known_by_a_name_needs_no_warning(read):
+    assert read("drug,other,judgement\n" + COMMAS, score_col="judgement").warnings == []
+    assert read("drug,other,rating\n" + COMMAS).warnings == []
+    assert read(COMMAS).warnings == []
+
+
+@pytest.mark.parametrize("first_row", ["Ottoline Marsh,HIV positive,x,old", "Ottoline Marsh,HIV positive,x,score"])
+def test_no_message_quotes_a_first_row_that_could_be_data(read, first_row):
+    with pytest.raises(InputError, match="Its columns are 1, 2, x, ") as error:
+        read(f"{first_row}\nAda Quill,asthma,y,41\n")
+    assert "Ottoline" not in str(error.value)
+    assert "HIV" not in str(error.value)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
