@@ -4,7 +4,7 @@ Two kinds of thing are held back: what too few patients gave rise to, and text t
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +19,22 @@ IS_DEBUGGING: ContextVar[bool] = ContextVar("is_debugging", default=False)
 _MAX_LABEL_LENGTH = 60
 _MAX_SHAPE_LENGTH = 20
 _MAX_CODES_SHOWN = 5
+
+# A cell made of these words alone says nothing about any patient.
+_HEADER_WORDS = re.compile(
+    "admission|age|author|body|category|chart|class|clinical|code|codes|comments?|contents?|created|csn|date|datetime|"
+    "description|diagnosis|doc|document|dx|enc|encounter|free|full|gender|group|hadm|icd|icd9|icd10|id|identifier|"
+    "index|key|keywords|label|line|medical|member|mrn|name|narrative|no|notes?|num|number|outcome|pat|patient|person|"
+    "pid|progress|provider|pt|record|report|row|sample|score|sentence|seq|sex|source|specialty|split|status|subject|"
+    "summary|text|time|title|transcription|txt|type|uid|value|version|visit"
+)
+_ALSO_PEOPLES_NAMES = {"pat", "key", "pat key"}
+_ID_OR_TEXT_COLUMN = re.compile(r"(?i)[a-z]+_(id|text)")
+# Up to three words and 40 characters, starting with a letter, and with no number as long as an id or a year.
+_SHORT_PHRASE = re.compile(r"(?=.{1,40}$)(?!.*\d{3})[^\W\d][\w.#/:()-]*( [\w.#/:()-]+){0,2}")
+# visit_ward, visitWard or VISIT_WARD: as programs write names, and people do not.
+_IDENTIFIER = re.compile(r"[a-z][a-zA-Z_]{0,39}|[A-Z]+(_[A-Z]+)+")
+_ONE_WORD = re.compile(r"[^\W\d]+")
 
 
 @dataclass(frozen=True)
@@ -52,6 +68,54 @@ class MinCellSize:
         is_short = labels.str.len().between(1, _MAX_LABEL_LENGTH)
         is_one_line = labels.map(str.isprintable)
         return self.allows(n_patients) & is_short & is_one_line
+
+
+def shareable_header_cells(header: Sequence[str], matched: Collection[int], *, is_schema: bool = False) -> list[int]:
+    """The places in `header` of the cells that may be shown as column names.
+
+    In a file with no header the first row is a patient's id, name and note. So a cell is shown only if it was
+    asked for (its place is in `matched`), or as far as the row proves to be a header.
+    `is_schema` marks the columns of Parquet or a DataFrame, which pandas may still have taken from a row of data.
+    """
+    cells = [cell.strip() for cell in header]
+    pattern = _pattern_of_column_names(cells, matched, is_schema)
+    usual_names = {place for place, cell in enumerate(cells) if is_header_words(cell)}
+    shareable = set(matched)
+    # A lone `Clinical Note` among other cells is more likely one patient's note type.
+    if pattern or 2 * len(usual_names) >= sum(map(bool, cells)):
+        shareable.update(usual_names)
+    if pattern:
+        shareable.update(place for place, cell in enumerate(cells) if pattern.fullmatch(cell))
+    return sorted(shareable)
+
+
+def is_header_words(cell: str) -> bool:
+    """Whether a cell is a usual name for a column, such as `Visit Date`, and so cannot be about a patient."""
+    words = _words_of(cell)
+    if not words or cell.casefold() in _ALSO_PEOPLES_NAMES:
+        return False
+    return all(map(_HEADER_WORDS.fullmatch, words)) or bool(_ID_OR_TEXT_COLUMN.fullmatch(cell))
+
+
+def _pattern_of_column_names(cells: list[str], matched: Collection[int], is_schema: bool) -> re.Pattern[str] | None:
+    """What the row's other cells must look like to be shown. The weaker the proof of a header, the stricter."""
+    # One match proves little: `text` and `patient` occur in data too.
+    matched_cells = {cells[place].casefold() for place in matched}
+    proofs = [cell for cell in matched_cells if is_header_words(cell) or _ONE_WORD.fullmatch(cell)]
+    if len(proofs) >= 2:
+        return _SHORT_PHRASE
+
+    usual_names = [cell for cell in cells if is_header_words(cell)]
+    has_id_column = any(" ".join(_words_of(cell)).endswith(" id") for cell in usual_names)
+    all_are_identifiers = all(cell in usual_names or _IDENTIFIER.fullmatch(cell) for cell in cells)
+    if has_id_column or (is_schema and usual_names and all_are_identifiers):
+        return _IDENTIFIER
+    return None
+
+
+def _words_of(cell: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell)
+    return re.findall(r"[^\s._-]+", spaced.casefold())
 
 
 def shape_of(cell: str) -> str:

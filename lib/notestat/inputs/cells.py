@@ -6,56 +6,91 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from notestat.errors import InputError
+from notestat.errors import InputError, plural
 
 Decimal = Literal["point", "comma"]
 
 _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "nat", "null", "<na>", "\\n", ".", "-"}
-_YES, _NO = {"true", "t", "yes", "y", "case", "cases"}, {"false", "f", "no", "n", "control", "controls"}
-_WITH_POINT = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
-_WITH_COMMA = _WITH_POINT.replace(r"(?:,\d", r"(?:\;\d").replace(r"\.", ",").replace(r"\;", r"\.")
-_GROUPING_SPACE = r"(?<=\d)[ '\u00a0\u202f](?=\d{3}\b)"
+_YES = {"true", "t", "yes", "y", "case", "cases"}
+_NO = {"false", "f", "no", "n", "control", "controls"}
+
+_DECIMAL_MARKS: dict[Decimal, str] = {"point": ".", "comma": ","}
+_THOUSANDS_MARKS: dict[Decimal, str] = {"point": ",", "comma": "."}
+_THOUSANDS_SPACE = r"(?<=\d)[ '\u00a0\u202f](?=\d{3}\b)"
 
 
 def tidy(cells: pd.Series) -> pd.Series:
-    """Trimmed, and null where a cell is blank or says NA."""
+    """The cells trimmed, with null for a blank and for a mark such as NA, `.` or `-`.
+
+    That suits numbers and dates. Among categories, such a mark can be a value.
+    """
     trimmed = cells.astype(object).map(str.strip, na_action="ignore").astype(object)
-    return trimmed.where(trimmed.map(lambda cell: isinstance(cell, str) and cell.lower() not in _NO_VALUE), None)
+    has_value = trimmed.map(lambda cell: isinstance(cell, str) and cell.lower() not in _NO_VALUE)
+    return trimmed.where(has_value, None)
+
+
+def spelling(cell: str) -> str:
+    """A cell without what never tells two values apart: spaces around it, letter case, and the .0 of a whole number."""
+    return re.sub(r"^(-?\d+)[.,]0*$", r"\1", cell.strip().casefold())
 
 
 def plain(cell: str) -> str:
-    """One spelling for cells that mean the same: 1, 1.0, TRUE and yes are all "1"."""
-    word = re.sub(r"^(-?\d+)[.,]0*$", r"\1", cell.strip().casefold())
-    return "1" if word in _YES else "0" if word in _NO else word
+    """The cell's `spelling`, with "1" for every word for yes and "0" for every word for no.
+
+    F and N both become "0", so this is only for a column that is known to say yes or no.
+    """
+    word = spelling(cell)
+    if word in _YES:
+        return "1"
+    if word in _NO:
+        return "0"
+    return word
 
 
 def looks_numeric(cells: pd.Series) -> pd.Series:
-    """`cells` are tidy, and none is null."""
-    return _as_figures(cells).str.fullmatch(f"{_WITH_POINT}|{_WITH_COMMA}")
+    """A mask of the cells that are numbers, with either decimal mark. `cells` are tidy, and none is null."""
+    either = "|".join(map(_number_pattern, _DECIMAL_MARKS))
+    return _as_figures(cells).str.fullmatch(either)
 
 
 def read_numbers(cells: pd.Series, shown: str, decimal: Decimal | None) -> pd.Series:
-    """`cells` are tidy. A column has one decimal mark, so one 28,5 settles what 1,250 means."""
+    """Tidy cells as floats, with NaN for a null. `shown` names the column in messages."""
     figures = _as_figures(cells.dropna())
-    fits = {"point": figures.str.fullmatch(_WITH_POINT), "comma": figures.str.fullmatch(_WITH_COMMA)}
-    marks = [mark for mark in ([decimal] if decimal else fits) if fits[mark].all()]
-    if not marks:
-        n_bad = min((~fits[mark]).sum() for mark in ([decimal] if decimal else fits))
+    mark = _decimal_mark(figures, shown, decimal)
+    ungrouped = figures.str.replace(_THOUSANDS_MARKS[mark], "")
+    numbers = ungrouped.str.replace(_DECIMAL_MARKS[mark], ".").astype(float)
+    return numbers.where(np.isfinite(numbers)).reindex(cells.index)
+
+
+def _decimal_mark(figures: pd.Series, shown: str, decimal: Decimal | None) -> Decimal:
+    """The mark with which every cell is a number. A column has one, so a single 28,5 settles what 1,250 means."""
+    candidates = [decimal] if decimal else list(_DECIMAL_MARKS)
+    n_misfits = {mark: (~figures.str.fullmatch(_number_pattern(mark))).sum() for mark in candidates}
+    fitting = [mark for mark in candidates if not n_misfits[mark]]
+    if not fitting:
+        n_cells = plural(min(n_misfits.values()), "cell", "cells")
         raise InputError(
-            f"{shown} holds numbers, but also {n_bad:,} cell{'s' * int(n_bad > 1)} of another kind. A unit, a word "
-            "such as unknown, or a second decimal mark cannot be read safely. Mend or blank those cells, or name "
-            "the column in --categorical."
+            f"{shown} holds numbers, but also {n_cells} of another kind. A unit, a word such as unknown, or a second "
+            "decimal mark cannot be read safely. Mend or blank those cells, or name the column in --categorical."
         )
     # As everywhere in computing, 1.250 alone is a fraction. 1,250 alone could be either.
-    if len(marks) == 2 and figures.str.contains(",").any():
+    if len(fitting) > 1 and figures.str.contains(",").any():
         raise InputError(
             f"{shown} has commas that are all followed by three digits. They could be decimal marks, or could "
             "group thousands. Say which mark is the decimal one with --decimal comma or --decimal point."
         )
-    grouping, point = (",", ".") if marks[0] == "point" else (".", ",")
-    numbers = figures.str.replace(grouping, "").str.replace(point, ".").astype(float)
-    return numbers.where(np.isfinite(numbers)).reindex(cells.index)
+    return fitting[0]
+
+
+def _number_pattern(mark: Decimal) -> str:
+    point = re.escape(_DECIMAL_MARKS[mark])
+    thousands = re.escape(_THOUSANDS_MARKS[mark])
+    whole_part = rf"(?:\d+|[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+)"
+    exponent = r"(?:[eE][+-]?\d+)"
+    return rf"[+-]?(?:{whole_part}(?:{point}\d*)?|{point}\d+){exponent}?"
 
 
 def _as_figures(cells: pd.Series) -> pd.Series:
-    return cells.astype(object).str.replace(_GROUPING_SPACE, "", regex=True).str.replace("\u2212", "-")
+    """The cells with no spaces between thousands, and with a hyphen for a typographic minus."""
+    unspaced = cells.astype(object).str.replace(_THOUSANDS_SPACE, "", regex=True)
+    return unspaced.str.replace("\u2212", "-")

@@ -2,22 +2,19 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
+from notestat.disclosure import shareable_header_cells
 from notestat.errors import InputError
 
-# A cell made of these words alone says nothing about any patient.
-_HEADER_WORD = re.compile(
-    "admission|age|body|clinical|code|comments?|content|created|csn|date|diagnosis|doc|document|dx|encounter|hadm|id|"
-    "identifier|key|label|member|mrn|name|narrative|notes?|number|outcome|pat|patient|person|pid|pt|record|report|row|"
-    "seq|sex|source|subject|text|time|title|transcription|txt|type|uid|value|visit"
-)
-_COULD_BE_A_NAME = re.compile(r"(?=.{1,40}$)(?!.*\d{3})[^\W\d][\w.#/:()-]*( [\w.#/:()-]+){0,2}")
+_MAX_NAMES_SUGGESTED = 2
 
 
 @dataclass(frozen=True)
 class Column:
+    """A column that a command wants to read."""
+
     names: tuple[str, ...]  # the first that the table has is taken
     fix: str  # what to do if it has none
     required: bool = True
@@ -30,70 +27,108 @@ Wanted = Mapping[str, Column]  # by our name for the column
 
 @dataclass(frozen=True)
 class Layout:
+    """One way to read a table: the columns to look for, and how to tell that it applies."""
+
     columns: Wanted
     name: str | None = None  # None for a plain table
-    signs: str = ""  # the names of the columns by which it is known
+    signature: Sequence[str] = ()  # the columns by which it is recognised
     spaces_matter: bool = False  # at the start of a cell
-    rarely_filled: tuple[str, ...] = ()
-    names_by_place: Callable[[list[str]], list[str] | None] | None = None  # for a row, if it is data and no header
+    rarely_filled: Sequence[str] = ()  # columns that many JSON records in a row may lack
+    # Our names for the cells of a first row, or None if the row does not look like data.
+    names_by_place: Callable[[list[str]], list[str] | None] | None = None
 
-    def also(self, **names: str) -> Self:
-        """With further names for some columns. One that is new is optional."""
+    def with_names(self, names: Mapping[str, Sequence[str]]) -> Self:
+        """This layout with further names for some columns, tried last. A column that is new is optional."""
         columns = dict(self.columns)
         for ours, theirs in names.items():
             column = columns.get(ours, Column((), "", required=False))
-            columns[ours] = column if column.is_named else replace(column, names=(*column.names, *theirs.split()))
+            if not column.is_named:
+                columns[ours] = replace(column, names=(*column.names, *theirs))
         return replace(self, columns=columns)
 
 
+@dataclass(frozen=True)
+class FoundColumns:
+    """Where a header has the wanted columns, and what else it has."""
+
+    places: dict[str, int]  # by our name for the column
+    names: dict[str, str]  # likewise: the user's name for it
+    unused: tuple[str, ...]  # the other columns, as far as their names may be shown
+    n_unused: int
+    header: tuple[str, ...] = field(repr=False)  # all of it, so never to be shown
+
+    def without_unused(self) -> Self:
+        """For a header that we made ourselves, whose other columns are not the user's."""
+        return replace(self, unused=(), n_unused=0, header=())
+
+
 def recognise(layouts: Sequence[Layout], header: Sequence[str]) -> Layout:
-    cells = set(map(_plain, header))
-    return next(layout for layout in layouts if cells >= set(map(_plain, layout.signs.split())))
+    """The first layout whose signature the header has. The last layout is the plain one, which fits any."""
+    cells = set(map(_normalised, header))
+    return next(layout for layout in layouts if cells.issuperset(map(_normalised, layout.signature)))
 
 
 def same_name(one: str, other: str) -> bool:
-    return _plain(one) == _plain(other)
+    return _normalised(one) == _normalised(other)
 
 
 def positions(column: Column, header: Sequence[str]) -> list[int]:
-    """An exact match wins. Failing that, letter case and spaces do not matter."""
+    """The places of the column in the header. An exact match wins; failing that, case and spaces do not matter."""
     for name in column.names:
-        for spelled in (str, _plain):
-            if found := [at for at, cell in enumerate(header) if spelled(cell) == spelled(name)]:
-                return found
+        exact = [place for place, cell in enumerate(header) if cell == name]
+        if exact:
+            return exact
+        loose = [place for place, cell in enumerate(header) if same_name(cell, name)]
+        if loose:
+            return loose
     return []
 
 
-def find_columns(wanted: Wanted, header: Sequence[str], source: str) -> dict[str, int]:
-    found = {ours: positions(column, header) for ours, column in wanted.items()}
-    matched = {at for places in found.values() for at in places}
+def find_columns(wanted: Wanted, header: Sequence[str], source: str, *, is_schema: bool = False) -> FoundColumns:
+    """The wanted columns that the header has. A required one that is missing, or any that is doubled, is refused.
+
+    `is_schema` says that the names are those of Parquet or a DataFrame, and not a file's first row.
+    """
+    matches = {ours: positions(column, header) for ours, column in wanted.items()}
+    matched = {place for places in matches.values() for place in places}
+    shareable = shareable_header_cells(header, matched, is_schema=is_schema)
+
     for ours, column in wanted.items():
-        name = " or ".join(map(repr, list(dict.fromkeys(column.names))[:2]))
-        if len(found[ours]) > 1:
-            raise InputError(
-                f"{source} has {len(found[ours])} columns named {header[found[ours][0]].strip()!r}. There is no "
-                "telling which is meant. Rename or remove the others."
-            )
-        if column.required and not found[ours]:
-            raise InputError(f"{source} has no column {name}. {_list(header, matched)} {column.fix}")
-    return {ours: places[0] for ours, places in found.items() if places}
+        if len(matches[ours]) > 1:
+            raise _doubled(source, header, matches[ours])
+        if column.required and not matches[ours]:
+            names = list(dict.fromkeys(column.names))[:_MAX_NAMES_SUGGESTED]
+            either = " or ".join(map(repr, names))
+            raise InputError(f"{source} has no column {either}. {_describe_header(header, shareable)} {column.fix}")
+
+    places = {ours: places[0] for ours, places in matches.items() if places}
+    unused = [place for place, cell in enumerate(header) if cell.strip() and place not in matched]
+    return FoundColumns(
+        places=places,
+        names={ours: header[place] for ours, place in places.items()},
+        unused=tuple(header[place].strip() for place in unused if place in shareable),
+        n_unused=len(unused),
+        header=tuple(header),
+    )
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
-def _list(header: Sequence[str], matched: set[int]) -> str:
-    """In a file with no header these cells are a note and a patient's id, so a cell must earn its place."""
-    cells = [cell.strip() for cell in header if cell.strip()]
-    names = [cell.strip() for at, cell in enumerate(header) if at in matched or _is_header_words(cell)]
-    if not names:
+def _doubled(source: str, header: Sequence[str], places: list[int]) -> InputError:
+    name = header[places[0]].strip()  # it is a name that was asked for, so showing it tells nothing new
+    return InputError(
+        f"{source} has {len(places)} columns named {name!r}. There is no telling which is meant. "
+        "Rename or remove the others."
+    )
+
+
+def _describe_header(header: Sequence[str], shareable: list[int]) -> str:
+    if not shareable:
         return "Its first row does not look like a header, and is not shown. If it is data, add a header above it."
-    if all(map(_COULD_BE_A_NAME.fullmatch, cells)):
-        return f"Its columns are {', '.join(cells)}."
-    return f"Its columns are {', '.join(names)}, and {len(cells) - len(names)} not shown, in case the row is data."
-
-
-def _is_header_words(cell: str) -> bool:
-    words = _plain(re.sub(r"(?<=[a-z])(?=[A-Z])|\.", " ", cell)).split("_")
-    return all(map(_HEADER_WORD.fullmatch, words)) or bool(re.fullmatch(r"(?i)[a-z]+_(id|text)", cell.strip()))
+    names = ", ".join(header[place].strip() for place in shareable)
+    n_hidden = sum(1 for cell in header if cell.strip()) - len(shareable)
+    if not n_hidden:
+        return f"Its columns are {names}."
+    return f"Its columns are {names}, and {n_hidden} not shown, in case the row is data."

@@ -14,6 +14,11 @@ from notestat.spark.transfer import parquet
 from notestat.store.location import Location
 from notestat.store.stages import Counts, Stages
 
+# From here on, a float no longer holds every whole number.
+_FIRST_INEXACT = {pa.float32(): 2.0**24, pa.float64(): 2.0**53}
+_DECIMAL_LIMIT = 1e38
+_SPACES = " \t\r\n\u00a0\ufeff"
+
 
 @dataclass(frozen=True)
 class Staged:
@@ -24,38 +29,52 @@ class Staged:
 
 
 def stage_table(table: Table, stages: Stages, role: str, *, number_as: str | None = None) -> Staged:
-    """Stream the table to Parquet, unless Spark can read it in place. `number_as` names a column of row numbers."""
-    batches, in_place = table.batches, table.frame
-    if in_place and not number_as:
-        return Staged(in_place, {})
-    if in_place and number_as and not batches:
-        return Staged(lambda spark: in_place(spark).withColumn(number_as, F.monotonically_increasing_id() + 1), {})
-    assert batches
+    """The table where Spark can read it: in place, or else streamed to a stage of Parquet.
+
+    `number_as` names a further column, of row numbers. Only a stream gives consecutive ones.
+    """
+    read_in_place = table.frame
+    if read_in_place and not number_as:
+        return Staged(read_in_place, {})
+    if read_in_place and number_as and not table.batches:
+        return Staged(lambda spark: _numbered(read_in_place(spark), number_as), {})
+    return _stream_to_parquet(table, stages, role, number_as)
+
+
+def as_id(name: str, stored_type: pa.DataType) -> Column:
+    """The column as text without surrounding spaces; null where it is blank, or a number that may have been rounded."""
+    column = F.col(name)
+    if pa.types.is_floating(stored_type) or pa.types.is_decimal(stored_type):  # R and pandas store the id 7 as 7.0
+        is_exact = F.abs(column) < _FIRST_INEXACT.get(stored_type, _DECIMAL_LIMIT)
+        is_whole = column % 1 == 0
+        column = F.when(is_exact & is_whole, column.cast("decimal(38, 0)"))
+    trimmed = F.btrim(column.cast("string"), F.lit(_SPACES))
+    return F.when(trimmed != "", trimmed).alias(name)
+
+
+def _numbered(frame: DataFrame, name: str) -> DataFrame:
+    return frame.withColumn(name, F.monotonically_increasing_id() + 1)
+
+
+def _stream_to_parquet(table: Table, stages: Stages, role: str, number_as: str | None) -> Staged:
     schema = table.schema.append(pa.field(number_as, pa.int64())) if number_as else table.schema
 
     def write(folder: Location) -> Counts:
-        skipped: Counts = {}
+        assert table.batches
+        skipped_lines: Counts = {}
         n_rows = 0
         with (
             (folder / "rows.parquet").create() as file,
             pq.ParquetWriter(file, schema, use_dictionary=False, write_statistics=False) as writer,
         ):
-            for batch in batches(skipped):
-                numbers = np.arange(n_rows, n_rows + len(batch)) + 1
-                writer.write_table(batch.append_column(number_as, [numbers]) if number_as else batch)
+            for batch in table.batches(skipped_lines):
+                if number_as:
+                    row_numbers = n_rows + 1 + np.arange(len(batch))
+                    batch = batch.append_column(number_as, [row_numbers])
+                writer.write_table(batch)
                 n_rows += len(batch)
                 stages.report(f"{n_rows:,} rows")
-        return skipped
+        return skipped_lines
 
     stage = stages.make(role, f"Reading the {role}", [table.fingerprint, number_as], write)
     return Staged(lambda spark: parquet.read(spark, stage.folder, schema), stage.tallies)
-
-
-def as_id(name: str, kind: pa.DataType) -> Column:
-    """Text without surrounding spaces; null where it is blank, or a number that may have been rounded."""
-    column = F.col(name)
-    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):  # R and pandas store the id 7 as 7.0
-        largest = {pa.float32(): 2.0**24, pa.float64(): 2.0**53}.get(kind, 1e38)
-        column = F.when((F.abs(column) < largest) & (column % 1 == 0), column.cast("decimal(38, 0)"))
-    trimmed = F.btrim(column.cast("string"), F.lit(" \t\r\n\u00a0\ufeff"))
-    return F.when(trimmed != "", trimmed).alias(name)

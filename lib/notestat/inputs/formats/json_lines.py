@@ -2,67 +2,94 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from notestat.attrition import Exclusion
+from notestat.disclosure import is_header_words
 from notestat.errors import InputError
-from notestat.inputs.columns import Layout, find_columns, recognise
+from notestat.inputs.columns import Layout, find_columns, positions, recognise
 from notestat.inputs.formats.rows import table_of_rows
 from notestat.inputs.formats.text_files import lines_of, open_text
 from notestat.inputs.table import Table
 from notestat.store.location import Location
 from notestat.store.stages import Counts
 
-DEEPEST_NESTING = 100
+_MAX_DEPTH = 100
+# Spark and others leave out a key whose value is null, so one record does not show them all.
 _RECORDS_FOR_KEYS = 1000
+# Stands in the header for a key that could be data. No rule takes it for a column's name, so it is only counted.
+_HIDDEN_KEY = "?"
 
 # Numbers stay as they are written, since an id can be too long for a float. pandas writes the id 7 as 7.0.
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=lambda text: re.sub(r"\.0+$", "", text), parse_constant=lambda _: None
 )
 
+JsonObject = dict[str, Any]
+
 
 def open_json_lines(file: Location, layouts: Sequence[Layout], encoding: str) -> Table:
-    # Spark and others leave out a key whose value is null, so one record does not show them all.
-    first = islice(records(file, encoding, {}), _RECORDS_FOR_KEYS)
-    keys = list(dict.fromkeys(key for _, record in first for key in record))
-    if not keys:
+    """The file as a table, whose columns are the keys of its first records."""
+    key_counts: Counter[str] = Counter()
+    for _, record in islice(records(file, encoding, {}), _RECORDS_FOR_KEYS):
+        key_counts.update(record.keys())
+    if not key_counts:
         raise InputError(f"{file} is empty. It needs a JSON object on each line. Check the export.")
-    layout = recognise(layouts, keys)
-    # For the same reason, a column that is null in all those records may yet come.
-    keys += [name for name in layout.rarely_filled if name.lower() not in map(str.lower, keys)]
-    used = [keys[at] for at in sorted(set(find_columns(layout.columns, keys, str(file)).values()))]
 
-    def rows(skipped: Counts) -> Iterator[list[str]]:
-        for where, record in records(file, encoding, skipped):
-            by_lower = {key.lower(): value for key, value in record.items()}
-            yield [_cell(record.get(key, by_lower.get(key.lower())), key, where) for key in used]
+    layout = recognise(layouts, list(key_counts))
+    columns = find_columns(layout.columns, _header(key_counts, layout), str(file))
+    keys = list(columns.names.values())
 
-    return table_of_rows(file, encoding, layout, used, rows)
+    def rows(skipped_lines: Counts) -> Iterator[list[str]]:
+        for where, record in records(file, encoding, skipped_lines):
+            by_lower_case = {key.lower(): value for key, value in record.items()}
+            yield [_cell(record.get(key, by_lower_case.get(key.lower())), key, where) for key in keys]
+
+    places_in_row = {ours: place for place, ours in enumerate(columns.names)}
+    return table_of_rows(file, encoding, layout, replace(columns, places=places_in_row), rows)
 
 
-def records(file: Location, encoding: str, skipped: Counts) -> Iterator[tuple[str, dict[str, Any]]]:
+def records(file: Location, encoding: str, skipped_lines: Counts) -> Iterator[tuple[str, JsonObject]]:
     """Each record, after the words that say where it is."""
     with open_text(file, encoding) as text:
         for number, line in enumerate(lines_of(text, file), start=1):
             if line.isspace():
-                skipped["blank"] = skipped.get("blank", 0) + 1
+                skipped_lines[Exclusion.BLANK.value] = skipped_lines.get(Exclusion.BLANK, 0) + 1
             else:
                 where = f"Line {number:,} of {file}"
                 yield where, _parse(line, where)
 
 
-def _parse(line: str, where: str) -> dict[str, Any]:
+def _header(key_counts: Counter[str], layout: Layout) -> list[str]:
+    """The keys, as a header. One that few records have may be a value, as in {"Ottoline Marsh": "HIV positive"}."""
+    keys = list(key_counts)
+    wanted_places = {place for column in layout.columns.values() for place in positions(column, keys)}
+    n_records = max(key_counts.values())
+    header = []
+    for place, key in enumerate(keys):
+        is_in_most_records = key_counts[key] > max(1, n_records / 2)
+        is_column = place in wanted_places or is_in_most_records or is_header_words(key)
+        header.append(key if is_column else _HIDDEN_KEY)
+
+    lower_case_keys = {key.lower() for key in keys}
+    yet_to_come = [name for name in layout.rarely_filled if name.lower() not in lower_case_keys]
+    return header + yet_to_come
+
+
+def _parse(line: str, where: str) -> JsonObject:
     try:
         record = _DECODER.decode(line)
-        is_too_deep = line.count("{") + line.count("[") > DEEPEST_NESTING and _depth(record) > DEEPEST_NESTING
     except RecursionError:
-        is_too_deep = True
+        raise _too_deep(where) from None
     except ValueError:
-        record, is_too_deep = None, False
-    if is_too_deep:
-        raise InputError(f"{where} nests over {DEEPEST_NESTING} levels deep. No real export does. Remove that line.")
+        record = None
+    could_be_too_deep = line.count("{") + line.count("[") > _MAX_DEPTH  # far quicker than measuring
+    if could_be_too_deep and _depth(record) > _MAX_DEPTH:
+        raise _too_deep(where)
     if not isinstance(record, dict):
         raise InputError(
             f"{where} is not one whole JSON object. The file is cut short, indented, or a single array. "
@@ -72,11 +99,21 @@ def _parse(line: str, where: str) -> dict[str, Any]:
 
 
 def _depth(record: object) -> int:
-    level, depth = [record], 0
-    while level := [value for value in level if isinstance(value, dict | list)]:
-        level = [inner for value in level for inner in (value.values() if isinstance(value, dict) else value)]
+    """How many lists and objects lie within one another."""
+    depth = 0
+    values = [record]
+    while True:
+        containers = [value for value in values if isinstance(value, dict | list)]
+        if not containers:
+            return depth
         depth += 1
-    return depth
+        values = []
+        for container in containers:
+            values += container.values() if isinstance(container, dict) else container
+
+
+def _too_deep(where: str) -> InputError:
+    return InputError(f"{where} nests over {_MAX_DEPTH} levels deep. No real export does. Remove that line.")
 
 
 def _cell(value: object, key: str, where: str) -> str:

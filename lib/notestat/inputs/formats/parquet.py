@@ -1,5 +1,6 @@
 """Parquet: a file, or a folder of parts."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -16,77 +17,102 @@ from notestat.spark.transfer import parquet
 from notestat.store.location import Location
 from notestat.store.stages import Counts, file_fingerprint, fingerprint
 
+_BATCH_ROWS = 10_000
+_PANDAS_ROW_NUMBERS = "__index_level_0__"
 
-def open_parquet(place: Location, files: Sequence[Location], layouts: Sequence[Layout]) -> Table:
+
+def open_parquet(source: Location, files: Sequence[Location], layouts: Sequence[Layout]) -> Table:
+    """The files as one table. Spark reads them in place if it can, and else the driver streams them."""
     try:
-        dataset = _dataset(place, files)
-        parts = [(part.physical_schema, part.metadata.num_rows) for part in dataset.get_fragments()]
+        dataset = _dataset(source, files)
+        parts = list(dataset.get_fragments())
+        part_schemas = [part.physical_schema for part in parts]
+        n_rows = sum(part.metadata.num_rows for part in parts)
     except (pa.ArrowException, OSError):
-        raise _unreadable(place) from None
-    layout = recognise(layouts, dataset.schema.names)
-    wanted = layout.columns
-    columns = find_columns(wanted, dataset.schema.names, str(place))
-    theirs = {ours: dataset.schema.field(at) for ours, at in columns.items()}
-    schema = pa.schema(
-        {ours: readable_type(field.type, field.name, str(place), wanted[ours]) for ours, field in theirs.items()}
-    )
-    stored_types = {ours: {_type_in(stored, field.name) for stored, _ in parts} for ours, field in theirs.items()}
-    for ours, types in stored_types.items():
-        if None in types and len(types) > 1:
-            raise InputError(
-                f"Some parts of {place} have no column {theirs[ours].name!r}. Their rows would look empty. "
-                "Give every part the same columns."
-            )
+        raise _unreadable(source) from None
 
-    def batches(_: Counts) -> Iterator[pa.Table]:
-        chosen = {ours: ds.field(field.name) for ours, field in theirs.items()}
-        try:
-            for batch in dataset.to_batches(columns=chosen, batch_size=10_000, use_threads=False):
-                yield pa.table(batch).cast(schema)
-        except (pa.ArrowException, OSError):
-            raise _unreadable(place) from None
+    header = ["" if name == _PANDAS_ROW_NUMBERS else name for name in dataset.schema.names]
+    layout = recognise(layouts, header)
+    columns = find_columns(layout.columns, header, str(source), is_schema=True)
 
-    def frame(spark: SparkSession) -> DataFrame:
-        stored = pa.schema({field.name: schema.field(ours).type for ours, field in theirs.items()})
-        places = {ours: stored.names.index(field.name) for ours, field in theirs.items()}
-        return select_by_place(parquet.read(spark, [place] if place.exists() else files, stored), places)
+    types = {}
+    spark_can_read = all(map(_has_name_that_spark_reads, files))
+    for ours, place in columns.places.items():
+        field = dataset.schema.field(place)
+        types[ours] = readable_type(field.type, field.name, str(source), layout.columns[ours])
+        if _stored_types(source, part_schemas, field.name) != {types[ours]}:
+            spark_can_read = False
+    schema = pa.schema(types)
 
-    # Spark passes over a file whose name starts with "_" or ".", and fails on a colon.
-    has_plain_name = not any(file.path.rpartition("/")[2].startswith(("_", ".")) or ":" in file.path for file in files)
-    has_plain_types = all(types == {schema.field(ours).type} for ours, types in stored_types.items())
     return Table(
-        shown=str(place),
+        shown=str(source),
         layout=layout.name,
-        fingerprint=fingerprint([file_fingerprint(place), columns]),
-        names={ours: field.name for ours, field in theirs.items()},
+        fingerprint=fingerprint([file_fingerprint(source), columns.places]),
+        header=columns.header,
+        names=columns.names,
+        unused_columns=columns.unused,
+        n_unused_columns=columns.n_unused,
         schema=schema,
         is_synthetic=SYNTHETIC in (dataset.schema.metadata or {}),
-        location=place,
-        n_rows=sum(n_rows for _, n_rows in parts),
-        batches=batches,
-        frame=frame if has_plain_name and has_plain_types else None,
+        location=source,
+        n_rows=n_rows,
+        batches=partial(_stream, source, dataset, columns.names, schema),
+        frame=partial(_read_in_place, source, files, columns.names, schema) if spark_can_read else None,
     )
 
 
-def _dataset(place: Location, files: Sequence[Location]) -> ds.Dataset:
-    paths, base = [file.path for file in files], place.base().path
-    opened = partial(ds.dataset, paths, filesystem=place.filesystem, partition_base_dir=base)
-    if paths == [place.path]:
-        return opened()
-    stored, every = opened().schema.names, opened(partitioning="hive").schema.names
+def _dataset(source: Location, files: Sequence[Location]) -> ds.Dataset:
+    """The files, with the columns that their folders' names give, as in year=2024."""
+    paths = [file.path for file in files]
+    open_dataset = partial(ds.dataset, paths, filesystem=source.filesystem, partition_base_dir=source.base().path)
+    if paths == [source.path]:
+        return open_dataset()
+    stored_names = open_dataset().schema.names
+    all_names = open_dataset(partitioning="hive").schema.names
     # As text, or the folder patient_id=007 would become patient 7.
-    in_folder_names = pa.schema({name: pa.string() for name in every if name not in stored})
-    return opened(partitioning=ds.partitioning(in_folder_names, flavor="hive"))
+    in_folder_names = pa.schema({name: pa.string() for name in all_names if name not in stored_names})
+    return open_dataset(partitioning=ds.partitioning(in_folder_names, flavor="hive"))
 
 
-def _type_in(stored: pa.Schema, name: str) -> pa.DataType | None:
-    if name not in stored.names:
-        return None
-    return pa.string() if stored.field(name).type == pa.large_string() else stored.field(name).type
+def _stored_types(source: Location, part_schemas: list[pa.Schema], name: str) -> set[pa.DataType]:
+    """The types in which the parts store a column: none, if it comes from their folders' names."""
+    types = [schema.field(name).type for schema in part_schemas if name in schema.names]
+    if 0 < len(types) < len(part_schemas):
+        raise InputError(
+            f"Some parts of {source} have no column {name!r}. Their rows would look empty. "
+            "Give every part the same columns."
+        )
+    return {pa.string() if stored == pa.large_string() else stored for stored in types}
 
 
-def _unreadable(place: Location) -> InputError:
+def _has_name_that_spark_reads(file: Location) -> bool:
+    """Spark passes over a file whose name starts with "_" or ".", and fails on a colon."""
+    return not posixpath.basename(file.path).startswith(("_", ".")) and ":" not in file.path
+
+
+def _stream(
+    source: Location, dataset: ds.Dataset, names: dict[str, str], schema: pa.Schema, _: Counts
+) -> Iterator[pa.Table]:
+    renamed = {ours: ds.field(theirs) for ours, theirs in names.items()}
+    try:
+        for batch in dataset.to_batches(columns=renamed, batch_size=_BATCH_ROWS, use_threads=False):
+            yield pa.table(batch).cast(schema)
+    except (pa.ArrowException, OSError):
+        raise _unreadable(source) from None
+
+
+def _read_in_place(
+    source: Location, files: Sequence[Location], names: dict[str, str], schema: pa.Schema, spark: SparkSession
+) -> DataFrame:
+    stored_schema = pa.schema({theirs: schema.field(ours).type for ours, theirs in names.items()})
+    places = {ours: stored_schema.names.index(theirs) for ours, theirs in names.items()}
+    is_pattern = not source.exists()
+    frame = parquet.read(spark, files if is_pattern else [source], stored_schema)
+    return select_by_place(frame, places)
+
+
+def _unreadable(source: Location) -> InputError:
     return InputError(
-        f"{place} cannot be read as Parquet. It is damaged or in another format, or it is a folder that holds "
+        f"{source} cannot be read as Parquet. It is damaged or in another format, or it is a folder that holds "
         "something other than the parts of one table. Name the parts by a pattern, or write it again."
     )

@@ -17,11 +17,14 @@ LONGEST_LINE = 6 * LARGEST_NOTE  # JSON can take six characters to write one
 
 @contextmanager
 def open_text(file: Location, encoding: str) -> Iterator[TextIO]:
-    """Arrow unpacks .gz, .bz2, .lz4 and .zst by the file's name."""
-    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    """The file as a stream of text, unpacked, with no byte-order mark and with its line ends as they are."""
+    is_utf8 = codecs.lookup(encoding).name == "utf-8"
+    codec = "utf-8-sig" if is_utf8 else encoding
     try:
+        # Arrow unpacks .gz, .bz2, .lz4 and .zst by the file's name, but not .xz.
         with file.filesystem.open_input_stream(file.path) as stream:
-            yield io.TextIOWrapper(lzma.open(stream) if file.path.endswith(".xz") else stream, codec, newline="")  # noqa: SIM115
+            unpacked = lzma.open(stream) if file.path.endswith(".xz") else stream  # noqa: SIM115
+            yield io.TextIOWrapper(unpacked, codec, newline="")
     except UnicodeError:
         raise not_in_encoding(str(file), encoding) from None
     except (OSError, EOFError, lzma.LZMAError):
@@ -32,8 +35,9 @@ def open_text(file: Location, encoding: str) -> Iterator[TextIO]:
 
 
 def lines_of(text: TextIO, file: Location) -> Iterator[str]:
-    """A file with no line breaks is refused before it fills the memory."""
-    for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE), ""), start=1):
+    """The lines of `text`. A file with no line breaks is refused before it fills the memory."""
+    read_line = partial(text.readline, LONGEST_LINE)
+    for number, line in enumerate(iter(read_line, ""), start=1):
         if len(line) == LONGEST_LINE:
             raise too_large(f"Line {number:,} of {file}")
         yield line

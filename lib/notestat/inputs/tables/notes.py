@@ -1,44 +1,32 @@
-"""The layouts that notes come in."""
+"""Opening a table of notes: which columns are wanted, and in which layouts they are looked for."""
 
 from collections.abc import Collection, Mapping
-
-import pyarrow as pa
+from dataclasses import dataclass, replace
 
 from notestat.errors import InputError
-from notestat.inputs.columns import Column, Layout
+from notestat.inputs.columns import Column, Layout, Wanted
+from notestat.inputs.layouts import NoteColumns, known_exports
 from notestat.inputs.sources import open_table
 from notestat.inputs.table import Table
 
-_FIXES = {
-    "patient_id": "Name the patient's id with --patient-col; a note's id there makes each note its own patient.",
-    "text": "Name the notes' text with --text-col.",
-    "note_id": "Name the note's id with --note-col.",
-    "date": "Name the notes' dates with --date-col.",
-    "note_type": "Name the notes' types with --type-col.",
-    "encounter_id": "Name the notes' admission or visit with --encounter-col.",
-    "codes": "Name the notes' codes with --codes-col.",
-}
-# Each layout's signs, and its names for our columns, in order of preference. The names are from the public schemas.
-_KNOWN = {
-    "Epic Clarity": (
-        "NOTE_ID LINE NOTE_TEXT",
-        {"patient_id": "PAT_ID", "text": "NOTE_TEXT", "encounter_id": "PAT_ENC_CSN_ID", "line": "LINE"}
-        | {"version": "NOTE_CSN_ID", "date": "CONTACT_DATE CREATE_INSTANT_DTTM", "note_type": "IP_NOTE_TYPE_C"},
-    ),
-    "OMOP": (
-        "person_id note_text",
-        {"patient_id": "person_id", "text": "note_text", "encounter_id": "visit_occurrence_id"}
-        | {"date": "note_date note_datetime", "note_type": "note_title note_class_concept_id"},
-    ),
-    "MIMIC-III": (
-        "SUBJECT_ID CATEGORY TEXT",
-        {"patient_id": "SUBJECT_ID", "note_id": "ROW_ID", "encounter_id": "HADM_ID", "is_error": "ISERROR"}
-        | {"date": "CHARTDATE CHARTTIME", "note_type": "CATEGORY"},
-    ),
-    "MIMIC-IV": (
-        "note_id subject_id text",
-        {"patient_id": "subject_id", "encounter_id": "hadm_id", "date": "charttime"},
-    ),
+
+@dataclass(frozen=True)
+class _Option:
+    """The flag that names one of our columns."""
+
+    flag: str
+    content: str  # what the column holds
+    hint: str = ""
+
+
+_OPTIONS = {
+    "patient_id": _Option("--patient-col", "the patient's id", "; a note's id there makes each note its own patient"),
+    "text": _Option("--text-col", "the notes' text"),
+    "note_id": _Option("--note-col", "the note's id"),
+    "date": _Option("--date-col", "the notes' dates"),
+    "note_type": _Option("--type-col", "the notes' types"),
+    "encounter_id": _Option("--encounter-col", "the notes' admission or visit"),
+    "codes": _Option("--codes-col", "the notes' codes"),
 }
 
 
@@ -51,38 +39,53 @@ def open_notes(
     may_lack: Collection[str] = (),
     master: str | None = None,
 ) -> Table:
-    """`named` has the user's names for our columns.
+    """The notes as a table, in whichever layout they have. `named` has the user's names for our columns.
 
     `date`, `note_type`, `encounter_id` and `codes` are read only if they are in `also`: with the reason why they are
     needed, or with None if the notes may lack them. For those in `may_lack`, the user's name may be another table's.
     """
     reasons = {"patient_id": "", "text": "", "note_id": None, **(also or {})}
-    insisted = {ours for ours, name in named.items() if name and ours not in may_lack}
-    columns = {
-        ours: Column(
-            (named.get(ours) or ours, *([ours] if ours in may_lack else [])),
-            f"{reason or ''} {_FIXES[ours]}".strip(),
-            required=reason is not None or ours in insisted,
-            may_hold_dates=ours == "date",
-            is_named=ours in insisted,
-        )
-        for ours, reason in reasons.items()
-    }
-    layouts = [*(_layout(name, Layout(columns)) for name in _KNOWN), Layout(columns)]
-    return _checked(open_table(given, layouts, role="notes", encoding=encoding, master=master))
+    columns = {ours: _column(ours, named.get(ours), reason, ours in may_lack) for ours, reason in reasons.items()}
+    layouts = [_export_layout(export.name, export.notes, columns) for export in known_exports() if export.notes]
+    table = open_table(given, [*layouts, Layout(columns)], role="notes", encoding=encoding, master=master)
+    _check_columns(table)
+
+    unread = [ours for ours, name in named.items() if name and ours not in columns and ours not in may_lack]
+    return replace(table, warnings=tuple(_has_no_effect(_OPTIONS[ours]) for ours in unread))
 
 
-def _layout(name: str, plain: Layout) -> Layout:
-    signs, names = _KNOWN[name]
-    wanted = {ours: theirs for ours, theirs in names.items() if ours in plain.columns or ours not in _FIXES}
-    rarely_filled = tuple(names[ours] for ours in names.keys() & {"is_error"})
-    return Layout(plain.columns, name, signs, spaces_matter="line" in names, rarely_filled=rarely_filled).also(**wanted)
+def _column(ours: str, name: str | None, reason: str | None, may_lack: bool) -> Column:
+    names = [name or ours]
+    if may_lack:
+        names.append(ours)
+    must_have_that_name = bool(name) and not may_lack
+    option = _OPTIONS[ours]
+    return Column(
+        tuple(names),
+        fix=f"{reason or ''} Name {option.content} with {option.flag}{option.hint}.".strip(),
+        required=reason is not None or must_have_that_name,
+        may_hold_dates=ours == "date",
+        is_named=must_have_that_name,
+    )
 
 
-def _checked(table: Table) -> Table:
-    if table.schema.field("text").type != pa.string():
+def _export_layout(name: str, export: NoteColumns, columns: Wanted) -> Layout:
+    # A column with no flag, such as the mark of an error, decides what a note is. So it is always read.
+    names = {ours: theirs for ours, theirs in export.names().items() if ours in columns or ours not in _OPTIONS}
+    layout = Layout(
+        columns,
+        name,
+        export.signature,
+        spaces_matter=bool(export.line),  # a line may start with the space between two words
+        rarely_filled=export.is_error[:1],
+    )
+    return layout.with_names(names)
+
+
+def _check_columns(table: Table) -> None:
+    if not table.holds_text("text"):
         raise InputError(
-            f"The column {table.names['text']!r} of {table.shown} holds no text. The notes are read from it. "
+            f"{table.describe_column('text')} holds no text. The notes are read from it. "
             "Name their column with --text-col."
         )
     if table.names["patient_id"] == table.names["text"]:
@@ -90,4 +93,7 @@ def _checked(table: Table) -> Table:
             f"The column {table.names['text']!r} was named for both the patient and the text. Ids and notes are "
             "different things. Check --patient-col and --text-col."
         )
-    return table
+
+
+def _has_no_effect(option: _Option) -> str:
+    return f"{option.flag} has no effect: nothing in this run uses {option.content}."

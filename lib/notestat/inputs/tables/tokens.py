@@ -1,5 +1,7 @@
 """Tokens that the user made or changed, as `patient_id` and `tokens`."""
 
+from typing import Any
+
 import pandas as pd
 from pyspark.sql import DataFrame
 
@@ -16,25 +18,41 @@ _SHOWN = "The tokens DataFrame"
 
 
 def select_tokens(given: object) -> DataFrame:
+    """A pandas or Spark DataFrame of tokens, checked, as a Spark DataFrame with ids as text."""
     if isinstance(given, pd.DataFrame):
-        columns = find_columns(_WANTED, [str(name) for name in given.columns], _SHOWN)
-        ids, lists = (given.iloc[:, at] for at in columns.values())
-        if not all(pd.api.types.is_list_like(words) and all(isinstance(w, str) for w in words) for words in lists):
-            raise _not_lists()
-        if ids.isna().any():
-            raise InputError(
-                "Some rows of the tokens have no patient_id. Pairs are counted by patient. Remove those rows."
-            )
-        is_float = pd.api.types.is_float_dtype(ids)
-        rows = zip(map(float if is_float else str, ids), (list(map(str, words)) for words in lists), strict=True)
-        schema = f"patient_id {'double' if is_float else 'string'}, tokens array<string>"
-        given = get_session().createDataFrame(list(rows), schema)
+        given = _to_spark(given)
     if not is_spark_frame(given):
         raise InputError(f"A {type(given).__name__} was given as the tokens. It must be a table. {_FIX}")
-    frame = select_by_place(given, find_columns(_WANTED, given.columns, _SHOWN))
+    columns = find_columns(_WANTED, given.columns, _SHOWN, is_schema=True)
+    frame = select_by_place(given, columns.places)
     if dict(frame.dtypes)["tokens"] != "array<string>":
         raise _not_lists()
-    return frame.select(as_id("patient_id", arrow_type(frame.schema["patient_id"].dataType)), "tokens")
+    id_type = arrow_type(frame.schema["patient_id"].dataType)
+    return frame.select(as_id("patient_id", id_type), "tokens")
+
+
+def _to_spark(table: pd.DataFrame) -> DataFrame:
+    header = [str(name) for name in table.columns]
+    places = find_columns(_WANTED, header, _SHOWN, is_schema=True).places
+    ids = table.iloc[:, places["patient_id"]]
+    token_lists = table.iloc[:, places["tokens"]]
+    if not all(map(_is_list_of_words, token_lists)):
+        raise _not_lists()
+    if ids.isna().any():
+        raise InputError("Some rows of the tokens have no patient_id. Pairs are counted by patient. Remove those rows.")
+
+    # Fractional ids stay numbers for now, so that 7.0 becomes the patient 7.
+    are_floats = pd.api.types.is_float_dtype(ids)
+    rows = []
+    for patient_id, words in zip(ids, token_lists, strict=True):
+        plain_id = float(patient_id) if are_floats else str(patient_id)
+        rows.append((plain_id, list(map(str, words))))
+    id_type = "double" if are_floats else "string"
+    return get_session().createDataFrame(rows, f"patient_id {id_type}, tokens array<string>")
+
+
+def _is_list_of_words(cell: Any) -> bool:
+    return pd.api.types.is_list_like(cell) and all(isinstance(word, str) for word in cell)
 
 
 def _not_lists() -> InputError:
