@@ -9,7 +9,7 @@ from notestat.cooccurrence import tables
 from notestat.cooccurrence.counts import count_by_patient
 from notestat.cooccurrence.estimates import estimate
 from notestat.cooccurrence.totals import total_up
-from notestat.schema import BREAK, COHORT_GROUPS, ONE_GROUP
+from notestat.schema import BREAK
 from notestat.text.tokenizer import Tokenizer, TokenRules
 
 
@@ -58,5 +58,5 @@ def estimates(*groups, window=2):
 
 def pmi_table(*groups, window=2, min_patients=1):
     return tables.pmi_table(
-        *estimates(*groups, window=window), COHORT_GROUPS if groups[1:] else ONE_GROUP, min_patients
+        *estimates(*groups, window=window), ("case", "control") if groups[1:] else ("all",), min_patients
     )

@@ -4,60 +4,28 @@ The names in `__all__` are the whole public interface. Every module below this o
 """
 
 from importlib import import_module as _import_module
-from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from notestat.errors import InputError
+from notestat.commands import COMMANDS as _COMMANDS
 
-if _TYPE_CHECKING:
-    from notestat.commands.code.command import code
-    from notestat.commands.cohort import cohort
-    from notestat.commands.demo import demo
-    from notestat.commands.embed.command import embed
-    from notestat.commands.inspect import inspect
-    from notestat.commands.match.command import match
-    from notestat.commands.nearest import nearest
-    from notestat.commands.pmi import pmi
-    from notestat.commands.predict.command import predict
-    from notestat.commands.reembed import reembed
-    from notestat.commands.run.command import run
-    from notestat.commands.score import score
-    from notestat.commands.similarity import similarity
-    from notestat.commands.simulate import simulate
-    from notestat.commands.tokenize import count_pairs, tokenize
-    from notestat.loading import load
-    from notestat.manifold.mlle import MLLE
-
-__all__ = [
-    "MLLE",
-    "InputError",
-    "code",
-    "cohort",
-    "count_pairs",
-    "demo",
-    "embed",
-    "inspect",
-    "load",
-    "match",
-    "nearest",
-    "pmi",
-    "predict",
-    "reembed",
-    "run",
-    "score",
-    "similarity",
-    "simulate",
-    "tokenize",
-]
-# Every other name is in the workflow of that name.
-_MODULES = {"MLLE": "manifold.mlle", "count_pairs": "commands.tokenize", "load": "loading"}
+# The module of each export. `make generated` writes their signatures to __init__.pyi.
+_MODULES = {
+    "InputError": "errors",
+    "MLLE": "manifold.mlle",
+    "count_pairs": "commands.tokenize",
+    "load": "loading",
+    **{name: f"commands.{name}" for name in _COMMANDS},
+}
+__all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> object:
     # On first use, so that a Spark worker imports only its kernels.
-    if name not in __all__:
+    if name == "__version__":
+        return _import_module("importlib.metadata").version("notestat")
+    if name not in _MODULES:
         raise AttributeError(f"module 'notestat' has no attribute {name!r}")
-    return getattr(_import_module("notestat." + _MODULES.get(name, f"commands.{name}")), name)
+    return getattr(_import_module(f"notestat.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

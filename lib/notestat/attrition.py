@@ -4,16 +4,20 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Self, SupportsInt, TypedDict
 
+_MARKS_NOTES = True
+
 
 class Exclusion(StrEnum):
     """Why a row is left out. The value is stored in run.json, and the label follows a count in a summary."""
 
     label: str
+    marks_notes: bool  # whether Spark writes it in a note's `left_out`
 
-    def __new__(cls, value: str, label: str = "") -> Self:
+    def __new__(cls, value: str, label: str = "", marks_notes: bool = False) -> Self:
         member = str.__new__(cls, value)
         member._value_ = value
         member.label = label
+        member.marks_notes = marks_notes
         return member
 
     # Lines of a file
@@ -24,21 +28,21 @@ class Exclusion(StrEnum):
     FURTHER_LINES = "further_lines", "joined to it"
 
     # Notes, as the export marks them
-    MARKED_ERROR = "marked_error", "marked as errors"
-    REPLACED = "replaced", "replaced by a later version"
-    ONLY_URL = "only_url", "given only by a url"
-    NOT_TEXT = "not_text", "not in a text format"
-    UNNUMBERED = "unnumbered", "with unnumbered lines"
-    LINES_DIFFER = "lines_differ", "with two texts for one line"
-    LINES_MISSING = "lines_missing", "with lines missing"
+    MARKED_ERROR = "marked_error", "marked as errors", _MARKS_NOTES
+    REPLACED = "replaced", "replaced by a later version", _MARKS_NOTES
+    ONLY_URL = "only_url", "given only by a url", _MARKS_NOTES
+    NOT_TEXT = "not_text", "not in a text format", _MARKS_NOTES
+    UNNUMBERED = "unnumbered", "with unnumbered lines", _MARKS_NOTES
+    LINES_DIFFER = "lines_differ", "with two texts for one line", _MARKS_NOTES
+    LINES_MISSING = "lines_missing", "with lines missing", _MARKS_NOTES
 
     # Notes, as the user selects them
-    OTHER_TYPE = "other_type", "of another type"
-    NO_DATE = "no_date", "with no date"
-    OUTSIDE_DATES = "outside_dates", "outside the dates"
-    TOO_LATE = "too_late", "not before the index date and its gap"
-    TOO_EARLY = "too_early", "older than the look-back"
-    DUPLICATE = "duplicate", "repeating a note of the same patient"
+    OTHER_TYPE = "other_type", "of another type", _MARKS_NOTES
+    NO_DATE = "no_date", "with no date", _MARKS_NOTES
+    OUTSIDE_DATES = "outside_dates", "outside the dates", _MARKS_NOTES
+    TOO_LATE = "too_late", "not before the index date and its gap", _MARKS_NOTES
+    TOO_EARLY = "too_early", "older than the look-back", _MARKS_NOTES
+    DUPLICATE = "duplicate", "repeating a note of the same patient", _MARKS_NOTES
     EMPTY = "empty", "empty"
     NO_WORDS = "no_words", "with no words"
 
@@ -73,6 +77,8 @@ class Exclusion(StrEnum):
     NOT_COVERED = "not_covered", "not covered"
     NO_MATCH = "no_match", "that matched no word"
 
+
+NOTE_EXCLUSIONS = tuple(reason for reason in Exclusion if reason.marks_notes)
 
 ExclusionCounts = Mapping[Exclusion, SupportsInt]
 

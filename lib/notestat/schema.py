@@ -11,19 +11,11 @@ Bools = NDArray[np.bool_]
 # In a run of word codes: no window or phrase reaches across this place.
 BREAK = -1
 
-# Inside the package, a group is its position in one of these.
-ONE_GROUP = ("all",)
-COHORT_GROUPS = ("case", "control")
+# The positions of a cohort's two groups.
 CASE, CONTROL = 0, 1
 
 # In the metadata of the Parquet files that `simulate` writes, so that every result from them can say so.
 SYNTHETIC = b"notestat.synthetic"
-
-# Why a note is left out as it is read. The last three are for Epic's lines, and the first two of those stop the run.
-LEFT_OUT = [
-    "marked_error", "replaced", "only_url", "not_text", "other_type", "no_date", "outside_dates", "duplicate",
-    "unnumbered", "lines_differ", "lines_missing",
-]  # fmt: skip
 
 SCORES = ["anchor_case", "anchor_control", "all_case", "all_control"]
 BASELINES = ["keyword", "tfidf", "note_count"]

@@ -8,7 +8,7 @@ import pytest
 
 import notestat
 from notestat.cli import main
-from notestat.runs.command import COMMANDS, by_position, find_command
+from notestat.commands import COMMANDS, find_command
 from notestat.spark.transfer import driver
 
 NOTES = "patient_id,text\n" + "".join(f"SECRET{k},SECRET cough and fever\n" for k in range(4))
@@ -54,7 +54,7 @@ def refusal(spark, tmp_path, monkeypatch, capfd):
         ({"flags": "--anchor gout"}, "'gout' occurs nowhere"),
         ({"flags": "--anchor heart failure"}, "needs quotes"),
         ({"flags": "--patient-col text"}, "both the patient and the text"),
-        ({"flags": "--work-dir run/work"}, "made to be passed on"),
+        ({"flags": "--work-dir run/work"}, "made to be shared"),
         ({"flags": "--window 0"}, "--window is not valid: it should be greater than or equal to 1"),
         ({"flags": "--window two"}, "--window"),
         ({"flags": "--encoding klingon"}, "--encoding is not valid"),
@@ -85,7 +85,7 @@ def test_every_keyword_is_a_flag(command, capsys):
     main([command, "--help"])
     flags = set(re.findall(r"--([a-z-]+)", capsys.readouterr().out))
     assert {name.replace("_", "-") for name in inspect.signature(getattr(notestat, command)).parameters} - flags <= set(
-        by_position(find_command(command).settings)
+        find_command(command).settings.positional()
     )
 
 

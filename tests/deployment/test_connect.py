@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import notestat
-from notestat.runs.command import COMMANDS, find_command
+from notestat.commands import COMMANDS, find_command
 from tests.processes import BIN, ROOT, SUBMIT, assert_same_tables, free_port, listening, run, started, wait_for
 
 pytestmark = pytest.mark.deployment

@@ -1,6 +1,7 @@
 """The command line: flags in, a summary out."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -10,30 +11,49 @@ from cyclopts import CycloptsError, UnusedCliTokensError
 from notestat.cli.app import build_app
 from notestat.cli.interrupts import stopping_spark
 from notestat.errors import InputError, RunError
+from notestat.runs.error_log import format_failure, log_failure, where_logged
 from notestat.spark.failures import describe
+
+_FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):  # a finished run must not fail on printing "Ménière"
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        arguments = sys.argv[1:] if arguments is None else arguments
         with stopping_spark():
             build_app(arguments)(arguments, exit_on_error=False, print_error=False)
+    except BrokenPipeError:
+        _stop_printing()
     except UnusedCliTokensError as error:
-        _fail(2, f"{error} A phrase, a pattern or a path with spaces needs quotes, and each anchor its own --anchor.")
+        hint = "A phrase, a pattern or a path with spaces needs quotes, and each anchor its own --anchor."
+        _fail(_BAD_INPUT, f"{error} {hint}")
     except CycloptsError as error:
-        _fail(2, f"{error} See --help.")
-    except InputError as error:
-        _fail(2, str(error))
-    except RunError as error:
-        _fail(1, str(error))
+        _fail(_BAD_INPUT, f"{error} See --help.")
     except KeyboardInterrupt:
-        _fail(130, "Interrupted. The same command will take up the finished stages.")
+        _fail(_INTERRUPTED, "Interrupted. The same command will take up the finished stages.")
     except Exception as error:
-        _fail(1, f"A fault in notestat ({describe(error)}). Its text is withheld, since it can quote a note.")
+        _report(error, is_debugging="--debug" in arguments)
+
+
+def _stop_printing() -> None:
+    """The reader of our output, such as `head`, has gone. Python would complain again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _report(error: Exception, *, is_debugging: bool) -> NoReturn:
+    if is_debugging:
+        print(format_failure(error, with_text=True), file=sys.stderr)
+    if isinstance(error, InputError):
+        _fail(_BAD_INPUT, str(error))
+    log_failure(error, None, with_text=is_debugging)  # for one that came before or after the run
+    if isinstance(error, RunError):
+        _fail(_FAILED, f"{error} {where_logged(error)}")
+    withheld = "" if is_debugging else " Its text is withheld, since it can quote a note; --debug shows it."
+    _fail(_FAILED, f"A fault in notestat ({describe(error)}).{withheld} {where_logged(error)}")
 
 
 def _fail(status: int, message: str) -> NoReturn:
-    print(f"notestat: {message}", file=sys.stderr)
+    print(f"notestat: {message.rstrip()}", file=sys.stderr)
     sys.exit(status)

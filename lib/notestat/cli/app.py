@@ -2,30 +2,18 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from functools import reduce
 from importlib.metadata import version
-from typing import Annotated, Any
+from operator import or_
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
-from cyclopts import App, Parameter
-from pydantic.fields import FieldInfo
+from cyclopts import App, Group, Parameter
 
-from notestat.runs.command import COMMANDS, Command, by_position, find_command, flag, in_order
-
-_METAVARS = {
-    **dict.fromkeys(["out", "work_dir", "model"], "DIR"),
-    **dict.fromkeys(["cohort", "admissions", "diagnoses", "notes", "pairs", "test", "validation"], "FILE"),
-    **dict.fromkeys(["vectors", "stop_words", "exclude_words"], "FILE"),
-    **dict.fromkeys(["covariates", "categorical", "term_cols", "sentence_cols"], "A,B"),
-    **dict.fromkeys(["since", "until"], "DAY"),
-    "master": "URL",
-    "pretrained": "NAME",
-    "anchor": "TERM",
-    "subgroup": "COLUMN=VALUE",
-}
-_REQUIRED = inspect.Parameter.empty
-# Any other command's result would be lost without a folder.
-_DEFAULT_OUT = {"demo": "runs/demo", "run": None}
-# What is a path or an object in Python is a path here.
-_AS_TYPED: dict[object, object] = {Any: str | None, list[Any]: list[str]}
+from notestat.commands import COMMANDS, find_command
+from notestat.runs.command import REQUIRED, Command, Topic
+from notestat.runs.options import Metavar, Negatable, find_mark
+from notestat.runs.settings import flag
 
 
 def build_app(arguments: Sequence[str]) -> App:
@@ -37,45 +25,62 @@ def build_app(arguments: Sequence[str]) -> App:
         result_action="return_none",
         suppress_keyboard_interrupt=False,
     )
+    groups = {topic: Group(topic.value, sort_key=place) for place, topic in enumerate(Topic)}
     # A command is spared the others' imports.
-    for place, name in enumerate([name for name in arguments[:1] if name in COMMANDS] or COMMANDS):
-        app.command(_runner(name, find_command(name)), name=name, sort_key=place)
+    names = [arguments[0]] if arguments and arguments[0] in COMMANDS else COMMANDS
+    for name in names:
+        command = find_command(name)
+        app.command(_printing_summary(command), name=name, group=groups[command.topic])
     return app
 
 
-def _runner(name: str, command: Command) -> Callable[..., None]:
-    fields, inputs = command.settings.model_fields, by_position(command.settings)
-    defaults = {key: _REQUIRED if field.is_required() else field.default for key, field in fields.items()}
-    defaults["out"] = _DEFAULT_OUT.get(name, _REQUIRED)
-    parameters = {
-        key: _parameter(key, fields[key], defaults[key], is_input=key in inputs) for key in in_order(command.settings)
-    }
+def _printing_summary(command: Command) -> Callable[..., None]:
+    """The function that cyclopts calls. It makes the flags from that function's signature."""
+    parameters = {name: _parameter(command, name) for name in command.settings.offered()}
     signature = inspect.Signature(list(parameters.values()))
 
-    def run(*args: Any, **options: Any) -> None:
-        given = signature.bind(*args, **options)
-        given.apply_defaults()
-        print(command.function(**given.arguments).summary())
+    def run(*arguments: Any, **options: Any) -> None:
+        # Defaults are not passed on, so that the command can tell what the user chose.
+        given = signature.bind(*arguments, **options).arguments
+        if "out" in parameters:
+            given.setdefault("out", command.default_out)
+        print(command.function(**given).summary(), flush=True)
 
     run.__doc__ = (command.function.__doc__ or "").splitlines()[0]
-    run.__signature__ = signature  # type: ignore[attr-defined]
-    run.__annotations__ = {option: parameter.annotation for option, parameter in parameters.items()}
+    run.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
+    vars(run).update(__signature__=signature)
     return run
 
 
-def _parameter(name: str, field: FieldInfo, default: object, *, is_input: bool) -> inspect.Parameter:
-    shown = Parameter(
-        name=name.upper() if is_input else flag(name),
+def _parameter(command: Command, name: str) -> inspect.Parameter:
+    field = command.settings.model_fields[name]
+    is_positional = name in command.settings.positional()
+    default = REQUIRED if field.is_required() else field.default
+    if name == "out":
+        default = command.default_out
+    metavar = None if is_positional else find_mark(field, Metavar)
+    has_negative = default is True or find_mark(field, Negatable)
+    in_help = Parameter(
+        name=name.upper() if is_positional else flag(name),
         help=field.description,
-        negative=None if default is True else (),
+        negative=None if has_negative else (),
         show_default=default is not False and default not in (None, []),
-        metavar=None
-        if is_input or field.annotation is bool
-        else _METAVARS.get(name, "NAME" if name.endswith("_col") else None),
+        metavar=metavar.text if metavar else None,
     )
-    return inspect.Parameter(
-        name,
-        inspect.Parameter.POSITIONAL_ONLY if is_input else inspect.Parameter.KEYWORD_ONLY,
-        default=default,
-        annotation=Annotated[_AS_TYPED.get(field.annotation, field.annotation), shown],
-    )
+    kind = inspect.Parameter.POSITIONAL_ONLY if is_positional else inspect.Parameter.KEYWORD_ONLY
+    annotation = _as_typed(field.annotation)
+    if default is None:
+        annotation |= None
+    return inspect.Parameter(name, kind, default=default, annotation=Annotated[annotation, in_help])
+
+
+def _as_typed(annotation: Any) -> Any:
+    """The type without its marks. What is a path or a DataFrame in Python is a path here."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _as_typed(arguments[0])
+    if origin in (Union, UnionType):
+        return reduce(or_, map(_as_typed, arguments))
+    if origin is list:
+        return list[_as_typed(arguments[0])]  # type: ignore[misc]
+    return str if annotation is Any else annotation

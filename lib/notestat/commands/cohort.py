@@ -21,12 +21,15 @@ from notestat.inputs.tables.diagnoses import (
     open_diagnoses,
     stated_system,
 )
+from notestat.pipeline import accounts
 from notestat.pipeline import diagnoses as diagnosed
 from notestat.pipeline import notes as intake
 from notestat.report.data.summary import cohort_summary
-from notestat.runs.command import command, flag
-from notestat.runs.run import Result, flow, start_run
-from notestat.runs.settings import Names, NotesOptions, TableGiven
+from notestat.runs.command import Topic, command
+from notestat.runs.options import Names, TableGiven
+from notestat.runs.result import Result
+from notestat.runs.run import flow, start_run_old
+from notestat.runs.settings import NotesOptions, flag
 from notestat.runs.staging import check_cluster, session_for
 from notestat.store.location import Location
 from notestat.store.run_folder import Record, read_table
@@ -86,7 +89,7 @@ def open_inputs(settings: CohortSettings) -> tuple[Table, Table | None, Table | 
     notes = None
     if settings.notes is not None:
         also = {} if "date" in table.names else dict.fromkeys(["date", "encounter_id"])
-        notes = intake.open_notes_of(settings, may_lack=found, **also)
+        notes = intake.open_notes_of(settings, may_lack=found, also=also)
     for ours, name in named.items():
         if name and ours not in found and not (notes and ours in notes.names):
             raise InputError(
@@ -102,11 +105,11 @@ def open_inputs(settings: CohortSettings) -> tuple[Table, Table | None, Table | 
     return table, notes, open_admissions(settings.admissions, **reading)
 
 
-@command(CohortSettings, check=open_inputs)
+@command(CohortSettings, Topic.DATA, check=open_inputs)
 def cohort(settings: CohortSettings) -> CohortResult:
     """Build a cohort of cases and controls, with index dates, from diagnosis codes."""
     table, note_table, admission_table = tables = open_inputs(settings)
-    with start_run(settings, [_COHORT], intake.locations(*tables)) as run:
+    with start_run_old(settings, [_COHORT], intake.locations(*tables)) as run:
         check_cluster(run, settings.master, *tables)
         staged = stage_table(table, run.stages, "diagnoses")
         admissions = (
@@ -114,7 +117,7 @@ def cohort(settings: CohortSettings) -> CohortResult:
         )
         diagnoses = diagnosed.load_diagnoses(run, table, staged.frame(session_for(run, settings.master, *tables)))
         roles, matched, warnings = _match(settings, diagnoses)
-        notes = intake.load_notes(run, settings, note_table) if note_table else None
+        notes = intake.load_notes(run, settings, note_table, other_tables=tables) if note_table else None
         frame, dates_from = diagnosed.dated(run, diagnoses, admissions, notes, settings.date_order)
         inputs = [[each and each.fingerprint for each in tables], notes and notes.fingerprint, settings.date_order]
         patients = diagnosed.by_patient(run, frame, roles, notes, inputs)
@@ -130,7 +133,7 @@ def cohort(settings: CohortSettings) -> CohortResult:
                 "patients": flow(len(patients), **groups.left_out),
                 "skipped_lines": {"diagnoses": staged.skipped_lines},
             },
-            notes=notes and intake.note_flows(notes),
+            notes=notes and accounts.note_attrition(notes),
             codes=matched,
             groups={"case": len(cases), "control": len(controls), "undiagnosed": int((~controls.has_rows).sum())},
             dates_from=dates_from if "index_day" in chosen else None,

@@ -3,13 +3,13 @@
 from notestat.commands.predict.command import PredictResult
 from notestat.commands.run.command import run_jobs
 from notestat.commands.run.study_plan import plan
-from notestat.runs.command import command
+from notestat.runs.command import Topic, command
 from notestat.runs.settings import SparkOptions
 from notestat.store.location import Location
 from notestat.store.run_folder import read_record
 
 
-@command(SparkOptions)
+@command(SparkOptions, Topic.START, is_step=False, default_out="runs/demo")
 def demo(settings: SparkOptions) -> PredictResult:
     """Simulate a cohort with and without diabetes, run pmi and predict on it, and write their reports."""
     study = {

@@ -8,14 +8,19 @@ from typing import ClassVar
 
 from pyspark.sql import functions as F
 
+from notestat.attrition import Exclusion
 from notestat.errors import InputError
-from notestat.inputs.tables.note_types import showable_types
+from notestat.inputs.tables.note_types import shareable_types
+from notestat.pipeline import accounts
 from notestat.pipeline import notes as intake
+from notestat.pipeline.dates import with_days
+from notestat.pipeline.selection import note_types
 from notestat.report.data.summary import inspect_summary
-from notestat.runs.command import command, flag
-from notestat.runs.run import Result, Run, start_run
-from notestat.runs.settings import NotesOptions
-from notestat.runs.staging import spark_stage, with_days
+from notestat.runs.command import Topic, command
+from notestat.runs.result import Result
+from notestat.runs.run import Run, start_run_old
+from notestat.runs.settings import NotesOptions, flag
+from notestat.runs.staging import spark_stage
 from notestat.spark.transfer import driver
 from notestat.store.location import Location
 from notestat.store.run_folder import Record
@@ -35,21 +40,22 @@ class InspectResult(Result):
         return inspect_summary(self.record)
 
 
-@command(InspectSettings)
+@command(InspectSettings, Topic.DATA, is_step=False)
 def inspect(settings: InspectSettings) -> InspectResult:
     """Take a quick look at notes before a long run. It shows no note text."""
-    table = intake.open_notes_of(settings, date=None, note_type=None, encounter_id=None)
-    with start_run(settings, []) as run:
+    table = intake.open_notes_of(settings, also=dict.fromkeys(["date", "note_type", "encounter_id"]))
+    with start_run_old(settings, []) as run:
         notes = intake.load_notes(run, settings, table)
-        census = notes.census
+        census = notes.counts
         dates, doubts = _dates(run, settings, notes)
         record = run.record(
             "inspect",
             source=table.shown,
             columns=table.names,
-            counts=intake.note_flows(notes, empty=census.count("blank")) | intake.patient_flows(notes),
-            spread=census.spread(0),
-            longest_note_bytes=int(census.kinds.longest.max()),
+            counts=accounts.note_attrition(notes, {Exclusion.EMPTY: census.rows.blank.sum()})
+            | accounts.patient_attrition(notes),
+            spread=census.spreads()[0],
+            longest_note_bytes=int(census.rows.longest.max()),
             dates=dates,
             note_types=_types(run, notes) if "note_type" in table.names else None,
             warnings=census.warnings() + doubts,
@@ -60,10 +66,10 @@ def inspect(settings: InspectSettings) -> InspectResult:
 
 def _dates(run: Run, settings: NotesOptions, notes: intake.Notes) -> tuple[Record | None, list[str]]:
     """Dates that cannot be read are worth knowing of, and stop no command that does not need them."""
-    if "date" not in notes.census.notes.names:
+    if "date" not in notes.table.names:
         return None, []
     try:
-        dated = with_days(run, notes.frame, notes.census.notes, settings.date_order, notes.fingerprint)
+        dated = with_days(run, notes.frame, notes.table, settings.date_order, notes.fingerprint)
     except InputError as error:
         return None, [str(error)]
     ends = [F.min("day").alias("first"), F.max("day").alias("last"), F.count("day").alias("n")]
@@ -74,14 +80,14 @@ def _dates(run: Run, settings: NotesOptions, notes: intake.Notes) -> tuple[Recor
 
 
 def _types(run: Run, notes: intake.Notes) -> Record:
-    types = intake.note_types(run, notes.frame, notes.fingerprint)
-    shown = showable_types(types, notes.census.notes)[:_MAX_TYPES]
+    types = note_types(run, notes.frame, notes.fingerprint)
+    shown = shareable_types(types, run.settings.min_cell_size)[:_MAX_TYPES]
     counts = dict(zip(shown.note_type, map(int, shown.n_notes), strict=True))
     return {"shown": counts, "other_notes": notes.n_notes - sum(counts.values())}
 
 
 def _next_command(settings: InspectSettings) -> str:
-    given = settings.model_dump(exclude_defaults=True, exclude={"notes", "quiet", "master"})
+    given = settings.model_dump(exclude_defaults=True, exclude={"notes", "quiet", "master", "debug"})
     if not isinstance(settings.notes, str | os.PathLike):
         return f"notestat.pmi({', '.join(['notes', *(f'{name}={value!r}' for name, value in given.items())])})"
     words = ["notestat", "pmi", str(Location.parse(settings.notes))]

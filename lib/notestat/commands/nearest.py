@@ -11,11 +11,12 @@ from pydantic import Field
 
 from notestat.errors import InputError
 from notestat.inputs.sources import existing
-from notestat.pipeline.vectors import FolderGiven, open_vectors, reading_of, rules_of
+from notestat.pipeline.vectors import open_vectors, reading_of, rules_of
 from notestat.report.vectors.summary import nearest_summary
-from notestat.runs.command import command
-from notestat.runs.run import Result
-from notestat.runs.settings import Encoding, Options
+from notestat.runs.command import Topic, command
+from notestat.runs.options import Encoding, FolderGiven
+from notestat.runs.result import Result
+from notestat.runs.settings import Options
 from notestat.store.location import Location
 from notestat.store.run_folder import Record, read_record, read_table
 from notestat.text.tokenizer import Tokenizer, TokenRules
@@ -42,7 +43,7 @@ class NearestResult(Result):
         return nearest_summary(self.record, self.folder, self.neighbors)
 
 
-@command(NearestSettings)
+@command(NearestSettings, Topic.VECTORS, is_step=False)
 def nearest(settings: NearestSettings) -> NearestResult:
     """Show a word's neighbours: by the cosine of their vectors, or by their PMI with it."""
     place = existing(settings.vectors, "vectors")

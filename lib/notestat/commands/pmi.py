@@ -1,87 +1,121 @@
 """`notestat pmi`."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, cast
 
 import pandas as pd
 from pydantic import Field
 
+from notestat.attrition import Exclusion
+from notestat.inputs.columns import same_name
 from notestat.inputs.table import Table
-from notestat.inputs.tables.cohort import open_cohort
-from notestat.pipeline import notes as intake
-from notestat.pipeline import tokens as steps
+from notestat.inputs.tables.note_checks import check_group_sizes
+from notestat.pipeline import tokens
+from notestat.pipeline.accounts import patient_attrition
 from notestat.pipeline.anchor import check_anchor_occurs
-from notestat.pipeline.pairs import PAIR_TABLES, estimate_pairs
+from notestat.pipeline.cohort import Sample, open_sample
+from notestat.pipeline.notes import load_notes, open_notes_of
+from notestat.pipeline.pairs import Pairs, estimate_pairs
 from notestat.report.pmi.page import pmi_page
+from notestat.report.pmi.record import PmiRecord
 from notestat.report.pmi.summary import pmi_summary
-from notestat.runs.command import command
-from notestat.runs.run import Result, start_run
-from notestat.runs.settings import CorpusOptions, LabelOptions, TableGiven, Terms
-from notestat.store.location import Location
-from notestat.store.run_folder import REPORT, Record, read_table
+from notestat.runs.command import Topic, command
+from notestat.runs.options import AnchorTerms, TableGiven
+from notestat.runs.result import Result, Stored
+from notestat.runs.run import Run, start_run
+from notestat.runs.settings import CohortOptions, CorpusOptions, PeriodOptions
+from notestat.store.run_folder import REPORT
 from notestat.text.anchors import Anchor
 
 
-class PmiSettings(LabelOptions, CorpusOptions):
+class PmiSettings(CohortOptions, PeriodOptions, CorpusOptions):
     cohort: TableGiven = Field(None, description="A table of patient ids and labels, to compare cases with controls.")
-    anchor: Terms = Field(
+    anchor: AnchorTerms = Field(
         [], description="A word or phrase whose largest and smallest PMIs are shown. Several are synonyms."
     )
+    index_dates: bool = Field(False, description="Use only the notes before each patient's index date in the cohort.")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PmiResult(Result):
     """The run folder's tables. The contrasts are None without a cohort, and `anchor` is None without an anchor."""
 
-    vocabulary: pd.DataFrame
-    pmi: pd.DataFrame
-    contrast: pd.DataFrame | None = None
-    word_contrast: pd.DataFrame | None = None
-    anchor: pd.DataFrame | None = None
+    record: PmiRecord
+    vocabulary: Annotated[pd.DataFrame, Stored("vocabulary.parquet")]
+    pmi: Annotated[pd.DataFrame, Stored("pmi.parquet")]
+    contrast: Annotated[pd.DataFrame | None, Stored("contrast.parquet")] = None
+    word_contrast: Annotated[pd.DataFrame | None, Stored("word_contrast.parquet")] = None
+    anchor: Annotated[pd.DataFrame | None, Stored("anchor.parquet")] = None
 
-    @classmethod
-    def _load(cls, folder: Location, record: Record) -> Self:
-        return cls(str(folder), record, *(read_table(folder, record, f"{name}.parquet") for name in PAIR_TABLES))
+    _other_files = (REPORT,)
 
     def summary(self) -> str:
         return pmi_summary(self.record, self.folder, self.contrast, self.word_contrast, self.anchor)
 
 
 def open_inputs(settings: PmiSettings) -> tuple[Table, Table | None]:
-    notes = intake.open_notes_of(settings)
+    """The notes and any cohort."""
     if settings.cohort is None:
-        return notes, None
-    return notes, open_cohort(
-        settings.cohort, notes=notes, **settings.model_dump(include={"label_col", "encoding", "master"})
-    )
+        return open_notes_of(settings), None
+    return open_sample(settings)
 
 
-@command(PmiSettings, check=open_inputs)
+@command(PmiSettings, Topic.PAIRS, check=open_inputs)
 def pmi(settings: PmiSettings) -> PmiResult:
     """Estimate the PMI of every pair of words, with standard errors clustered by patient."""
-    (table, cohort), rules = open_inputs(settings), steps.token_rules(settings)
+    table, cohort = open_inputs(settings)
+    rules = tokens.token_rules(settings)
     anchor = Anchor.parse(settings.anchor, rules) if settings.anchor else None
-    names = [REPORT, *(f"{name}.parquet" for name in PAIR_TABLES)]
 
-    with start_run(settings, names, intake.locations(table, cohort)) as run:
-        notes = intake.load_notes(run, settings, table, cohort)
-        census = notes.census
-        census.check_groups()
-        corpus = steps.tokenize_corpus(run, notes, rules, anchor)
+    with start_run(settings, PmiResult) as run:
+        notes = load_notes(run, settings, table, cohort)
+        check_group_sizes(notes.counts)
+        run.warn(*notes.counts.warnings())
+        _warn_of_unused_index_dates(run, settings, cohort)
+        sample = None
+        if notes.selection.period:
+            sample = Sample.of(run, notes).before_index_dates(run, settings.date_order)
+            notes = sample.notes
+
+        corpus = tokens.tokenize_corpus(run, notes, rules, anchor)
         if anchor:
-            check_anchor_occurs(run, corpus, anchor, settings.min_patients)
-        pairs = estimate_pairs(run, settings, corpus, steps.choose_vocabulary(run, corpus, settings.vocab_size), anchor)
+            check_anchor_occurs(run, corpus, anchor)
+        frequent = tokens.choose_vocabulary(run, corpus, settings.vocab_size)
+        pairs = estimate_pairs(run, settings, corpus, frequent, anchor)
 
-        no_pairs = census.count("patients", "notes > 0 and group >= 0") - pairs.found.groups.patients_with_pairs.sum()
-        counts = steps.add_tallies([corpus], pairs.found.words.n_tokens.sum())
-        record = run.record(
-            "pmi",
-            counts=counts | intake.patient_flows(notes, no_pairs=no_pairs) | pairs.counts(settings.min_patients),
-            groups=pairs.groups({name: census.spread(group) for group, name in enumerate(census.group_names)}),
-            warnings=census.warnings(),
-            **({"anchor": pairs.anchor} if anchor else {}),
+        record = _record(run, corpus, sample, pairs)
+        run.write_report(pmi_page(record, pairs.tables))
+        return run.finish(PmiResult, record, pairs.tables)
+
+
+def _warn_of_unused_index_dates(run: Run, settings: PmiSettings, cohort: Table | None) -> None:
+    if cohort is None:
+        run.warn_unused("gap_days", "lookback_days", because="there is no --cohort")
+    elif settings.index_dates and "index_date" not in cohort.names:
+        run.warn_unused("index_dates", because="the cohort has no column index_date")
+    elif any(same_name(column, "index_date") for column in cohort.unused_columns):
+        run.warn(
+            "The cohort's index dates were not used, so notes written after them count too. To use only earlier "
+            "notes, as predict does, pass --index-dates."
         )
-        for name, made in pairs.tables.items():
-            run.writer.write_table(f"{name}.parquet", made)
-        run.writer.write_text(REPORT, pmi_page(record, pairs.tables))
-        return PmiResult(str(run.writer.folder), run.writer.finish(record), **pairs.tables)
+
+
+def _record(run: Run, corpus: tokens.Corpus, sample: Sample | None, pairs: Pairs) -> PmiRecord:
+    """`sample` is there where index dates were used."""
+    notes = corpus.notes
+    n_patients = len(sample.patients) if sample else notes.counts.analysed.patients.sum()
+    without_pairs = {Exclusion.NO_PAIRS: n_patients - pairs.estimates.groups.patients_with_pairs.sum()}
+    n_tokens = pairs.estimates.words.n_tokens.sum()
+    counts = tokens.token_attrition([corpus], n_tokens, sample.notes_left_out if sample else {})
+    counts |= patient_attrition(notes, sample.patients_left_out if sample else {}, without_pairs)
+    counts |= pairs.attrition(run.settings.min_cell_size)
+    spreads = sample.spreads(sample.patients) if sample else notes.counts.spreads()
+
+    record = cast(PmiRecord, run.base_record("pmi"))
+    record["counts"] = counts
+    record["groups"] = pairs.group_records(spreads)
+    if pairs.anchor:
+        record["anchor"] = pairs.anchor
+    if notes.selection.period:
+        record["period"] = notes.selection.period.model_dump()
+    return record

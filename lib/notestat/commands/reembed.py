@@ -10,11 +10,12 @@ from notestat.errors import InputError
 from notestat.inputs.sources import existing
 from notestat.manifold import linear
 from notestat.manifold.mlle import MLLE, Distance, Placement, distinct_rows
-from notestat.pipeline.vectors import FolderGiven, VectorsResult, open_vectors, write_vector_set
+from notestat.pipeline.vectors import VectorsResult, open_vectors, write_vector_set
 from notestat.report.vectors.summary import reembed_summary
-from notestat.runs.command import command
-from notestat.runs.run import Run, flow, start_run
-from notestat.runs.settings import Encoding, RunOptions
+from notestat.runs.command import Topic, command
+from notestat.runs.options import Encoding, FolderGiven
+from notestat.runs.run import Run, flow, start_run_old
+from notestat.runs.settings import RunOptions
 from notestat.schema import Floats, Singles
 from notestat.store.run_folder import Record
 from notestat.store.vector_file import VECTORS
@@ -69,11 +70,11 @@ def check_neighbours(settings: ReembedSettings, dim: int | None = None, n_distin
         )
 
 
-@command(ReembedSettings, check=check_neighbours)
+@command(ReembedSettings, Topic.VECTORS, check=check_neighbours)
 def reembed(settings: ReembedSettings) -> ReembedResult:
     """Fit MLLE, or a linear baseline, on a window of the vocabulary, and place every word by it."""
     check_neighbours(settings)
-    with start_run(settings, [VECTORS], [existing(settings.vectors, "vectors")]) as run:
+    with start_run_old(settings, [VECTORS], [existing(settings.vectors, "vectors")]) as run:
         with run.progress.step("Reading the vectors"):
             source = open_vectors(settings.vectors, settings.encoding)
         old = source.vectors

@@ -6,8 +6,11 @@ from typing import Self
 import pandas as pd
 from pydantic import Field
 
+from notestat.attrition import Exclusion
 from notestat.errors import InputError
 from notestat.inputs.table import Table
+from notestat.note_selection import NoteSelection
+from notestat.pipeline import accounts
 from notestat.pipeline import notes as intake
 from notestat.pipeline import scores as scoring
 from notestat.pipeline import tokens as steps
@@ -16,9 +19,11 @@ from notestat.prediction import evaluation, saved
 from notestat.prediction.model import Method, Model
 from notestat.report.prediction.page import validation_page
 from notestat.report.prediction.summary import score_summary
-from notestat.runs.command import command
-from notestat.runs.run import Result, Run, start_run
-from notestat.runs.settings import NotesOptions, PathText, SampleOptions, TableGiven
+from notestat.runs.command import Topic, command
+from notestat.runs.options import ModelGiven, TableGiven
+from notestat.runs.result import Result
+from notestat.runs.run import Run, start_run_old
+from notestat.runs.settings import NotesOptions, SampleOptions
 from notestat.store.location import Location
 from notestat.store.model_folder import find_model
 from notestat.store.run_folder import REPORT, Record, read_table
@@ -27,7 +32,7 @@ _NO_GAP: Record = {"gap_days": 0, "lookback_days": None}
 
 
 class ScoreSettings(SampleOptions, NotesOptions):
-    model: PathText = Field(description="The run folder of a predict.")
+    model: ModelGiven = Field(description="The run folder of a predict.")
     cohort: TableGiven = Field(
         None, description="A table of the patients to score: with labels, to validate the model; with its covariates."
     )
@@ -72,17 +77,18 @@ def open_inputs(settings: ScoreSettings) -> tuple[Location, Model, Table, Table 
     return folder, model, *open_sample(settings, names, fix, needed=needed, needs_label=needs_label)
 
 
-@command(ScoreSettings, check=open_inputs)
+@command(ScoreSettings, Topic.PAIRS, check=open_inputs)
 def score(settings: ScoreSettings) -> ScoreResult:
     """Apply a saved model to new notes, with no refit. With labels, this is an external validation."""
     folder, model, table, cohort = open_inputs(settings)
     reading, has_labels = model.reading, cohort is not None and "label" in cohort.names
     period = (reading.period or _NO_GAP) if cohort and "index_date" in cohort.names else None
 
-    with start_run(
+    with start_run_old(
         settings, [REPORT, *scoring.SCORING_FILES.values()], [folder, *intake.locations(table, cohort)]
     ) as run:
-        notes = intake.load_notes(run, settings, table, cohort)
+        training = NoteSelection.model_validate({"period": reading.period})
+        notes = intake.load_notes(run, settings, table, cohort, training=training)
         sample = _sample(run, settings, notes, period) if cohort else None
         kinds = {coding.name: coding.kind for coding in model.terms.codings}
         covariates = sample.read_covariates(settings, kinds) if sample else pd.DataFrame()
@@ -96,15 +102,13 @@ def score(settings: ScoreSettings) -> ScoreResult:
         covariates = covariates.reindex(scored.index)
         log_odds = model.log_odds(scored, covariates)
         tables = scoring.patient_tables(model, patients, log_odds)
-        warnings = notes.census.warnings() + scoring.coverage_warnings(model, corpus, measures)
-        if reading.period and not period:
-            warnings.append("The model learnt from notes before an index date. Here there is none, so all notes count.")
+        warnings = notes.counts.warnings() + scoring.coverage_warnings(model, corpus, measures)
         if has_labels:
             tables |= _validate(settings, model, table, scored, log_odds)
             warnings += scoring.size_warnings(scored.label, "cohort")
         record = run.record(
             "score",
-            counts=sample.counts([corpus], measures) if sample else _counts(corpus, measures),
+            counts=scoring.sample_counts(sample, [corpus], measures) if sample else _counts(corpus, measures),
             **_about_model(model, covariates, log_odds),
             split={"all": {"case": int(scored.label.sum()), "control": int((scored.label == 0).sum())}}
             if has_labels
@@ -121,7 +125,7 @@ def score(settings: ScoreSettings) -> ScoreResult:
 
 def _sample(run: Run, settings: ScoreSettings, notes: intake.Notes, period: Record | None) -> Sample:
     sample = Sample.of(run, notes)
-    return sample.before_index_dates(run, period, settings.date_order) if period else sample
+    return sample.before_index_dates(run, settings.date_order)
 
 
 def _validate(
@@ -142,7 +146,9 @@ def _validate(
 
 def _counts(corpus: steps.Corpus, measures: pd.DataFrame) -> Record:
     no_score = (measures.n_tokens == 0).sum()
-    return steps.add_tallies([corpus], measures.n_tokens.sum()) | intake.patient_flows(corpus.notes, no_score=no_score)
+    return steps.token_attrition([corpus], measures.n_tokens.sum()) | accounts.patient_attrition(
+        corpus.notes, {Exclusion.NO_SCORE: no_score}
+    )
 
 
 def _about_model(model: Model, covariates: pd.DataFrame, log_odds: pd.DataFrame) -> Record:

@@ -14,14 +14,15 @@ from notestat.inputs.cells import Decimal
 from notestat.inputs.sources import existing
 from notestat.inputs.tables.word_pairs import WordPairs, read_word_pairs
 from notestat.neural.extras import check_extras
-from notestat.pipeline.networks import EncoderName
-from notestat.pipeline.vectors import FolderGiven, Several, VectorSet, encode_terms, open_vectors
+from notestat.pipeline.vectors import VectorSet, encode_terms, open_vectors
 from notestat.report.vectors.findings import Similarities, before_and_after
 from notestat.report.vectors.page import similarity_page
 from notestat.report.vectors.summary import similarity_summary
-from notestat.runs.command import command
-from notestat.runs.run import Result, flow, start_run
-from notestat.runs.settings import Encoding, PathText, RunOptions, TwoNames
+from notestat.runs.command import Topic, command
+from notestat.runs.options import EncoderName, Encoding, FolderGiven, InputFile, Several, TwoNames
+from notestat.runs.result import Result
+from notestat.runs.run import flow, start_run_old
+from notestat.runs.settings import RunOptions
 from notestat.schema import METRIC_COLUMNS, Floats
 from notestat.store.location import Location
 from notestat.store.run_folder import REPORT, Record, read_table
@@ -45,7 +46,7 @@ class SimilaritySettings(RunOptions):
     vectors: Annotated[list[FolderGiven], Several] = Field(
         [], description="One or more files of vectors, or run folders."
     )
-    pairs: Annotated[list[PathText], Several] = Field(
+    pairs: Annotated[list[InputFile], Several] = Field(
         min_length=1, description="A file of pairs of terms, each with a score. Repeat the flag for several."
     )
     pretrained: Annotated[list[EncoderName], Several] = Field(
@@ -101,14 +102,14 @@ def open_pairs(settings: SimilaritySettings) -> dict[str, WordPairs]:
     return {name: read_word_pairs(file, **choices) for name, file in zip(_short_names(files), files, strict=True)}
 
 
-@command(SimilaritySettings, check=open_pairs)
+@command(SimilaritySettings, Topic.VECTORS, check=open_pairs)
 def similarity(settings: SimilaritySettings) -> SimilarityResult:
     """Correlate the cosines of pairs of terms with people's scores, and compare sets of vectors by that."""
     datasets, places = open_pairs(settings), [existing(path, "vectors") for path in settings.vectors]
     paths = dict(zip(_short_names(places) if places else [], settings.vectors, strict=True))
     pairs = pd.concat([own.pairs.assign(dataset=name) for name, own in datasets.items()], ignore_index=True)
     pairs = pairs[["dataset", *_TERMS, "score"]]
-    with start_run(settings, [REPORT, *_FILES.values()], [*places, *map(Location.parse, settings.pairs)]) as run:
+    with start_run_old(settings, [REPORT, *_FILES.values()], [*places, *map(Location.parse, settings.pairs)]) as run:
         candidates = pairs[pairs.dataset == next(iter(datasets))].astype({"score": float})
         candidates = candidates.nlargest(_MAX_CANDIDATES, "score").query("term_1 != term_2")
         measured = {}

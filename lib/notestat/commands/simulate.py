@@ -9,8 +9,9 @@ import pyarrow.parquet as pq
 from pydantic import Field, model_validator
 
 from notestat.report.pmi.summary import simulate_summary
-from notestat.runs.command import command
-from notestat.runs.run import Result, start_run
+from notestat.runs.command import Topic, command
+from notestat.runs.result import Result
+from notestat.runs.run import start_run_old
 from notestat.runs.settings import RunOptions
 from notestat.schema import SYNTHETIC
 from notestat.simulation.notes import write_notes
@@ -71,11 +72,11 @@ class SimulateResult(Result):
         return simulate_summary(self.record, self.folder)
 
 
-@command(SimulateSettings)
+@command(SimulateSettings, Topic.START)
 def simulate(settings: SimulateSettings) -> SimulateResult:
     """Write a synthetic cohort with and without type 2 diabetes, and its notes."""
     cohort = settings.model_dump(include={"n_patients", "n_notes", "case_share", "seed"})
-    with start_run(settings, [_NOTES, _COHORT]) as run, run.progress.step("Writing synthetic notes"):
+    with start_run_old(settings, [_NOTES, _COHORT]) as run, run.progress.step("Writing synthetic notes"):
 
         def write(name: str, schema: pa.Schema, rows: Any) -> int:
             n_rows = 0

@@ -1,26 +1,32 @@
 """`notestat tokenize`, and `count_pairs`."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated
 
 import pandas as pd
 from pydantic import Field
 from pyspark.sql import DataFrame
 
+from notestat.attrition import Exclusion, attrition
+from notestat.errors import InputError
 from notestat.inputs.tables.tokens import select_tokens
-from notestat.pipeline import notes as intake
 from notestat.pipeline import tokens as steps
-from notestat.report.pmi.summary import tokenize_summary
-from notestat.runs.command import command, validate
-from notestat.runs.run import Result, flow, start_run
-from notestat.runs.settings import DEFAULT_WINDOW, CorpusOptions, Options, Window
+from notestat.pipeline.accounts import patient_attrition
+from notestat.pipeline.notes import load_notes, open_notes_of
+from notestat.report.data.tokenize import TokenizeRecord, tokenize_summary
+from notestat.runs.command import Topic, command, validate
+from notestat.runs.options import Window
+from notestat.runs.result import Result, Stored
+from notestat.runs.run import Run, start_run
+from notestat.runs.settings import DEFAULT_WINDOW, CorpusOptions, Options
 from notestat.spark.session.current import get_session
 from notestat.spark.stages import token_lists
 from notestat.spark.transfer import parquet
 from notestat.store.location import Location
-from notestat.store.run_folder import Record, locate, read_table
+from notestat.store.run_folder import locate
 
-_VOCABULARY, _TOKENS, _PAIRS = "vocabulary.parquet", "private/tokens.parquet", "private/pairs.parquet"
+_TOKENS = "private/tokens.parquet"
+_PAIRS = "private/pairs.parquet"
 
 
 class TokenizeSettings(CorpusOptions):
@@ -33,16 +39,15 @@ class _PairSettings(Options):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class TokenizeResult(Result):
-    """`tokens` and `pairs` grow with the notes, so they are Spark DataFrames over the run folder's files."""
+    """`tokens` and `pairs` grow with the notes, so they are Spark DataFrames over the run folder's files.
 
-    vocabulary: pd.DataFrame
-    _tokens: Location | None
-    _pairs: Location | None
+    Both are None for a folder that was shared without `private/`.
+    """
 
-    @classmethod
-    def _load(cls, folder: Location, record: Record) -> Self:
-        places = (locate(folder, record, name) for name in (_TOKENS, _PAIRS))
-        return cls(str(folder), record, read_table(folder, record, _VOCABULARY), *places)
+    record: TokenizeRecord
+    vocabulary: Annotated[pd.DataFrame, Stored("vocabulary.parquet")]
+    _tokens: Annotated[Location | None, Stored(_TOKENS, read=locate)]
+    _pairs: Annotated[Location | None, Stored(_PAIRS, read=locate)]
 
     @property
     def tokens(self) -> DataFrame | None:
@@ -56,31 +61,40 @@ class TokenizeResult(Result):
         return tokenize_summary(self.record, self.folder)
 
 
-@command(TokenizeSettings, check=intake.open_notes_of)
+@command(TokenizeSettings, Topic.DATA, check=open_notes_of)
 def tokenize(settings: TokenizeSettings) -> TokenizeResult:
     """Turn notes into lists of stems, cut to the vocabulary as pmi cuts them."""
-    table, rules = intake.open_notes_of(settings), steps.token_rules(settings)
-    with start_run(settings, [_VOCABULARY, _TOKENS, _PAIRS], intake.locations(table)) as run:
-        notes = intake.load_notes(run, settings, table, with_note_ids=True)
+    table = open_notes_of(settings)
+    rules = steps.token_rules(settings)
+    with start_run(settings, TokenizeResult) as run:
+        notes = load_notes(run, settings, table, with_note_ids=True)
+        run.warn(*notes.counts.warnings())
         corpus = steps.tokenize_corpus(run, notes, rules)
-        frequent = steps.count_patients(run, corpus, steps.choose_vocabulary(run, corpus, settings.vocab_size))
-        words, vocabulary = list(frequent.word), frequent[frequent.n_patients >= settings.min_patients]
-        run.writer.write_table(_VOCABULARY, vocabulary)
+        frequent = steps.choose_vocabulary(run, corpus, settings.vocab_size)
+        frequent = steps.count_patients(run, corpus, frequent)
+        _write_tokens(run, settings, corpus, list(frequent.word))
 
-        with run.progress.step("Writing tokens"):
-            parquet.write(token_lists.token_lists(corpus.batches, words), written := run.writer.place_for(_TOKENS))
-        if settings.pairs:
-            with run.progress.step("Writing pairs"):
-                tokens = parquet.read(notes.spark, written, token_lists.TOKENS)
-                parquet.write(token_lists.count_pairs(tokens, window=settings.window), run.writer.place_for(_PAIRS))
-
-        counts = steps.add_tallies([corpus], frequent.n_tokens.sum()) | intake.patient_flows(notes)
-        counts["words"] = flow(len(words), under_min_patients=len(words) - len(vocabulary))
-        record = run.record("tokenize", counts=counts, warnings=notes.census.warnings())
-        return TokenizeResult._load(run.writer.folder, run.writer.finish(record))
+        vocabulary = settings.min_cell_size.shareable_rows(frequent).reset_index(drop=True)
+        counts = steps.token_attrition([corpus], frequent.n_tokens.sum())
+        counts |= patient_attrition(notes)
+        counts["words"] = attrition(len(frequent), {Exclusion.UNDER_MIN_PATIENTS: len(frequent) - len(vocabulary)})
+        record = TokenizeRecord(**run.base_record("tokenize"), counts=counts)
+        return run.finish(TokenizeResult, record, {"vocabulary": vocabulary})
 
 
-def count_pairs(tokens: Any, *, window: int = DEFAULT_WINDOW) -> DataFrame:
+def _write_tokens(run: Run, settings: TokenizeSettings, corpus: steps.Corpus, vocabulary: list[str]) -> None:
+    tokens_file = run.writer.place_for(_TOKENS)
+    with run.progress.step("Writing tokens"):
+        parquet.write(token_lists.token_lists(corpus.batches, vocabulary), tokens_file)
+    if not settings.pairs:
+        run.warn_unused("window", because="pairs are counted only with --pairs")
+        return
+    with run.progress.step("Writing pairs"):
+        tokens = parquet.read(corpus.notes.spark, tokens_file, token_lists.TOKENS)
+        parquet.write(token_lists.count_pairs(tokens, window=settings.window), run.writer.place_for(_PAIRS))
+
+
+def count_pairs(tokens: Result | pd.DataFrame | DataFrame, *, window: int = DEFAULT_WINDOW) -> DataFrame:
     """A Spark DataFrame with one row for each (patient_id, word, context), and n_pairs. Lazy.
 
     `tokens` is what `tokenize` returned, or a Spark or pandas DataFrame with `patient_id` and `tokens`, a list of
@@ -88,4 +102,6 @@ def count_pairs(tokens: Any, *, window: int = DEFAULT_WINDOW) -> DataFrame:
     """
     window = validate(_PairSettings, {"window": window}).window
     frame = tokens.tokens if isinstance(tokens, TokenizeResult) else tokens
+    if frame is None and isinstance(tokens, Result):
+        raise InputError(f"{tokens.folder} has no {_TOKENS}. It was shared without private/. Run tokenize again.")
     return token_lists.count_pairs(select_tokens(frame), window=window)

@@ -1,51 +1,58 @@
-"""Which of the cohort's patients are scored, and which of their notes count."""
+"""The sample: which of the cohort's patients are analysed, with their cells and the notes that count."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import pandas as pd
 from pyspark.sql import functions as F
 
+from notestat.attrition import Exclusion
 from notestat.errors import InputError, plural
-from notestat.inputs.cells import plain
 from notestat.inputs.columns import Column, Wanted
 from notestat.inputs.dates import DateOrder, read_days
 from notestat.inputs.table import Table
-from notestat.inputs.tables.cohort import open_cohort
+from notestat.inputs.tables.cohort import is_in_subgroup, open_cohort
 from notestat.inputs.tables.covariates import read_covariate
-from notestat.pipeline.notes import Notes, open_notes_of, patient_flows
-from notestat.pipeline.tokens import Corpus, add_tallies
+from notestat.inputs.tables.note_counts import spread_of
+from notestat.note_selection import NoteSelection
+from notestat.pipeline.choices import uses_index_dates
+from notestat.pipeline.dates import with_days
+from notestat.pipeline.notes import Notes, gather, open_notes_of
+from notestat.pipeline.selection import PERIOD_EXCLUSIONS, select_in_period
 from notestat.prediction.covariates import Kind
+from notestat.run_record import Spread
 from notestat.runs.run import Run
-from notestat.runs.settings import SampleOptions
-from notestat.runs.staging import hand_to_spark, spark_stage, with_days
-from notestat.schema import CASE
+from notestat.runs.settings import CohortOptions, PeriodOptions, SampleOptions
+from notestat.runs.staging import hand_to_spark, spark_stage
 from notestat.spark.transfer import driver
-from notestat.store.run_folder import Record
-
-_DATE_REASONS = ["no_date", "too_late", "too_early"]
 
 
 def open_sample(
-    settings: SampleOptions,
-    covariates: Sequence[str],
-    fix: str,
+    settings: CohortOptions,
+    covariates: Sequence[str] = (),
+    fix: str = "",
     more: Wanted | None = None,
     *,
     needed: Sequence[str] | None = None,
     needs_label: bool = True,
+    training: NoteSelection | None = None,
 ) -> tuple[Table, Table]:
-    """The notes and the cohort. `fix` is for a missing covariate, of those `needed`: by default all."""
-    # By number, since Spark is fussy about names.
-    wanted = {
-        f"covariate_{i}": Column((name,), fix, required=needed is None or name in needed, may_hold_dates=True)
-        for i, name in enumerate(covariates)
-    }
-    if settings.index_dates:
-        name, fix = settings.index_date_col, "Name it with --index-date-col."
-        wanted["index_date"] = Column((name or "index_date",), fix, required=bool(name), may_hold_dates=True)
-    notes = open_notes_of(settings)
+    """The notes and the cohort, with its `covariates` and `more` columns.
+
+    `fix` is the advice for a missing covariate, of those `needed`: by default all. `training` is the selection of a
+    saved model that is to be applied.
+    """
+    wanted = dict(more or {})
+    for place, name in enumerate(covariates):
+        is_needed = needed is None or name in needed
+        wanted[_covariate_column(place)] = Column((name,), fix, required=is_needed, may_hold_dates=True)
+    if uses_index_dates(settings, training):
+        named = settings.index_date_col
+        advice = "Name it with --index-date-col."
+        wanted["index_date"] = Column((named or "index_date",), advice, required=bool(named), may_hold_dates=True)
+
+    notes = open_notes_of(settings, training=training)
     cohort = open_cohort(
         settings.cohort,
         notes=notes,
@@ -53,117 +60,141 @@ def open_sample(
         encoding=settings.encoding,
         needs_label=needs_label,
         master=settings.master,
-        more=wanted | dict(more or {}),
+        more=wanted,
     )
     if "index_date" in cohort.names:
         reason = "The cohort has index dates, so only earlier notes count, unless you pass --no-index-dates."
-        notes = open_notes_of(settings, date=reason)
+        return open_notes_of(settings, training=training, also={"date": reason}), cohort
+    if isinstance(settings, PeriodOptions) and settings.changed("gap_days", "lookback_days"):
+        raise InputError(
+            f"No index dates are read from {cohort.shown}. --gap-days and --lookback-days count back from them. "
+            "Add a column index_date and let --index-dates use it, or leave out those flags."
+        )
     return notes, cohort
+
+
+def _covariate_column(place: int) -> str:
+    """By number, since Spark is fussy about names."""
+    return f"covariate_{place}"
 
 
 @dataclass(frozen=True)
 class Sample:
     notes: Notes
     cohort: Table
-    patients: pd.DataFrame  # by patient_id: `label` (1 or 0), `n_notes`, and the cohort's other cells
-    patients_left_out: dict[str, int]
-    notes_left_out: dict[str, int]
+    # By patient_id: `group`, `label` (1 for a case, or 0), `n_notes`, and the cohort's other cells as text.
+    patients: pd.DataFrame
+    patients_left_out: dict[Exclusion, int] = field(default_factory=dict)
+    notes_left_out: dict[Exclusion, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, run: Run, notes: Notes) -> Self:
         """The patients who are in the cohort and have notes."""
-        cohort, rows = notes.census.cohort, notes.cohort_frame
+        cohort, cohort_frame = notes.counts.cohort, notes.cohort_frame
         assert cohort
-        assert rows
-        counted = notes.frame.groupBy("patient_id").agg(F.count("*").alias("n_notes"))
-        stage = spark_stage(
-            run,
-            "sample",
-            "Listing the patients",
-            notes.fingerprint,
-            lambda: rows.distinct().join(counted, "patient_id"),
-        )
+        assert cohort_frame
+        n_notes = notes.frame.groupBy("patient_id").agg(F.count("*").alias("n_notes"))
+        listed = cohort_frame.distinct().join(n_notes, "patient_id")
+        stage = spark_stage(run, "sample", "Listing the patients", notes.fingerprint, lambda: listed)
         patients = driver.collect(stage, "patients", "Take a sample of them.").set_index("patient_id").sort_index()
-        if torn := patients.index[patients.index.duplicated()].nunique():
+        if n_conflicting := patients.index[patients.index.duplicated()].nunique():
             raise InputError(
-                f"{plural(torn, 'patient is', 'patients are')} listed twice in {cohort.shown}, with different "
-                "values. A cohort has one row a patient. Keep one row for each."
+                f"{plural(n_conflicting, 'patient is', 'patients are')} listed twice in {cohort.shown}, with "
+                "different values. A cohort has one row a patient. Keep one row for each."
             )
-        labels = (patients.label.map(notes.census.groups) == CASE).astype(int)
-        return cls(notes, cohort, patients.assign(label=labels), {}, {})
+        groups = patients.label.map(notes.groups.of_label)
+        labels = patients.label.map(notes.groups.is_case).astype(int)
+        return cls(notes, cohort, patients.assign(group=groups, label=labels))
 
     def covariates(self, names: Sequence[str]) -> pd.DataFrame:
-        columns = {f"covariate_{i}": name for i, name in enumerate(names) if f"covariate_{i}" in self.patients}
-        return self.patients[list(columns)].rename(columns=columns)
+        """The cells of those covariates that the cohort has. `names` are as `open_sample` was given them."""
+        columns = {_covariate_column(place): name for place, name in enumerate(names)}
+        return self.patients.filter(list(columns)).rename(columns=columns)
 
-    def read_covariates(self, settings: SampleOptions, kinds: Mapping[str, Kind]) -> pd.DataFrame:
+    def read_covariates(self, settings: SampleOptions, kinds: Mapping[str, Kind]) -> pd.DataFrame:  # TRANSITIONAL
         cells, source = self.covariates(list(kinds)), self.cohort.shown
         choices = settings.model_dump(include={"decimal", "date_order"})
         return cells.assign(**{name: read_covariate(cells[name], kinds[name], source, **choices) for name in cells})
 
-    def in_subgroup(self, value: str) -> Self:
-        is_in = self.patients.subgroup.fillna("").map(plain) == plain(value)
+    def in_subgroup(self, value: str | None) -> Self:
+        """The patients whose `subgroup` cell is `value`, or with None those in whom it says yes."""
+        is_in = is_in_subgroup(self.patients.subgroup, value)
         if not is_in.any():
             raise InputError(
-                f"No patient with notes has {value!r} as their {self.cohort.names['subgroup']!r}. The subgroup "
+                f"No patient with notes has {value or '1'!r} as their {self.cohort.names['subgroup']!r}. The subgroup "
                 "would be empty. Write --subgroup as COLUMN=VALUE, with a value that the cohort has."
             )
+        others = self.patients[~is_in]
         return replace(
             self,
             patients=self.patients[is_in],
-            patients_left_out=self.patients_left_out | {"outside_subgroup": (~is_in).sum()},
-            notes_left_out=self.notes_left_out | {"outside_subgroup": self.patients.n_notes[~is_in].sum()},
+            patients_left_out=self.patients_left_out | {Exclusion.OUTSIDE_SUBGROUP: len(others)},
+            notes_left_out=self.notes_left_out | {Exclusion.OUTSIDE_SUBGROUP: others.n_notes.sum()},
         )
 
-    def before_index_dates(self, run: Run, period: Record, order: DateOrder | None) -> Self:
-        notes, table = self.notes, self.notes.census.notes
-        index_days, shipped = hand_to_spark(run, notes.spark, self._index_days(order).reset_index())
-        dated = with_days(run, notes.frame, table, order, notes.fingerprint).join(index_days, "patient_id")
-        days_before = F.col("index_day") - F.col("day")
-        reason = F.when(days_before.isNull(), "no_date").when(days_before <= period["gap_days"], "too_late")
-        if period["lookback_days"] is not None:
-            reason = reason.when(days_before > period["lookback_days"], "too_early")
-        inputs = [notes.fingerprint, shipped, period, order]
-        tallies = [F.count(F.when(reason == name, 1)).alias(name) for name in _DATE_REASONS]
+    def before_index_dates(self, run: Run, date_order: DateOrder | None) -> Self:
+        """The sample with only the notes in the selection's period, and the patients who have some.
+
+        Where the selection has no period, it is unchanged.
+        """
+        notes = self.notes
+        if notes.selection.period is None:
+            return self
+        index_days, index_stage = hand_to_spark(run, notes.spark, self._index_days(date_order).reset_index())
+        dated = with_days(run, notes.frame, notes.table, date_order, notes.fingerprint)
+        marked = select_in_period(dated.join(index_days, "patient_id"), notes.selection)
+        inputs = [notes.fingerprint, index_stage]
+        if notes.selection.drop_duplicates:
+            marked = gather(run, marked, inputs)
+
+        counts = [F.count(F.when(F.col("left_out") == why.value, 1)).alias(why.value) for why in PERIOD_EXCLUSIONS]
         stage = spark_stage(
-            run, "period", "Dating the notes", inputs, lambda: dated.groupBy("patient_id").agg(*tallies)
+            run, "period", "Dating the notes", inputs, lambda: marked.groupBy("patient_id").agg(*counts)
         )
-        left_out = driver.collect(stage, "patients").set_index("patient_id")
-        n_notes = self.patients.n_notes - left_out.sum(axis=1)
+        by_patient = driver.collect(stage, "patients").set_index("patient_id")
+        left_out = {reason: int(by_patient[reason.value].sum()) for reason in PERIOD_EXCLUSIONS}
+        n_notes = self.patients.n_notes - by_patient.sum(axis=1)
         if not n_notes.any():
-            raise InputError(
-                f"No note lies in the period before its patient's index date: {left_out.too_late.sum():,} are too "
-                f"late, {left_out.too_early.sum():,} too early and {left_out.no_date.sum():,} undated. Nothing is "
-                "left to score. Check both columns of dates, or pass --no-index-dates."
-            )
+            raise _no_note_in_period(left_out)
+        if not left_out[Exclusion.DUPLICATE]:
+            del left_out[Exclusion.DUPLICATE]
+
+        in_period = marked.where(F.col("left_out").isNull()).drop("left_out", "index_day")
         return replace(
             self,
-            notes=replace(notes, frame=dated.where(reason.isNull()), fingerprint=inputs),
-            patients=self.patients.assign(n_notes=n_notes).query("n_notes > 0"),
-            patients_left_out=self.patients_left_out | {"no_notes_in_period": (n_notes == 0).sum()},
-            notes_left_out=self.notes_left_out | left_out.sum().to_dict(),
+            notes=replace(notes, frame=in_period, fingerprint=inputs, n_notes=int(n_notes.sum())),
+            patients=self.patients.assign(n_notes=n_notes)[n_notes > 0],
+            patients_left_out=self.patients_left_out | {Exclusion.NO_NOTES_IN_PERIOD: (n_notes == 0).sum()},
+            notes_left_out=self.notes_left_out | left_out,
         )
 
     def notes_of(self, run: Run, patients: pd.DataFrame) -> Notes:
-        """Those patients' notes, with their `fold` if they have one."""
-        chosen, shipped = hand_to_spark(run, self.notes.spark, patients.filter(["fold"]).reset_index())
-        frame = self.notes.frame.select("patient_id", "group", "text").join(chosen, "patient_id")
-        fingerprint = [self.notes.fingerprint, shipped]
+        """The notes of some rows of `self.patients`, with their `fold` if they have one."""
+        chosen, chosen_stage = hand_to_spark(run, self.notes.spark, patients.filter(["fold"]).reset_index())
+        frame = self.notes.frame.join(chosen, "patient_id")
+        fingerprint = [self.notes.fingerprint, chosen_stage]
         return replace(self.notes, frame=frame, fingerprint=fingerprint, n_notes=int(patients.n_notes.sum()))
 
-    def counts(self, corpora: list[Corpus], measures: pd.DataFrame) -> Record:
-        """`measures` has a row for each of `patients`."""
-        left_out = self.patients_left_out | {"no_score": (measures.n_tokens == 0).sum()}
-        counts = add_tallies(corpora, measures.n_tokens.sum(), **self.notes_left_out)
-        return counts | patient_flows(self.notes, **left_out)
+    @staticmethod
+    def spreads(patients: pd.DataFrame) -> list[Spread]:
+        """One for each group of `patients`, which are some rows of `self.patients`."""
+        return [spread_of(rows.n_notes.value_counts().sort_index()) for _, rows in patients.groupby("group")]
 
-    def _index_days(self, order: DateOrder | None) -> pd.Series:
-        shown = f"The column {self.cohort.names['index_date']!r} of {self.cohort.shown}"
-        days = read_days(self.patients.index_date, shown, order).rename("index_day")
-        if missing := days.isna().sum():
+    def _index_days(self, date_order: DateOrder | None) -> pd.Series:
+        column = f"The column {self.cohort.names['index_date']!r} of {self.cohort.shown}"
+        days = read_days(self.patients.index_date, column, date_order).rename("index_day")
+        if n_blank := days.isna().sum():
             raise InputError(
-                f"{shown} is blank for {plural(missing, 'patient', 'patients')}. Controls need a date too, or the "
+                f"{column} is blank for {plural(n_blank, 'patient', 'patients')}. Controls need a date too, or the "
                 "length of a record gives its label away. Draw theirs from the cases' dates, as notestat cohort "
                 "does, or pass --no-index-dates."
             )
         return days
+
+
+def _no_note_in_period(left_out: Mapping[Exclusion, int]) -> InputError:
+    return InputError(
+        f"No note lies in the period before its patient's index date: {left_out[Exclusion.TOO_LATE]:,} are too late, "
+        f"{left_out[Exclusion.TOO_EARLY]:,} too early and {left_out[Exclusion.NO_DATE]:,} undated. Nothing is left "
+        "to analyse. Check both columns of dates, or pass --no-index-dates."
+    )

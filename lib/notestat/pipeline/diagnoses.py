@@ -12,9 +12,10 @@ from notestat.inputs.staged import Staged
 from notestat.inputs.table import Table
 from notestat.inputs.tables.diagnoses import CODE_COLUMNS, as_text
 from notestat.inputs.tables.note_counts import no_id
+from notestat.pipeline.dates import with_days
 from notestat.pipeline.notes import Notes
 from notestat.runs.run import Run, flow
-from notestat.runs.staging import hand_to_spark, spark_stage, with_days
+from notestat.runs.staging import hand_to_spark, spark_stage
 from notestat.spark.transfer import driver
 from notestat.store.run_folder import Record
 
@@ -65,10 +66,8 @@ def dated(
     if admissions:
         rows = as_text(admissions[1].frame(frame.sparkSession), admissions[0], [])
         visits["the admissions"] = with_days(run, rows, admissions[0], order)
-    if notes and "encounter_id" in table.names and {"encounter_id", "date"} <= notes.census.notes.names.keys():
-        visits["each admission's first note"] = with_days(
-            run, notes.frame, notes.census.notes, order, notes.fingerprint
-        )
+    if notes and "encounter_id" in table.names and {"encounter_id", "date"} <= notes.table.names.keys():
+        visits["each admission's first note"] = with_days(run, notes.frame, notes.table, order, notes.fingerprint)
     frame = frame.withColumn("day", F.lit(None).cast("long"))
     for rows in visits.values():
         starts = rows.groupBy("encounter_id").agg(F.min("day").alias("start"))

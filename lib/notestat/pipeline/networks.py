@@ -1,27 +1,20 @@
 """The settings that `code` and `match` share, and the vectors that their networks start from."""
 
-import os
-from typing import Annotated
-
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from notestat.errors import InputError
 from notestat.neural.extras import Device
-from notestat.pipeline.vectors import FolderGiven, VectorSet
-from notestat.runs.command import flag
-from notestat.runs.settings import Options, PathText
+from notestat.pipeline.vectors import VectorSet
+from notestat.runs.options import EncoderName, FolderGiven, ModelGiven, PathText
+from notestat.runs.settings import Options, flag
 from notestat.store.location import Location
 from notestat.store.run_folder import Record
 
 _LEAST_COVERAGE, _LOW_COVERAGE = 0.1, 0.7
 
-EncoderName = Annotated[
-    str, Field(min_length=1), BeforeValidator(lambda name: os.fspath(name) if isinstance(name, os.PathLike) else name)
-]
-
 
 class NetworkOptions(Options):
-    model: FolderGiven | None = Field(None, description="Apply the model in this run folder, and train none.")
+    model: ModelGiven | None = Field(None, description="Apply the model in this run folder, and train none.")
     vectors: FolderGiven | None = Field(None, description="Word vectors: a file, or an embed or reembed run.")
     pretrained: EncoderName | None = Field(None, description="A transformer encoder: a Hugging Face name or a folder.")
     epochs: int = Field(20, ge=1, description="For a network: the most passes over the training data.")

@@ -1,153 +1,193 @@
-"""From a user's table to checked notes in Spark, with every row accounted for."""
+"""From a user's table to the notes that count, checked and in Spark."""
 
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 
-import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from notestat.errors import InputError
+from notestat.groups import Groups
 from notestat.inputs.staged import stage_table
 from notestat.inputs.table import Table
-from notestat.inputs.tables.assembly import assemble, leave_out, without_duplicates
+from notestat.inputs.tables.assembly import assemble
 from notestat.inputs.tables.cohort import select_cohort
+from notestat.inputs.tables.note_checks import check_and_group
 from notestat.inputs.tables.note_counts import NoteCounts
-from notestat.inputs.tables.note_types import count_note_types, showable_types, type_key
 from notestat.inputs.tables.notes import open_notes
-from notestat.runs.run import Run, flow
-from notestat.runs.settings import LabelOptions, NotesOptions
-from notestat.runs.staging import check_cluster, session_for, spark_stage, with_days
-from notestat.spark.stages.note_counts import count_notes, with_groups
+from notestat.note_selection import NoteSelection, type_key
+from notestat.pipeline import choices
+from notestat.pipeline.selection import note_types, select_notes
+from notestat.runs.run import Run
+from notestat.runs.settings import CohortOptions, NotesOptions
+from notestat.runs.staging import check_cluster, session_for, spark_stage
+from notestat.spark.stages.note_counts import count_notes
 from notestat.spark.transfer import driver, parquet
 from notestat.store.location import Location
-from notestat.store.run_folder import Record
 from notestat.store.stages import Counts
 
-_FILTERS = {"note_type", "since", "until", "drop_duplicates", "date_order"}
+# The option that names each of our columns.
+_COLUMN_OPTIONS = {
+    "patient_id": "patient_col",
+    "text": "text_col",
+    "note_id": "note_col",
+    "date": "date_col",
+    "note_type": "type_col",
+    "encounter_id": "encounter_col",
+    "codes": "codes_col",
+}
 
 
 @dataclass(frozen=True)
 class Notes:
-    """The notes that count, with their groups."""
+    """The notes that count. `frame` has `patient_id`, `group`, `text` and the other columns that were read."""
 
     spark: SparkSession
     frame: DataFrame
     n_notes: int
     fingerprint: object
-    census: NoteCounts
+    selection: NoteSelection
+    counts: NoteCounts  # of all that was read
     cohort_frame: DataFrame | None
-    skipped_lines: dict[str, Counts]
+    skipped_lines: dict[str, Counts]  # by file
+
+    @property
+    def table(self) -> Table:
+        return self.counts.notes
+
+    @property
+    def groups(self) -> Groups:
+        return self.counts.groups
 
 
-def open_notes_of(settings: NotesOptions, *, may_lack: Collection[str] = (), **also: str | None) -> Table:
-    """`may_lack` and `also` are as in `open_notes`."""
+def open_notes_of(
+    settings: NotesOptions,
+    *,
+    training: NoteSelection | None = None,
+    may_lack: Collection[str] = (),
+    also: Mapping[str, str | None] | None = None,
+) -> Table:
+    """The table of notes, with the columns that the selection needs. `may_lack` and `also` are as in `open_notes`.
+
+    `training` is the selection of a saved model that is to be applied.
+    """
+    also = dict(also or {})
+    if training and training.types:
+        also.setdefault("note_type", None)
     if settings.note_type:
         also["note_type"] = "--note-type chooses notes by their type."
     if settings.since or settings.until:
         also["date"] = "--since and --until choose notes by their date."
-    named = {
-        "patient_id": settings.patient_col,
-        "text": settings.text_col,
-        "note_id": settings.note_col,
-        "date": settings.date_col,
-        "note_type": settings.type_col,
-        "encounter_id": settings.encounter_col,
-        "codes": getattr(settings, "codes_col", None),
-    }
+    named = {column: getattr(settings, option, None) for column, option in _COLUMN_OPTIONS.items()}
     return open_notes(
         settings.notes, named, encoding=settings.encoding, also=also, may_lack=may_lack, master=settings.master
     )
 
 
-def locations(*tables: Table | None) -> list[Location]:
+def locations(*tables: Table | None) -> list[Location]:  # TRANSITIONAL
     return [table.location for table in tables if table and table.location]
 
 
 def load_notes(
-    run: Run, settings: NotesOptions, notes: Table, cohort: Table | None = None, *, with_note_ids: bool = False
+    run: Run,
+    settings: NotesOptions,
+    table: Table,
+    cohort: Table | None = None,
+    *,
+    training: NoteSelection | None = None,
+    with_note_ids: bool = False,
+    other_tables: Sequence[Table | None] = (),
 ) -> Notes:
-    check_cluster(run, settings.master, notes, cohort)
-    number_as = "note_id" if with_note_ids and "note_id" not in notes.names else None
-    staged = {"notes": stage_table(notes, run.stages, "notes", number_as=number_as)}
+    """The notes that the options select, of the cohort's patients. `Sample` applies a period before index dates.
+
+    `training` is the selection of a saved model, which is followed where the options say nothing.
+    `other_tables` are those whose columns the same options name.
+    """
+    _warn_of_unused_options(run, settings, table, cohort, other_tables)
+    check_cluster(run, settings.master, table, cohort)
+    number_as = "note_id" if with_note_ids and "note_id" not in table.names else None
+    staged = {"notes": stage_table(table, run.stages, "notes", number_as=number_as)}
     if cohort:
         staged["cohort"] = stage_table(cohort, run.stages, "cohort")
-    spark = session_for(run, settings.master, notes, cohort)
-
-    inputs: list[object] = [notes.fingerprint, number_as, settings.model_dump(include=_FILTERS)]
-    frame = _filtered(run, settings, notes, assemble(staged["notes"].frame(spark), notes))
-    if "line" in notes.names or settings.drop_duplicates:  # these shuffle the text, so they are done only once
-        stage = spark_stage(run, "notes", "Gathering the notes", inputs, lambda: frame)
-        frame = parquet.read_like(frame, stage.folder)
+    spark = session_for(run, settings.master, table, cohort)
+    every_note = assemble(staged["notes"].frame(spark), table)
     cohort_frame = select_cohort(staged["cohort"].frame(spark), cohort) if cohort else None
-    inputs.append(cohort and cohort.fingerprint)
-    stage = spark_stage(run, "census", "Checking the notes", inputs, lambda: count_notes(frame, cohort_frame))
-    case_label = settings.case_label if isinstance(settings, LabelOptions) else None
-    census = NoteCounts(driver.collect(stage, "kinds of patient"), notes, cohort).checked(case_label)
 
-    kept = frame.where(F.col("left_out").isNull()).drop("left_out", "n_rows", *([] if with_note_ids else ["note_id"]))
-    labels = cohort_frame.dropDuplicates(["patient_id"]) if cohort_frame and census.n_repeated_rows else cohort_frame
-    skipped = {role: table.skipped_lines for role, table in staged.items() if table.skipped_lines}
-    grouped, n_notes = with_groups(kept, labels, census.groups), census.count("notes", "group >= 0")
-    return Notes(spark, grouped, n_notes, [*inputs, with_note_ids, census.groups], census, cohort_frame, skipped)
+    selection = _choose_selection(run, settings, every_note, table, cohort, training)
+    marked = select_notes(run, every_note, table, selection, settings.date_order)
+    inputs: list[object] = [table.fingerprint, number_as, selection.model_dump_json(), settings.date_order]
+    if "line" in table.names or (selection.drop_duplicates and not selection.period):
+        marked = gather(run, marked, inputs)
 
+    inputs = [*inputs, cohort and cohort.fingerprint]
+    stage = spark_stage(run, "counts", "Checking the notes", inputs, lambda: count_notes(marked, cohort_frame))
+    case_label = settings.case_label if isinstance(settings, CohortOptions) else None
+    counts = check_and_group(NoteCounts(driver.collect(stage, "kinds of patient"), table, cohort), case_label)
 
-def note_flows(notes: Notes, **left_out: int) -> Record:
-    """`left_out` are those of the notes that count."""
-    census = notes.census
-    reasons = Counter(census.left_out())
-    reasons.update({"not_in_cohort": census.count("notes", "cohort_rows == 0")} if census.cohort else {}, **left_out)
-    n_rows, n_notes = census.count("rows"), census.count("notes_read")
-    return {
-        "layout": census.notes.layout,
-        **({"rows": flow(n_rows, further_lines=n_rows - n_notes)} if "line" in census.notes.names else {}),
-        "notes": flow(n_notes, **reasons),
-        "copies": {name: census.count(name, "group >= 0") for name in ("repeats", "shared")},
-        "skipped_lines": notes.skipped_lines,
-    }
-
-
-def patient_flows(notes: Notes, **left_out: int) -> Record:
-    """`left_out` are those of the patients who have notes that count, and are in the cohort."""
-    census = notes.census
-    n_read, n_emptied = (census.count("patients", f"is_read and has_id{more}") for more in ("", " and notes == 0"))
-    emptied = {"no_notes_left": n_emptied} if n_emptied else {}
-    if census.cohort is None:
-        return {"patients": flow(n_read, **emptied, **left_out)}
-    n_outside = census.count("patients", "notes > 0 and cohort_rows == 0")
-    n_without = census.count("patients", "notes == 0 and cohort_rows > 0")
-    return {
-        "patients": flow(n_read, **emptied, not_in_cohort=n_outside, **left_out),
-        "cohort": flow(census.count("cohort_rows"), repeated=census.n_repeated_rows, no_notes=n_without, **left_out),
-    }
+    kept = marked.where(F.col("left_out").isNull()).drop("left_out", "n_rows")
+    if not with_note_ids:
+        kept = kept.drop("note_id")
+    return Notes(
+        spark=spark,
+        frame=_with_groups(kept, cohort_frame, counts),
+        n_notes=int(counts.analysed.notes.sum()),
+        fingerprint=[*inputs, with_note_ids, counts.groups],
+        selection=selection,
+        counts=counts,
+        cohort_frame=cohort_frame,
+        skipped_lines={role: file.skipped_lines for role, file in staged.items() if file.skipped_lines},
+    )
 
 
-def note_types(run: Run, notes: DataFrame, inputs: object) -> pd.DataFrame:
-    stage = spark_stage(run, "types", "Reading the note types", inputs, lambda: count_note_types(notes))
-    return driver.collect(stage, "note types", "Check which column holds the types.")
+def gather(run: Run, notes: DataFrame, inputs: object) -> DataFrame:
+    """`notes` as a stage. That is for after a step that shuffles the text, so that it is done only once."""
+    stage = spark_stage(run, "notes", "Gathering the notes", inputs, lambda: notes)
+    return parquet.read_like(notes, stage.folder)
 
 
-def _filtered(run: Run, settings: NotesOptions, table: Table, notes: DataFrame) -> DataFrame:
-    if settings.note_type:
-        types = note_types(run, notes, table.fingerprint)
-        keys, wanted = types.note_type.map(type_key), [type_key(name) for name in settings.note_type]
-        for name in settings.note_type:
-            if not (keys == type_key(name)).any():
-                shown = "; ".join(showable_types(types, table).note_type[:20]) or "too rare or too long to show"
-                raise InputError(
-                    f"No note of {table.shown} has the type {name!r}. Its types are {shown}. Correct --note-type."
-                )
-        is_wanted = F.coalesce("note_type", F.lit("")).isin(list(types.note_type[keys.isin(wanted)]))
-        notes = leave_out(notes, ~is_wanted, "other_type")
-    if settings.since or settings.until or (settings.drop_duplicates and "date" in table.names):
-        notes = with_days(run, notes, table, settings.date_order)
-    if settings.since or settings.until:
-        first, last = (
-            date.fromisoformat(day).toordinal()
-            for day in (settings.since or "0001-01-01", settings.until or "9999-12-31")
-        )
-        notes = leave_out(notes, F.col("day").isNull(), "no_date")
-        notes = leave_out(notes, ~F.col("day").between(first, last), "outside_dates")
-    return without_duplicates(notes) if settings.drop_duplicates else notes
+def _choose_selection(
+    run: Run,
+    settings: NotesOptions,
+    notes: DataFrame,
+    table: Table,
+    cohort: Table | None,
+    training: NoteSelection | None,
+) -> NoteSelection:
+    selection = choices.selection_from_options(settings, cohort)
+    if training is None:
+        return selection
+    types_at_hand = set()
+    if training.types and "note_type" in table.names:
+        types_at_hand = set(note_types(run, notes, table.fingerprint).note_type.map(type_key))
+    selection = choices.following_training(selection, settings, training, types_at_hand)
+    run.warn(*choices.differences(selection, training))
+    return selection
+
+
+def _with_groups(notes: DataFrame, cohort: DataFrame | None, counts: NoteCounts) -> DataFrame:
+    """The notes of the cohort's patients, each with its `group`."""
+    if cohort is None:
+        return notes.withColumn("group", F.lit(0))
+    if counts.n_repeated_cohort_rows:
+        cohort = cohort.dropDuplicates(["patient_id"])
+    of_label = [F.when(F.col("label") == label, group) for label, group in counts.groups.of_label.items()]
+    return notes.join(cohort.select("patient_id", F.coalesce(*of_label).alias("group")), "patient_id")
+
+
+def _warn_of_unused_options(
+    run: Run, settings: NotesOptions, notes: Table, cohort: Table | None, other_tables: Sequence[Table | None]
+) -> None:
+    columns_read = {column for table in (notes, *other_tables) if table for column in table.names}
+    for column in ("date", "note_type", "encounter_id"):
+        option = _COLUMN_OPTIONS[column]
+        if column not in columns_read and getattr(settings, option):
+            run.warn_unused(option, because="this run has no use for that column")
+    # A cohort's covariates can be dates too.
+    has_covariates = cohort is not None and any(column.startswith("covariate") for column in cohort.names)
+    if "date" not in columns_read and not has_covariates:
+        run.warn_unused("date_order", because="this run reads no dates")
+    if not isinstance(settings, CohortOptions):
+        return
+    if cohort is None:
+        run.warn_unused("label_col", "case_label", "index_dates", "index_date_col", because="there is no --cohort")
+    elif not settings.index_dates:
+        run.warn_unused("index_date_col", because="index dates are used only with --index-dates")

@@ -1,52 +1,64 @@
-"""From tokens to the tables of pairs: the steps that `pmi` and `predict` share."""
+"""From tokens to the tables of words and pairs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
+from notestat.attrition import Exclusion, attrition
 from notestat.cooccurrence import tables
 from notestat.cooccurrence.blocks import PairBlocks
 from notestat.cooccurrence.contrast import MIN_PATIENTS_TO_TEST
 from notestat.cooccurrence.estimates import Estimates
 from notestat.cooccurrence.weights import Weighing
+from notestat.disclosure import MinCellSize
 from notestat.errors import InputError
+from notestat.groups import Groups
 from notestat.pipeline.anchor import anchor_record, anchor_table
 from notestat.pipeline.tokens import Corpus
-from notestat.runs.run import Run, flow
+from notestat.run_record import AnchorRecord, GroupRecord, RunCounts, Spread
+from notestat.runs.run import Run
 from notestat.runs.settings import CorpusOptions
 from notestat.runs.staging import spark_stage
 from notestat.spark.stages.estimates import collect_estimates, estimate_blocks
-from notestat.store.run_folder import Record
 from notestat.store.stages import Stage
 from notestat.text.anchors import Anchor
 
-PAIR_TABLES = ("vocabulary", "pmi", "contrast", "word_contrast", "anchor")
+PAIR_TABLES = ("vocabulary", "pmi", "contrast", "word_contrast", "anchor")  # TRANSITIONAL
 
 
 @dataclass(frozen=True)
 class Pairs:
     vocabulary: list[str]
+    groups: Groups
     stage: Stage
-    found: Estimates
-    tables: dict[str, pd.DataFrame]  # by the names of PAIR_TABLES
-    anchor: Record | None
+    estimates: Estimates
+    # `vocabulary` and `pmi`; with several groups `contrast` and `word_contrast`; with an anchor `anchor`.
+    tables: dict[str, pd.DataFrame]
+    anchor: AnchorRecord | None
 
-    def counts(self, bound: int, n_unused_words: int = 0) -> Record:
-        """`n_unused_words` were already left out of the vocabulary for being under the bound."""
-        n_words, n_pairs = len(self.vocabulary) + n_unused_words, self.found.groups.distinct_pairs.sum()
-        return {
-            "words": flow(n_words, under_min_patients=n_words - len(self.tables["vocabulary"])),
-            "pairs": flow(n_pairs, under_min_patients=n_pairs - (self.found.pairs.n_patients >= bound).sum()),
-        }
+    def attrition(self, min_cell_size: MinCellSize, n_unused_words: int = 0) -> RunCounts:
+        """How many words and pairs are hidden. `n_unused_words` were too rare even to enter the vocabulary."""
+        n_words = len(self.vocabulary) + n_unused_words
+        n_hidden_words = n_words - len(self.tables["vocabulary"])
+        n_pairs = self.estimates.groups.distinct_pairs.sum()
+        n_hidden_pairs = n_pairs - min_cell_size.allows(self.estimates.pairs.n_patients).sum()
+        return RunCounts(
+            words=attrition(n_words, {Exclusion.UNDER_MIN_PATIENTS: n_hidden_words}),
+            pairs=attrition(n_pairs, {Exclusion.UNDER_MIN_PATIENTS: n_hidden_pairs}),
+        )
 
-    def groups(self, spreads: dict[str, dict[str, float]]) -> Record:
+    def group_records(self, spreads: Sequence[Spread]) -> dict[str, GroupRecord]:
+        """run.json's `groups`. `spreads` has one for each group."""
+        totals = self.estimates.groups.itertuples()
         return {
-            name: {"patients": row.patients_with_pairs, "ordered_pairs": row.n_pairs, **spread}
-            for (name, spread), row in zip(spreads.items(), self.found.groups.itertuples(), strict=True)
+            name: GroupRecord(patients=total.patients_with_pairs, ordered_pairs=total.n_pairs, **spread)
+            for name, total, spread in zip(self.groups.names, totals, spreads, strict=True)
         }
 
 
 def with_anchor(frequent: pd.DataFrame, anchor: Anchor | None) -> list[str]:
+    """The vocabulary: the `frequent` words, and the anchor however rare it is."""
     words = list(frequent.word)
     return [*words, anchor.token] if anchor and anchor.token not in words else words
 
@@ -59,43 +71,56 @@ def estimate_pairs(
     anchor: Anchor | None,
     weighing: Weighing | None = None,
 ) -> Pairs:
-    groups, bound, vocabulary = corpus.notes.census.group_names, settings.min_patients, with_anchor(frequent, anchor)
-    tiling = PairBlocks.sized_for(
+    """The PMI of each pair of the `frequent` words, by group. With `weighing`, the stage has the weights too."""
+    groups = corpus.notes.groups
+    vocabulary = with_anchor(frequent, anchor)
+    blocks = PairBlocks.sized_for(
         n_tokens=int(frequent.n_tokens.sum()), n_words=len(vocabulary), window=settings.window
     )
-    # Every row of the contrast counts towards the q-values, even one that is then hidden.
-    min_patients = min(bound, MIN_PATIENTS_TO_TEST) if len(groups) > 1 else bound
+    # Every row of a contrast counts towards the q-values, even one that is then hidden.
+    min_patients = min(settings.min_patients, MIN_PATIENTS_TO_TEST) if groups.contrasts() else settings.min_patients
     choices = {"window": settings.window, "n_groups": len(groups), "min_patients": min_patients}
     stage = spark_stage(
         run,
         "estimates",
         "Estimating pairs",
-        [corpus.stage, vocabulary, tiling, choices, weighing],
-        lambda: estimate_blocks(corpus.batches, vocabulary, tiling, weighing=weighing, **choices),
+        [corpus.stage, vocabulary, blocks, choices, weighing],
+        lambda: estimate_blocks(corpus.batches, vocabulary, blocks, weighing=weighing, **choices),
         packed=True,
     )
-    found = collect_estimates(stage, tiling)
-    _check_pairs_exist(found, groups)
+    estimates = collect_estimates(stage, blocks)
+    _check_pairs_exist(estimates, groups)
 
-    made = {
-        "vocabulary": tables.vocabulary_table(found.words, vocabulary, bound),
-        "pmi": tables.pmi_table(found, vocabulary, groups, bound),
-    }
-    if len(groups) > 1:
-        made["contrast"] = tables.contrast_table(found, vocabulary, bound)
-        made["word_contrast"] = tables.word_contrast_table(found, vocabulary, bound)
+    shareable = _shareable_tables(estimates, vocabulary, groups, settings.min_patients)
     if anchor is None:
-        return Pairs(vocabulary, stage, found, made, None)
-    made["anchor"] = anchor_table(run, corpus, anchor, made["pmi"], bound)
-    own = found.words[found.words.word == vocabulary.index(anchor.token)]
-    return Pairs(vocabulary, stage, found, made, anchor_record(anchor, own, groups, bound))
+        return Pairs(vocabulary, groups, stage, estimates, shareable, None)
+    shareable["anchor"] = anchor_table(run, corpus, anchor, shareable["pmi"])
+    of_anchor = estimates.words[estimates.words.word == vocabulary.index(anchor.token)]
+    record = anchor_record(anchor, of_anchor, groups, settings.min_cell_size)
+    return Pairs(vocabulary, groups, stage, estimates, shareable, record)
 
 
-def _check_pairs_exist(found: Estimates, groups: tuple[str, ...]) -> None:
-    for name, n in zip(groups, found.groups.patients_with_pairs, strict=True):
-        if n < 2:
-            raise InputError(
-                f"{'A single' if n else 'No'} patient{'' if name == 'all' else f' of the {name} group'} has a pair "
-                "of words. Standard errors need two or more such patients; the other notes are empty or have at "
-                "most one word of the vocabulary. Add notes, check --text-col, or raise --vocab-size."
-            )
+def _shareable_tables(
+    estimates: Estimates, vocabulary: list[str], groups: Groups, min_patients: int
+) -> dict[str, pd.DataFrame]:
+    shareable = {
+        "vocabulary": tables.vocabulary_table(estimates.words, vocabulary, min_patients),
+        "pmi": tables.pmi_table(estimates, vocabulary, groups.names, min_patients),
+    }
+    if groups.contrasts():
+        shareable["contrast"] = tables.contrast_table(estimates, vocabulary, min_patients)
+        shareable["word_contrast"] = tables.word_contrast_table(estimates, vocabulary, min_patients)
+    return shareable
+
+
+def _check_pairs_exist(estimates: Estimates, groups: Groups) -> None:
+    for name, n_patients in zip(groups.names, estimates.groups.patients_with_pairs, strict=True):
+        if n_patients >= 2:
+            continue
+        who = "A single patient" if n_patients else "No patient"
+        if len(groups) > 1:
+            who += f" of the {name} group"
+        raise InputError(
+            f"{who} has a pair of words. Standard errors need two or more such patients; the other notes are empty "
+            "or have at most one word of the vocabulary. Add notes, check --text-col, or raise --vocab-size."
+        )

@@ -6,9 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from notestat.attrition import Exclusion
 from notestat.inputs.table import Table
-from notestat.pipeline.tokens import Corpus
+from notestat.pipeline.accounts import patient_attrition
+from notestat.pipeline.cohort import Sample
+from notestat.pipeline.tokens import Corpus, token_attrition
 from notestat.prediction.model import Model
+from notestat.run_record import RunCounts
 from notestat.runs.run import Run
 from notestat.runs.staging import spark_stage
 from notestat.schema import BASELINES, METRIC_COLUMNS, SCORE_COLUMNS, Floats
@@ -26,6 +30,13 @@ SCORING_FILES = {
 _MOSTLY_OUTSIDE = 0.5
 _FAR_BELOW_TRAINING = 0.75
 _FEW_TO_JUDGE_BY = 30
+
+
+def sample_counts(sample: Sample, corpora: list[Corpus], features: pd.DataFrame) -> RunCounts:
+    """The attrition of a sample's notes and patients. `features` has a row for each of its patients."""
+    without_score = {Exclusion.NO_SCORE: (features.n_tokens == 0).sum()}
+    counts = token_attrition(corpora, features.n_tokens.sum(), sample.notes_left_out)
+    return counts | patient_attrition(sample.notes, sample.patients_left_out, without_score)
 
 
 def score_stage(run: Run, corpus: Corpus, words: list[str], weights: Floats) -> Stage:
@@ -76,7 +87,7 @@ def vocabulary_warnings(share: float, in_training: float, whose: str = "") -> li
 
 def coverage_warnings(model: Model, corpus: Corpus, measures: pd.DataFrame) -> list[str]:
     reading = model.reading
-    warnings = vocabulary_warnings(measures.n_tokens.sum() / corpus.tallies["tokens"], reading.coverage, corpus.whose)
+    warnings = vocabulary_warnings(measures.n_tokens.sum() / corpus.counts["tokens"], reading.coverage, corpus.whose)
     if not measures.keyword.any():
         warnings.append(f"The anchor {reading.anchor.terms[0]!r} occurs nowhere in the {corpus.whose}notes.")
     return warnings

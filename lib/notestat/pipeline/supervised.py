@@ -9,7 +9,8 @@ import pandas as pd
 from notestat.metrics import resampled
 from notestat.pipeline.networks import NetworkOptions
 from notestat.report.supervised.findings import HEADLINE_METRIC, uses_vectors
-from notestat.runs.run import Result, Run
+from notestat.runs.result import Result
+from notestat.runs.run import Run
 from notestat.schema import METRIC_COLUMNS, Floats
 from notestat.store.location import Location
 from notestat.store.run_folder import Record, read_table

@@ -1,94 +1,113 @@
-"""From notes to tokens and a vocabulary: the steps that the commands on notes share."""
+"""From notes to tokens and a vocabulary."""
 
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 from pyspark.sql import DataFrame
 
+from notestat.attrition import Exclusion, ExclusionCounts, attrition
 from notestat.errors import InputError
 from notestat.inputs.tables.word_lists import read_word_list
-from notestat.pipeline.notes import Notes, note_flows
-from notestat.runs.run import Run, flow
+from notestat.pipeline.accounts import note_attrition
+from notestat.pipeline.notes import Notes
+from notestat.run_record import RunCounts
+from notestat.runs.run import Run
 from notestat.runs.settings import CorpusOptions
 from notestat.runs.staging import spark_stage
 from notestat.spark.stages.patients import count_patients_by_word
-from notestat.spark.stages.token_batches import TOKEN_BATCHES, add_up_counts, tokenize_notes
+from notestat.spark.stages.token_batches import (
+    TOKEN_BATCHES,
+    add_up_counts,
+    count_unmatched_exclusions,
+    tokenize_notes,
+)
 from notestat.spark.stages.vocabulary import most_frequent_stems
 from notestat.spark.transfer import driver, parquet
-from notestat.store.run_folder import Record
 from notestat.store.stages import Stage
 from notestat.text.anchors import Anchor
 from notestat.text.tokenizer import TokenRules
 
 
-def token_rules(settings: CorpusOptions) -> TokenRules:
-    stop_words = None
-    if settings.stop_words:
-        listed = " ".join(read_word_list(settings.stop_words, role="stop list", encoding=settings.encoding))
-        stop_words = frozenset(unicodedata.normalize("NFC", listed).lower().replace("’", "'").split())
-    rules = TokenRules(settings.tokenizer, settings.stem, settings.language, stop_words, settings.within_sentences)
-    if settings.exclude_words:
-        return rules.excluding(
-            read_word_list(settings.exclude_words, role="words to exclude", encoding=settings.encoding)
-        )
-    return rules
-
-
 @dataclass(frozen=True)
 class Corpus:
+    """Notes as tokens."""
+
     notes: Notes
+    rules: TokenRules
     stage: Stage
     batches: DataFrame
-    tallies: Counter[str]
-    anchor_hits: Counter[int]
+    counts: Counter[str]  # `notes`, `empty`, `no_words`, `markup` and `tokens`
+    anchor_hits: Counter[int]  # by the place of the anchor's term
     whose: str  # for messages: "training ", "test " or ""
 
 
-def add_tallies(corpora: list[Corpus], n_tokens_used: int, **left_out: int) -> Record:
-    """The flow of notes and tokens. `left_out` are the cohort's notes that are in none of `corpora`."""
-    tallies = sum((corpus.tallies for corpus in corpora), Counter[str]())
-    return note_flows(corpora[0].notes, **left_out, empty=tallies["empty"], no_words=tallies["no_words"]) | {
-        "markup": tallies["markup"],
-        "tokens": flow(tallies["tokens"], outside_vocabulary=tallies["tokens"] - n_tokens_used),
-    }
+def token_rules(settings: CorpusOptions) -> TokenRules:
+    stop_words = None
+    if settings.stop_words:
+        listed = " ".join(read_word_list(settings.stop_words, role="stop list"))
+        as_in_notes = unicodedata.normalize("NFC", listed).lower().replace("’", "'")
+        stop_words = frozenset(as_in_notes.split())
+    rules = TokenRules(settings.tokenizer, settings.stem, settings.language, stop_words, settings.within_sentences)
+    if not settings.exclude_words:
+        return rules
+    return rules.excluding(read_word_list(settings.exclude_words, role="words to exclude"))
 
 
 def tokenize_corpus(run: Run, notes: Notes, rules: TokenRules, anchor: Anchor | None = None, whose: str = "") -> Corpus:
+    title = f"Tokenizing the {whose}notes" if whose else "Tokenizing"
+    needed = notes.frame.drop("date", "day", "note_type")
     inputs = [notes.fingerprint, rules, anchor]
-    stage = spark_stage(
-        run,
-        "tokens",
-        f"Tokenizing the {whose}notes" if whose else "Tokenizing",
-        inputs,
-        lambda: tokenize_notes(notes.frame.drop("date", "day", "note_type"), rules, anchor),
-        packed=True,
-    )
-    tallies, anchor_hits = add_up_counts(stage)
-    driver.check_complete(stage, tallies["notes"], notes.n_notes, "notes")
-    if not tallies["tokens"]:
-        table = notes.census.notes
+    stage = spark_stage(run, "tokens", title, inputs, lambda: tokenize_notes(needed, rules, anchor), packed=True)
+    counts, anchor_hits = add_up_counts(stage)
+    driver.check_complete(stage, counts["notes"], notes.n_notes, "notes")
+    if not counts["tokens"]:
         raise InputError(
-            f"The column {table.names['text']!r} of {table.shown} holds no words. Every {whose}note is empty, or only "
-            "numbers and stop words. Name the notes' column with --text-col."
+            f"The column {notes.table.names['text']!r} of {notes.table.shown} holds no words. Every {whose}note is "
+            "empty, or only numbers and stop words. Name the notes' column with --text-col."
         )
-    return Corpus(notes, stage, parquet.read(notes.spark, stage.folder, TOKEN_BATCHES), tallies, anchor_hits, whose)
+    batches = parquet.read(notes.spark, stage.folder, TOKEN_BATCHES)
+    return Corpus(notes, rules, stage, batches, counts, anchor_hits, whose)
 
 
 def choose_vocabulary(run: Run, corpus: Corpus, size: int) -> pd.DataFrame:
-    """`word` and `n_tokens`, most frequent first, with ties in code-point order."""
+    """`word` and `n_tokens` of the `size` most frequent, in that order, with ties in code-point order."""
     inputs = [corpus.stage, size]
     stage = spark_stage(run, "vocabulary", "Counting words", inputs, lambda: most_frequent_stems(corpus.batches, size))
     words = driver.collect(stage, "distinct stems", "Set a --vocab-size.")
-    return words[words.n_tokens > 0].sort_values(["n_tokens", "word"], ascending=[False, True], ignore_index=True)
+    occurring = words[words.n_tokens > 0]
+    return occurring.sort_values(["n_tokens", "word"], ascending=[False, True], ignore_index=True)
 
 
 def count_patients(run: Run, corpus: Corpus, frequent: pd.DataFrame) -> pd.DataFrame:
-    """`choose_vocabulary`'s rows, each with its `n_patients`."""
+    """`choose_vocabulary`'s rows, each with the `n_patients` whose notes contain it."""
     words = list(frequent.word)
     inputs = [corpus.stage, words]
     stage = spark_stage(
-        run, "writers", "Counting patients", inputs, lambda: count_patients_by_word(corpus.batches, words)
+        run, "patients", "Counting patients", inputs, lambda: count_patients_by_word(corpus.batches, words)
     )
     return frequent.join(driver.collect(stage, "words").set_index("word"))
+
+
+def token_attrition(corpora: Sequence[Corpus], n_tokens_used: int, *exclusions: ExclusionCounts) -> RunCounts:
+    """What became of the notes and their tokens. `corpora` are parts of one set of notes.
+
+    `exclusions` are the notes that counted, and are in none of `corpora`.
+    """
+    totals = sum((corpus.counts for corpus in corpora), Counter[str]())
+    without_tokens = {Exclusion.EMPTY: totals["empty"], Exclusion.NO_WORDS: totals["no_words"]}
+    account = note_attrition(corpora[0].notes, *exclusions, without_tokens)
+    account["markup"] = totals["markup"]
+    account["tokens"] = attrition(totals["tokens"], {Exclusion.OUTSIDE_VOCABULARY: totals["tokens"] - n_tokens_used})
+    return account | excluded_word_attrition(corpora)
+
+
+def excluded_word_attrition(corpora: Sequence[Corpus]) -> RunCounts:
+    """How many entries --exclude-words has, and how many of them matched no word. Empty where there is no list."""
+    rules = corpora[0].rules
+    if not rules.n_excluded_entries:
+        return RunCounts()
+    n_unmatched = count_unmatched_exclusions([corpus.stage for corpus in corpora], rules)
+    return RunCounts(excluded_words=attrition(rules.n_excluded_entries, {Exclusion.NO_MATCH: n_unmatched}))

@@ -3,30 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator
 
 from notestat.errors import InputError, RunError
 from notestat.inputs.formats.vector_files import read_vector_file
 from notestat.inputs.sources import existing
-from notestat.runs.run import Result, Run
-from notestat.runs.settings import PathText
+from notestat.runs.result import Result
+from notestat.runs.run import Run
 from notestat.store.location import Location
 from notestat.store.run_folder import RECORD, Record, locate, read_record
 from notestat.store.vector_file import VECTORS, write_vectors
 from notestat.text.tokenizer import TokenRules
 from notestat.vectors.word_vectors import WordVectors
-
-
-def as_list(given: object) -> object:
-    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
-
-
-FolderGiven = Annotated[PathText, BeforeValidator(lambda given: given.folder if isinstance(given, Result) else given)]
-Several = BeforeValidator(as_list)
 
 
 @dataclass(frozen=True)

@@ -29,5 +29,5 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"n": "{:,}".format, "number": text.number, "p": text.p_value, "ci": text.with_interval}
-    environment.globals |= {"REASONS": text.REASONS, "FLOWS": text.FLOWS, "WHO": text.WHO}
+    environment.globals |= {"REASONS": text.REASONS, "WHO": text.WHO}
     return environment

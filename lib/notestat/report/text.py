@@ -3,83 +3,54 @@
 import posixpath
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from notestat.store.run_folder import REPORT
+from notestat.attrition import Exclusion
+from notestat.store.run_folder import RECORD, REPORT
 
-REASONS = {
-    "not_in_cohort": "missing from the cohort",
-    "empty": "empty",
-    "no_words": "with no words",
-    "no_notes": "with no notes",
-    "no_pairs": "with no pair of words",
-    "no_score": "with no word of the vocabulary",
-    "outside_subgroup": "outside the subgroup",
-    "no_notes_in_period": "with no note in the period before their index date",
-    "no_date": "with no date",
-    "too_late": "not before the index date and its gap",
-    "too_early": "older than the look-back",
-    "marked_error": "marked as errors",
-    "replaced": "replaced by a later version",
-    "only_url": "given only by a url",
-    "not_text": "not in a text format",
-    "other_type": "of another type",
-    "outside_dates": "outside the dates",
-    "duplicate": "repeating a note of the same patient",
-    "lines_missing": "with lines missing",
-    "further_lines": "joined to it",
-    "no_notes_left": "whose notes are all left out",
-    "refuted": "refuted",
-    "no_code": "with no code",
-    "no_learnt_code": "with none of the codes that were learnt",
-    "no_record": "whose records are all left out",
-    "blank_cell": "with a blank sentence or score",
-    "no_diagnosis": "with no diagnosis row",
-    "excluded_code": "with an excluding code",
-    "undated_code": "who have the code, but with no date",
-    "too_few_dates": "who have the code on too few dates",
-    "not_sampled": "not drawn as controls",
-    "other_resource": "with another resource",
-    "repeated": "repeating a patient",
-    "outside_vocabulary": "outside the vocabulary",
-    "under_min_patients": "under --min-patients",
-    "under_min_count": "under --min-count",
-    "repeated_word": "repeating a word",
-    "incomplete": "with a blank term or score",
-    "not_covered": "not covered",
-    "above_header": "above the header",
-    "blank": "blank",
-    "repeated_header": "repeating the header",
-}
-# What the row is called, and the words for its `read`, `used` and `left_out`.
-FLOWS = {
-    "diagnoses": ("Diagnoses", "read", "used", "left out"),
-    "rows": ("Rows", "read", "begin a note", "the others"),
-    "notes": ("Notes", "read", "used", "left out"),
-    "patients": ("Patients", "read", "used", "left out"),
-    "records": ("Records", "found", "used", "left out"),
-    "cohort": ("Cohort", "read", "used", "left out"),
-    "tokens": ("Tokens", "read", "used", "left out"),
-    "words": ("Words", "counted", "written", "hidden"),
-    "pairs": ("Pairs", "counted", "written", "hidden"),
-    "vectors": ("Vectors", "read", "placed", "left out"),
-    "train_pairs": ("Training", "pairs read", "used", "left out"),
-    "validation_pairs": ("Tuning", "pairs read", "used", "left out"),
-    "test_pairs": ("Test", "pairs read", "used", "left out"),
-    "all_pairs": ("Pairs", "read", "scored", "left out"),
-}
-
-
+REASONS = {reason.value: reason.label for reason in Exclusion}  # TRANSITIONAL
 WHO = {"all": "all patients", "case": "cases", "control": "controls"}
+
+_LINE_WIDTH = 110
+_MAX_COLUMNS_NAMED = 12
+
+
+class _AttritionWords(NamedTuple):
+    heading: str
+    read: str = "read"
+    used: str = "used"
+    left_out: str = "left out"
+
+
+# By their key in run.json's `counts`, in the order in which they are printed.
+_ATTRITION_WORDS = {
+    "diagnoses": _AttritionWords("Diagnoses"),
+    "rows": _AttritionWords("Rows", used="begin a note", left_out="the others"),
+    "notes": _AttritionWords("Notes"),
+    "patients": _AttritionWords("Patients"),
+    "records": _AttritionWords("Records", read="found"),
+    "cohort": _AttritionWords("Cohort"),
+    "tokens": _AttritionWords("Tokens"),
+    "words": _AttritionWords("Words", "counted", "written", "hidden"),
+    "pairs": _AttritionWords("Pairs", "counted", "written", "hidden"),
+    "vectors": _AttritionWords("Vectors", used="placed"),
+    "train_pairs": _AttritionWords("Training", read="pairs read"),
+    "validation_pairs": _AttritionWords("Tuning", read="pairs read"),
+    "test_pairs": _AttritionWords("Test", read="pairs read"),
+    "all_pairs": _AttritionWords("Pairs", used="scored"),
+}
 
 
 def table(rows: Sequence[Sequence[str]], *, n_left: int) -> list[str]:
-    """The first `n_left` columns are words, set to the left. The rest are numbers."""
+    """The lines of a table. The first `n_left` columns are words, set to the left, and the rest are numbers."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    aligns = "<" * n_left + ">" * (len(widths) - n_left)
-    return ["  " + "  ".join(map("{:{}{}}".format, row, aligns, widths)).rstrip() for row in rows]
+    lines = []
+    for row in rows:
+        cells = [cell.ljust(widths[at]) if at < n_left else cell.rjust(widths[at]) for at, cell in enumerate(row)]
+        lines.append("  " + "  ".join(cells).rstrip())
+    return lines
 
 
 def number(value: Any, form: str = ".2f") -> str:
@@ -91,9 +62,11 @@ def interval(low: float, high: float) -> str:
 
 
 def with_interval(row: Any, form: str = ".3f", value: str = "value") -> str:
-    """`row` has the value, `ci_low` and `ci_high`."""
-    bounds = "" if pd.isna(row["ci_low"]) else f" ({row['ci_low']:{form}} to {row['ci_high']:{form}})"
-    return number(row[value], form) + bounds
+    """`0.912 (0.870 to 0.941)`. `row` has the value, `ci_low` and `ci_high`."""
+    estimate = number(row[value], form)
+    if pd.isna(row["ci_low"]):
+        return estimate
+    return f"{estimate} ({row['ci_low']:{form}} to {row['ci_high']:{form}})"
 
 
 def p_value(p: float) -> str:
@@ -101,11 +74,13 @@ def p_value(p: float) -> str:
 
 
 def paragraphs(*blocks: Sequence[str]) -> str:
+    """The blocks of lines that are not empty, with a blank line between them."""
     return "\n\n".join("\n".join(lines) for lines in blocks if lines)
 
 
 def wrapped(sentences: Iterable[str], indent: str = "") -> list[str]:
-    return [textwrap.fill(text, 110, initial_indent=indent, subsequent_indent=indent + "  ") for text in sentences]
+    wrapper = textwrap.TextWrapper(_LINE_WIDTH, initial_indent=indent, subsequent_indent=indent + "  ")
+    return [wrapper.fill(sentence) for sentence in sentences]
 
 
 def warning_lines(record: Mapping[str, Any]) -> list[str]:
@@ -113,29 +88,68 @@ def warning_lines(record: Mapping[str, Any]) -> list[str]:
 
 
 def file_lines(record: Mapping[str, Any], folder: str) -> list[str]:
-    lines = [f"In {folder}: {', '.join(name for name in record['files'] if name != REPORT)}, run.json"]
-    return [*lines, f"The report: {posixpath.join(folder, REPORT)}"] if REPORT in record["files"] else lines
-
-
-def count_lines(counts: Mapping[str, Any]) -> list[str]:
-    """run.json's `counts`: how many rows were read, used and left out, by reason."""
-    lines = [f"  Layout    {counts['layout']}"] if counts.get("layout") else []
-    for key, (name, read, used, left_out) in FLOWS.items():
-        if flow := counts.get(key):
-            reasons = _reasons(flow["left_out"])
-            line = f"  {name:<9} {flow['read']:,} {read}, {flow['used']:,} {used}"
-            lines.append(f"{line}; {left_out}: {reasons}" if reasons else line)
-    if any((copies := counts.get("copies", {})).values()):
-        own = f"{copies['repeats']:,} notes repeat one of the same patient"
-        hint = " (see --drop-duplicates)" if copies["repeats"] else ""
-        lines.append(f"  Copies    {own}{hint}; {copies['shared']:,} are under several patients")
-    if counts.get("markup"):
-        lines.append(f"  Markup    HTML or RTF was taken out of {counts['markup']:,} notes")
-    for source, skipped in counts.get("skipped_lines", {}).items():
-        if reasons := _reasons(skipped):
-            lines.append(f"  Lines skipped in the {source} file: {reasons}")
+    names = [name for name in record["files"] if name != REPORT]
+    lines = [f"In {folder}: {', '.join([*names, RECORD])}"]
+    if REPORT in record["files"]:
+        lines.append(f"The report: {posixpath.join(folder, REPORT)}")
     return lines
 
 
-def _reasons(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{n:,} {REASONS[reason]}" for reason, n in counts.items() if n)
+def tokenizer_in_words(settings: Mapping[str, Any], counts: Mapping[str, Any]) -> str:
+    """`clinical tokenizer, 1,500 stems`."""
+    unit = "stems" if settings["stem"] else "words"
+    return f"{settings['tokenizer']} tokenizer, {counts['words']['read']:,} {unit}"
+
+
+def count_lines(counts: Mapping[str, Any]) -> list[str]:
+    """run.json's `counts` as lines: how many rows were read, used and left out, and why."""
+    lines = []
+    if counts.get("layout"):
+        lines.append(_line("Layout", counts["layout"]))
+    for key, words in _ATTRITION_WORDS.items():
+        if counts.get(key):
+            lines.append(_attrition_line(counts[key], words))
+    if any(counts.get("copies", {}).values()):
+        lines.append(_copies_line(counts["copies"]))
+    if counts.get("markup"):
+        lines.append(_line("Markup", f"HTML or RTF was taken out of {counts['markup']:,} notes"))
+    if entries := counts.get("excluded_words"):
+        n_unmatched = entries["read"] - entries["used"]
+        lines.append(_line("Excluded", f"--exclude-words lists {entries['read']:,}; {n_unmatched:,} matched no word"))
+    if columns := counts.get("unused_cohort_columns"):
+        lines.append(_line("Not used", f"the cohort's {column_list(columns)}"))
+    for file, skipped in counts.get("skipped_lines", {}).items():
+        if reasons := exclusions_in_words(skipped):
+            lines.append(f"  Lines skipped in the {file} file: {reasons}")
+    return lines
+
+
+def exclusions_in_words(left_out: Mapping[str, int]) -> str:
+    """`3 empty, 12 of another type`, or "" where nothing was left out."""
+    return ", ".join(f"{n:,} {Exclusion(reason).label}" for reason, n in left_out.items() if n)
+
+
+def column_list(names: Sequence[str]) -> str:
+    """`column sex`, or `columns sex, age`."""
+    listed = ", ".join(names[:_MAX_COLUMNS_NAMED])
+    if len(names) > _MAX_COLUMNS_NAMED:
+        listed += f" and {len(names) - _MAX_COLUMNS_NAMED:,} more"
+    return f"column {listed}" if len(names) == 1 else f"columns {listed}"
+
+
+def _line(heading: str, text: str) -> str:
+    return f"  {heading:<9} {text}"
+
+
+def _attrition_line(account: Mapping[str, Any], words: _AttritionWords) -> str:
+    text = f"{account['read']:,} {words.read}, {account['used']:,} {words.used}"
+    if reasons := exclusions_in_words(account["left_out"]):
+        text += f"; {words.left_out}: {reasons}"
+    return _line(words.heading, text)
+
+
+def _copies_line(copies: Mapping[str, int]) -> str:
+    repeats = f"{copies['repeats']:,} notes repeat one of the same patient"
+    if copies["repeats"]:
+        repeats += " (see --drop-duplicates)"
+    return _line("Copies", f"{repeats}; {copies['shared']:,} are under several patients")

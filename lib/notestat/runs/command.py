@@ -1,40 +1,37 @@
-"""Turning a workflow, which takes one object of settings, into the function that users call."""
+"""Turning a function of one object of settings into the command that users call."""
 
 import difflib
 import functools
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from importlib import import_module
+from enum import Enum
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from notestat.disclosure import IS_DEBUGGING
 from notestat.errors import InputError
-from notestat.runs.run import Result
-from notestat.runs.settings import Options
+from notestat.runs.result import Result
+from notestat.runs.settings import Options, flag
+from notestat.runs.signature import docstring_of, signature_of
 
-S = TypeVar("S", bound=Options)
-R = TypeVar("R")
+Settings = TypeVar("Settings", bound=Options)
+AnyResult = TypeVar("AnyResult", bound=Result)
 
-# Each is the function of that name, in the module of that name.
-COMMANDS = (
-    "demo",
-    "simulate",
-    "inspect",
-    "cohort",
-    "tokenize",
-    "pmi",
-    "predict",
-    "score",
-    "embed",
-    "reembed",
-    "nearest",
-    "similarity",
-    "code",
-    "match",
-    "run",
-)
+# For `default_out`. The result of most commands would be lost without a folder.
+REQUIRED = inspect.Parameter.empty
+
+
+class Topic(Enum):
+    """The headings under which --help lists the commands, in their order."""
+
+    START = "Getting started"
+    DATA = "Notes and cohorts"
+    PAIRS = "Word pairs and prediction"
+    VECTORS = "Word vectors"
+    SUPERVISED = "Coding and matching"
+    STUDIES = "Studies"
 
 
 @dataclass(frozen=True)
@@ -42,79 +39,77 @@ class Command:
     function: Callable[..., Any]
     settings: type[Options]
     result: type[Result]
-    check: Callable[[Any], object]  # finds what it can of bad input, quickly and without Spark
-
-
-def find_command(name: str) -> Command:
-    return getattr(import_module(f"notestat.commands.{name}"), name)._command
-
-
-def nearest(typed: str, known: Iterable[str]) -> str:
-    return difflib.get_close_matches(typed.lower(), list(known), n=1, cutoff=0)[0]
-
-
-def flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
-
-
-def by_position(settings: type[Options]) -> list[str]:
-    """The command's input: the notes, unless its settings name other fields in a ClassVar `by_position`."""
-    return [name for name in getattr(settings, "by_position", ["notes"]) if name in settings.model_fields]
-
-
-def in_order(settings: type[Options]) -> list[str]:
-    """The input and the run folder, then the command's own options, then those that it shares.
-
-    Settings can inherit fields that their command has no use for, and name them in a ClassVar `not_offered`.
-    """
-    own_first = [name for cls in settings.__mro__ for name in inspect.get_annotations(cls)]
-    offered = settings.model_fields.keys() - getattr(settings, "not_offered", ())
-    return [name for name in dict.fromkeys([*by_position(settings), "out", *own_first]) if name in offered]
-
-
-def validate(settings: type[S], given: dict[str, Any], spell: Callable[[str], str] = flag) -> S:
-    offered = in_order(settings)
-    if unknown := [name for name in given if name not in offered]:
-        offer = nearest(unknown[0], offered)
-        raise InputError(f"There is no option {unknown[0]!r}. The nearest is {offer!r}; help() lists them all.")
-    try:
-        return settings(**given)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        name = str(fault["loc"][0]) if fault["loc"] else ""
-        reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    if fault["type"] in ("missing", "too_short"):
-        raise InputError(f"{spell(name)} is missing. {settings.model_fields[name].description} Add it.")
-    raise InputError(f"{spell(name)} is not valid: {reason}. Change it, or leave it out." if name else reason)
+    topic: Topic
+    check: Callable[[Any], object] | None  # finds what it can of bad input, quickly and without Spark
+    is_step: bool  # whether a study file can run it
+    default_out: object  # on the command line
 
 
 def command(
-    settings: type[S], check: Callable[[S], object] = lambda _: None
-) -> Callable[[Callable[[S], R]], Callable[..., R]]:
-    """The function takes each setting as a keyword, and its input and `out` by position too."""
-    fields = {name: settings.model_fields[name] for name in in_order(settings)}
-    positional = [name for name in (*by_position(settings), "out") if name in fields]
-    signature = inspect.Signature(
-        [
-            inspect.Parameter(
-                name,
-                inspect.Parameter.POSITIONAL_OR_KEYWORD if name in positional else inspect.Parameter.KEYWORD_ONLY,
-                default=inspect.Parameter.empty if field.is_required() else field.default,
-            )
-            for name, field in fields.items()
-        ]
-    )
+    settings: type[Settings],
+    topic: Topic,
+    *,
+    check: Callable[[Settings], object] | None = None,
+    is_step: bool = True,
+    default_out: object = REQUIRED,
+) -> Callable[[Callable[[Settings], AnyResult]], Callable[..., AnyResult]]:
+    """A decorator. The function that it returns takes the options as arguments, and has its Command as `_command`."""
 
-    def decorate(workflow: Callable[[S], R]) -> Callable[..., R]:
-        @functools.wraps(workflow)
-        def call(*args: Any, **options: Any) -> R:
-            unknown = {name: options.pop(name) for name in options.keys() - fields.keys()}
-            return workflow(validate(settings, signature.bind_partial(*args, **options).arguments | unknown))
+    def decorate(run: Callable[[Settings], AnyResult]) -> Callable[..., AnyResult]:
+        result = inspect.get_annotations(run)["return"]
+        signature = signature_of(settings, result)
 
-        options = "".join(f"\n{name}\n    {field.description}" for name, field in fields.items())
-        call.__doc__ = f"{inspect.getdoc(workflow)}\n\nParameters\n----------{options}"
-        call.__signature__ = signature  # type: ignore[attr-defined]
-        call._command = Command(call, settings, inspect.get_annotations(workflow)["return"], check)  # type: ignore[attr-defined]
-        return call
+        @functools.wraps(run)
+        def function(*arguments: Any, **options: Any) -> AnyResult:
+            # Left for `validate`, whose message offers the nearest name.
+            unknown = {name: options.pop(name) for name in options.keys() - signature.parameters.keys()}
+            given = signature.bind_partial(*arguments, **options).arguments | unknown
+            return _run_checked(run, validate(settings, given))
+
+        function.__doc__ = docstring_of(settings, inspect.getdoc(run) or "")
+        function.__annotations__ = {name: parameter.annotation for name, parameter in signature.parameters.items()}
+        function.__annotations__["return"] = result
+        described = Command(function, settings, result, topic, check, is_step, default_out)
+        vars(function).update(__signature__=signature, _command=described)
+        return function
 
     return decorate
+
+
+def _run_checked(run: Callable[[Settings], AnyResult], settings: Settings) -> AnyResult:
+    # A study's steps inherit its --debug.
+    before = IS_DEBUGGING.set(settings.debug or IS_DEBUGGING.get())
+    try:
+        return run(settings)
+    finally:
+        IS_DEBUGGING.reset(before)
+
+
+def validate(settings: type[Settings], given: dict[str, Any], spell: Callable[[str], str] = flag) -> Settings:
+    """The settings that `given` stands for. `spell` gives an option's name as the user typed it, for messages."""
+    offered = settings.offered()
+    for name in given:
+        if name not in offered:
+            raise InputError(
+                f"There is no option {name!r}. The nearest is {nearest(name, offered)!r}; help() lists them all."
+            )
+    try:
+        return settings(**given)
+    except ValidationError as error:
+        raise InputError(_explain(error, settings, spell)) from None
+
+
+def _explain(error: ValidationError, settings: type[Options], spell: Callable[[str], str]) -> str:
+    fault = error.errors()[0]
+    reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if not fault["loc"]:  # a check of several options together, with a whole message of its own
+        return reason
+    name = str(fault["loc"][0])
+    if fault["type"] in ("missing", "too_short"):
+        return f"{spell(name)} is missing. {settings.model_fields[name].description} Add it."
+    return f"{spell(name)} is not valid: {reason}. Change it, or leave it out."
+
+
+def nearest(typed: str, known: Iterable[str]) -> str:
+    """Of the `known` names, the one that is most like `typed`."""
+    return difflib.get_close_matches(typed.lower(), list(known), n=1, cutoff=0)[0]

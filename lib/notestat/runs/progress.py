@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from rich.console import Console
 from rich.live import Live
@@ -21,13 +21,16 @@ class Progress:
 
     @contextmanager
     def step(self, title: str) -> Iterator[None]:
-        self._detail, start = "", time.monotonic()
+        self._detail = ""
+        start = time.monotonic()
 
         def line() -> str:
             detail = self._detail or self._background_detail()
-            return f"{title}: {detail}{', ' if detail else ''}{time.monotonic() - start:.0f} s"
+            elapsed = f"{time.monotonic() - start:.0f} s"
+            return f"{title}: {detail}, {elapsed}" if detail else f"{title}: {elapsed}"
 
-        with self._live(line) if sys.stderr.isatty() and not self._quiet else self._logged(line):
+        is_live = sys.stderr.isatty() and not self._quiet
+        with self._live(line) if is_live else self._logged(line):
             yield
         self.say(f"{title}: done in {time.monotonic() - start:.1f} s")
 
@@ -38,7 +41,9 @@ class Progress:
         self.say(f"{title}: kept from an earlier run")
 
     def say(self, line: str) -> None:
-        if not self._quiet:
+        if self._quiet:
+            return
+        with suppress(BrokenPipeError):  # a run goes on when nobody reads its progress any more
             print(line, file=sys.stderr, flush=True)
 
     @contextmanager

@@ -1,66 +1,42 @@
-"""What every command's run has: a folder, progress, a record, and a result."""
+"""A command's run: its folder, its stages, its progress and its warnings."""
 
 import atexit
 import errno
+import os
 import platform
 import sys
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
-from typing import Any, Self
+from typing import Any, TypeVar
 
+import pandas as pd
+
+from notestat.disclosure import IS_DEBUGGING
 from notestat.errors import InputError, RunError
-from notestat.report.pages import framed
+from notestat.inputs.sources import TABLE_PREFIX
+from notestat.run_record import RunRecord
+from notestat.runs.error_log import log_failure
+from notestat.runs.options import NotRecorded, find_mark
 from notestat.runs.progress import Progress
-from notestat.runs.settings import ClusterOptions, FolderOptions
+from notestat.runs.result import Result
+from notestat.runs.settings import ClusterOptions, FolderOptions, Options, flag
 from notestat.spark.failures import FULL_DISK, on_driver
 from notestat.spark.session.launch import task_progress
 from notestat.store.location import Location
-from notestat.store.run_folder import REPORT, Record, RunWriter, writing
+from notestat.store.run_folder import REPORT, RunWriter, writing
 from notestat.store.stages import Stages
 
+AnyResult = TypeVar("AnyResult", bound=Result)
+
 _PACKAGES = (
-    "notestat",
-    "pyspark",
-    "pyarrow",
-    "numpy",
-    "scipy",
-    "pandas",
-    "numba",
-    "PyStemmer",
-    "regex",
-    "scikit-learn",
-    "statsmodels",
-    "gensim",
-)
-# Where and how a run was carried out, which changes no result. A master's URL can hold a token.
-_NOT_RECORDED = {"out", "overwrite", "quiet", "master", "work_dir"}
-PATHS = {"notes", "diagnoses", "admissions", "cohort", "model", "stop_words", "exclude_words", "vectors", "pairs"}
-PATHS |= {"test", "validation"}
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Result:
-    folder: str
-    record: Record  # run.json
-
-    @classmethod
-    def _load(cls, folder: Location, record: Record) -> Self:
-        raise NotImplementedError
-
-    def summary(self) -> str:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return self.summary()
-
-    def _repr_html_(self) -> str | None:
-        """For a notebook: the report, in a frame so that its styles and the notebook's stay apart."""
-        report = Location.parse(self.folder) / REPORT
-        return framed(report.read_text()) if REPORT in self.record["files"] and report.exists() else None
+    "notestat", "pyspark", "pyarrow", "numpy", "scipy", "pandas", "numba", "PyStemmer", "regex", "scikit-learn",
+    "statsmodels", "gensim",
+)  # fmt: skip
+_OPTIONAL_PACKAGES = ("torch", "transformers")
 
 
 @dataclass(frozen=True)
@@ -69,60 +45,151 @@ class Run:
     writer: RunWriter
     stages: Stages
     progress: Progress
+    warnings: list[str] = field(default_factory=list)
     checked_sessions: list[object] = field(default_factory=list)  # whose workers have answered
 
-    def record(self, command: str, **facts: Any) -> Record:
-        settings = {name: _recorded(name, value) for name, value in self.settings if name not in _NOT_RECORDED}
-        versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
-        versions |= {name: version(name) for name in ("torch", "transformers") if name in sys.modules}
-        return {"command": command, "seed": settings.get("seed"), "settings": settings, **facts, "versions": versions}
+    def warn(self, *warnings: str) -> None:
+        """Add sentences to the summary, the report and run.json. One that is already there is not repeated."""
+        for warning in warnings:
+            if warning not in self.warnings:
+                self.warnings.append(warning)
+
+    def warn_unused(self, *options: str, because: str) -> None:
+        """Say that those of `options` that the user changed had no effect."""
+        if changed := self.settings.changed(*options):
+            self.warn(f"{', '.join(map(flag, changed))} had no effect, because {because}.")
+
+    def base_record(self, command: str) -> RunRecord:
+        """The keys that every run.json has, with the warnings so far."""
+        settings = _recorded_settings(self.settings)
+        return RunRecord(
+            command=command,
+            seed=settings.get("seed"),
+            settings=settings,
+            versions=_versions(),
+            warnings=list(self.warnings),
+        )
+
+    def record(self, command: str, **facts: Any) -> dict[str, Any]:  # TRANSITIONAL
+        self.warn(*facts.pop("warnings", []))
+        return {**self.base_record(command), **facts}
+
+    def write_report(self, page: str) -> None:
+        self.writer.write_text(REPORT, page)
+
+    def finish(
+        self, result: type[AnyResult], record: RunRecord, tables: Mapping[str, pd.DataFrame | None] | None = None
+    ) -> AnyResult:
+        """The run's result, once all its files are in place. `tables` are by the result's Stored attributes."""
+        at_hand = {name: table for name, table in (tables or {}).items() if table is not None}
+        for name, stored in result._stored().items():
+            if name in at_hand:
+                self.writer.write_table(stored.file, at_hand[name])
+        finished = self.writer.finish(dict(record))
+        return result._load(self.writer.folder, finished, **at_hand)
 
 
 @contextmanager
-def start_run(settings: FolderOptions, names: Iterable[str], inputs: Iterable[Location] = ()) -> Iterator[Run]:
-    """`names` are the files that the run will write. After a failure the finished stages stay, for the next try."""
-    kept = Location.parse(settings.work_dir) if isinstance(settings, ClusterOptions) and settings.work_dir else None
-    if kept and kept.exists() and not kept.is_folder():
-        raise InputError(f"{kept} is a file. The stages are written to a folder. Name a folder with --work-dir.")
-    folder = Location.parse(settings.out) if settings.out else _temporary_folder(kept)
-    if kept and folder.holds(kept) and not (folder / "private").holds(kept):
-        raise InputError(
-            f"{kept} is in the part of the run folder that is made to be passed on. The stages hold notes and ids. "
-            f"Put --work-dir under {folder / 'private'}, or outside the run folder."
-        )
+def start_run(settings: FolderOptions, result: type[Result]) -> Iterator[Run]:
+    """A run that will write the files of `result`. After a failure the finished stages stay, for the next try."""
+    with start_run_old(settings, result._files()) as run:
+        yield run
+
+
+@contextmanager
+def start_run_old(settings: FolderOptions, names: Iterable[str], inputs: Iterable[Location] = ()) -> Iterator[Run]:
+    kept_work = _kept_work_folder(settings)
+    folder = Location.parse(settings.out) if settings.out else _temporary_folder(kept_work)
+    _check_work_is_private(kept_work, folder)
     progress = Progress(quiet=settings.quiet, background_detail=task_progress)
-    stages = Stages(kept or folder / "private/work", progress)
-    try:
-        with writing(folder, names, overwrite=settings.overwrite, inputs=inputs) as writer, on_driver():
-            try:
-                yield Run(settings, writer, stages, progress)
-                if not kept:
-                    stages.remove_all()
-            finally:
-                stages.folder.remove_if_empty()
-    except OSError as error:  # the system's words name a path at most
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise RunError(f"The run in {folder} could not be written. {FULL_DISK}") from None
-        raise RunError(f"The run in {folder} could not be written: {error}. Check the permissions.") from None
+    stages = Stages(kept_work or folder / "private/work", progress)
+    inputs = [*inputs, *input_locations(settings)]
+    with (
+        _reporting_failures(folder, is_kept=bool(settings.out)),
+        writing(folder, names, overwrite=settings.overwrite, inputs=inputs) as writer,
+        on_driver(),
+    ):
+        try:
+            yield Run(settings, writer, stages, progress)
+            if not kept_work:
+                stages.remove_all()
+        finally:
+            stages.folder.remove_if_empty()
 
 
-def flow(read: int, **left_out: int) -> Record:
+def flow(read: int, **left_out: int) -> dict[str, Any]:  # TRANSITIONAL
     left_out = {reason: int(n) for reason, n in left_out.items()}
     return {"read": int(read), "used": int(read) - sum(left_out.values()), "left_out": left_out}
 
 
-def _temporary_folder(work_dir: Location | None) -> Location:
+def input_locations(settings: Options) -> list[Location]:
+    """Every file, pattern and folder that the settings name as something to read."""
+    given = [each for values in settings.inputs().values() for each in values]
+    paths = [os.fspath(each) for each in given if isinstance(each, str | os.PathLike)]
+    return [Location.parse(path) for path in paths if not path.startswith(TABLE_PREFIX)]
+
+
+@contextmanager
+def _reporting_failures(folder: Location, *, is_kept: bool) -> Iterator[None]:
+    """Bad input needs no log: its message says all."""
+    try:
+        try:
+            yield
+        except OSError as error:  # the system's words name a path at most
+            is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+            reason = f". {FULL_DISK}" if is_full else f": {error}. Check the permissions."
+            raise RunError(f"The run in {folder} could not be written{reason}") from None
+    except InputError:
+        raise
+    except Exception as error:
+        log_failure(error, folder if is_kept else None, with_text=IS_DEBUGGING.get())
+        raise
+
+
+def _kept_work_folder(settings: FolderOptions) -> Location | None:
+    if not isinstance(settings, ClusterOptions) or not settings.work_dir:
+        return None
+    work = Location.parse(settings.work_dir)
+    if work.exists() and not work.is_folder():
+        raise InputError(f"{work} is a file. The stages are written to a folder. Name a folder with --work-dir.")
+    return work
+
+
+def _check_work_is_private(work: Location | None, folder: Location) -> None:
+    if work and folder.holds(work) and not (folder / "private").holds(work):
+        raise InputError(
+            f"{work} is in the part of the run folder that is made to be shared. The stages hold notes and ids. "
+            f"Put --work-dir under {folder / 'private'}, or outside the run folder."
+        )
+
+
+def _temporary_folder(work: Location | None) -> Location:
     """Within the work folder if there is one, since the workers can see that."""
-    folder = (
-        work_dir / f"result-{uuid.uuid4().hex}" if work_dir else Location.parse(tempfile.mkdtemp(prefix="notestat-"))
-    )
+    folder = work / f"result-{uuid.uuid4().hex}" if work else Location.parse(tempfile.mkdtemp(prefix="notestat-"))
     atexit.register(folder.remove)
     return folder
 
 
-def _recorded(name: str, value: Any) -> Any:
-    if name not in PATHS or value is None or isinstance(value, bool):  # tokenize's `pairs` is a switch
-        return value
-    if isinstance(value, list):
-        return [_recorded(name, each) for each in value]
-    return str(Location.parse(value)) if isinstance(value, str) or hasattr(type(value), "__fspath__") else "DataFrame"
+def _recorded_settings(settings: Options) -> dict[str, Any]:
+    recorded = {}
+    paths = {name for name, mark in settings.input_options().items() if not mark.may_be_a_name}
+    for name, value in settings:
+        if not find_mark(type(settings).model_fields[name], NotRecorded):
+            recorded[name] = _recorded_input(value) if name in paths else value
+    return recorded
+
+
+def _recorded_input(given: object) -> object:
+    """A path without any password, or a word for a table that is in memory."""
+    if given is None:
+        return None
+    if isinstance(given, list):
+        return [_recorded_input(each) for each in given]
+    if isinstance(given, str | os.PathLike):
+        return str(Location.parse(given))
+    return "DataFrame"
+
+
+def _versions() -> dict[str, str]:
+    used = [*_PACKAGES, *(name for name in _OPTIONAL_PACKAGES if name in sys.modules)]
+    return {"python": platform.python_version()} | {name: version(name) for name in used}

@@ -1,4 +1,4 @@
-"""Stages that pass between Spark and the driver."""
+"""A run's Spark session, and the stages that pass between Spark and the driver."""
 
 from collections.abc import Callable
 
@@ -6,15 +6,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
 
-from notestat.inputs.dates import TIME_OF_DAY, DateOrder, read_days
 from notestat.inputs.formats.dataframes import content_fingerprint
 from notestat.inputs.table import Table
 from notestat.runs.run import Run
 from notestat.spark.session.current import get_session, is_provided, running_session
 from notestat.spark.session.preflight import check_workers, is_on_this_machine
-from notestat.spark.transfer import driver, parquet
+from notestat.spark.transfer import parquet
 from notestat.store.location import Location
 from notestat.store.stages import Stage
 
@@ -22,13 +20,16 @@ from notestat.store.stages import Stage
 def spark_stage(
     run: Run, name: str, title: str, inputs: object, frame: Callable[[], DataFrame], *, packed: bool = False
 ) -> Stage:
+    """The stage that holds `frame()`. It is computed only if no earlier run made it from the same `inputs`."""
     return run.stages.make(name, title, inputs, lambda folder: parquet.write(frame(), folder, packed=packed))
 
 
 def hand_to_spark(run: Run, spark: SparkSession, table: pd.DataFrame) -> tuple[DataFrame, Stage]:
-    """A small table of the driver's, to join with the notes."""
+    """A small table of the driver's as a Spark DataFrame, and the stage that stands for it in fingerprints."""
     columns = pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata()
-    schema = pa.schema(f.with_type(pa.string()) if pa.types.is_null(f.type) else f for f in columns.schema)
+    # With no value to go by, Arrow gives a column no type.
+    fields = [field.with_type(pa.string()) if pa.types.is_null(field.type) else field for field in columns.schema]
+    schema = pa.schema(fields)
 
     def write(folder: Location) -> None:
         with (folder / "rows.parquet").create() as file:
@@ -39,6 +40,7 @@ def hand_to_spark(run: Run, spark: SparkSession, table: pd.DataFrame) -> tuple[D
 
 
 def session_for(run: Run, master: str | None, *tables: Table | None) -> SparkSession:
+    """The session of a DataFrame among `tables`, or else that of `master`. A cluster's workers are checked once."""
     brought = next((table.session for table in tables if table and table.session), None)
     if not (brought or running_session()):
         run.progress.say("Starting Spark")
@@ -51,21 +53,9 @@ def session_for(run: Run, master: str | None, *tables: Table | None) -> SparkSes
 
 
 def check_cluster(run: Run, master: str | None, *tables: Table | None) -> None:
-    """Before a long read of a CSV. Our own Spark starts only after it, so that a broken file is refused at once."""
+    """Fail before a long read of a CSV if the cluster cannot do the work.
+
+    Our own Spark starts only after that read, so that a broken file is refused at once.
+    """
     if is_provided(master):
         session_for(run, master, *tables)
-
-
-def with_days(run: Run, frame: DataFrame, table: Table, order: DateOrder | None, chosen_by: object = None) -> DataFrame:
-    """`frame` with its `date` as a `day`. The driver reads each distinct day once, and there are few of those.
-
-    Where `frame` has only some of the table's rows, `chosen_by` is their fingerprint.
-    """
-    if "day" in frame.columns:
-        return frame
-    inputs, shown = [table.fingerprint, chosen_by], f"The column {table.names['date']!r} of {table.shown}"
-    written = frame.withColumn("date", F.substring(F.regexp_replace(F.col("date"), TIME_OF_DAY, ""), 1, 40))
-    stage = spark_stage(run, "dates", "Reading the dates", inputs, lambda: written.select("date").distinct())
-    dates = driver.collect(stage, "distinct dates", "Check which column holds the dates.").dropna().sort_values("date")
-    days, _ = hand_to_spark(run, frame.sparkSession, dates.assign(day=read_days(dates.date, shown, order)))
-    return written.join(days, "date", "left").drop("date")

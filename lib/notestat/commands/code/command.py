@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from notestat.attrition import Exclusion
 from notestat.coding import model as saved
 from notestat.coding import tables as coded
 from notestat.coding.labels import Labelled
@@ -18,6 +19,7 @@ from notestat.commands.code.settings import CodeSettings
 from notestat.errors import InputError
 from notestat.metrics import multilabel, resampled
 from notestat.neural.extras import check_extras
+from notestat.pipeline import accounts
 from notestat.pipeline import notes as intake
 from notestat.pipeline import scores as scoring
 from notestat.pipeline import supervised as tasks
@@ -25,8 +27,8 @@ from notestat.pipeline import tokens as steps
 from notestat.pipeline.networks import paths
 from notestat.report.supervised.page import task_page
 from notestat.report.supervised.summary import code_summary
-from notestat.runs.command import command
-from notestat.runs.run import Run, flow, start_run
+from notestat.runs.command import Topic, command
+from notestat.runs.run import Run, flow, start_run_old
 from notestat.spark.stages import records
 from notestat.store import model_folder
 from notestat.store.location import Location
@@ -69,7 +71,7 @@ def open_inputs(settings: CodeSettings) -> tuple[code_records.Tables, saved.Code
     return code_records.open_tables(settings, model and model.unit), model  # type: ignore[arg-type]
 
 
-@command(CodeSettings, check=open_inputs)
+@command(CodeSettings, Topic.SUPERVISED, check=open_inputs)
 def code(settings: CodeSettings) -> CodeResult:
     """Learn to assign diagnosis codes to notes, or apply a saved model."""
     tables, model = open_inputs(settings)
@@ -77,7 +79,7 @@ def code(settings: CodeSettings) -> CodeResult:
     inputs = [*intake.locations(tables.notes, tables.diagnoses), *paths(settings.vectors)]
     if settings.model:
         inputs.append(model_folder.find_model(Location.parse(settings.model), saved.KIND))
-    with start_run(settings, names, inputs) as run:
+    with start_run_old(settings, names, inputs) as run:
         record = _apply(run, settings, tables, model) if model else _train(run, settings, tables)
         return CodeResult._load(run.writer.folder, run.writer.finish(record))
 
@@ -106,15 +108,17 @@ def _train(run: Run, settings: CodeSettings, tables: code_records.Tables) -> Rec
         stages = [code_records.stage_texts(run, corpus, settings.max_tokens) for corpus in corpora]
         read = code_records.collect(labelled, stages, records.stream_texts)
         fits.append(coders.fit_pretrained(run, settings, lesson, encoder, read))
-    coder, coverage = fits[-1].coder, vocabulary.n_tokens.sum() / corpora[0].tallies["tokens"]
+    coder, coverage = fits[-1].coder, vocabulary.n_tokens.sum() / corpora[0].counts["tokens"]
     saved.save_model(
         saved.CodeModel(coder, tables.unit, rules, words, list(labelled.codes.index), coverage), run.writer
     )
 
     all_tokens, left_out = [text for own in tokens.values() for text in own], labelled.left_out
     n_patients = labelled.records.index.get_level_values(0).nunique()
-    counts = steps.add_tallies(corpora, sum(map(len, all_tokens)), **left_out.n_notes.to_dict())
-    counts |= intake.patient_flows(notes, no_record=notes.census.count("patients", "notes > 0") - n_patients)
+    counts = steps.token_attrition(corpora, sum(map(len, all_tokens)), left_out.n_notes.to_dict())
+    counts |= accounts.patient_attrition(
+        notes, {Exclusion.NO_RECORD: notes.counts.analysed.patients.sum() - n_patients}
+    )
     counts["records"] = flow(len(labelled.records) + left_out.n_records.sum(), **left_out.n_records.to_dict())
     record = run.record(
         "code",
@@ -123,7 +127,7 @@ def _train(run: Run, settings: CodeSettings, tables: code_records.Tables) -> Rec
         cut=coders.n_cut(coder, [text for own in read.values() for text in own]),
         wordless=sum(not len(text) for text in all_tokens),
         vectors=start.about,
-        warnings=notes.census.warnings(copies_harm="can put one text in both training and test") + start.warnings,
+        warnings=notes.counts.warnings(copies_harm="can put one text in both training and test") + start.warnings,
     )
     with run.progress.step("Judging"):
         made = _judge(settings, labelled, fits, record, scoring.dataset_name(tables.notes))
@@ -201,15 +205,15 @@ def _apply(run: Run, settings: CodeSettings, tables: code_records.Tables, model:
                 tallies.update(scored=len(log_odds), assigned=int(rows.is_assigned.sum()))
             run.progress.report(f"{tallies['read']:,} records")
 
-    n_known = corpus.tallies["tokens"] if encoder else tallies["tokens"]
-    warnings = scoring.vocabulary_warnings(n_known / corpus.tallies["tokens"], model.coverage)
+    n_known = corpus.counts["tokens"] if encoder else tallies["tokens"]
+    warnings = scoring.vocabulary_warnings(n_known / corpus.counts["tokens"], model.coverage)
     if tables.unit != model.unit:
         warnings.append(f"The model learnt the codes of whole {model.unit}s. Here each {tables.unit} gets its own.")
-    counts = steps.add_tallies([corpus], n_known) | intake.patient_flows(notes)
+    counts = steps.token_attrition([corpus], n_known) | accounts.patient_attrition(notes)
     return run.record(
         "code",
         counts=counts | {"records": flow(tallies["read"], no_score=tallies["read"] - tallies["scored"])},
         applied={"method": coder.method, "unit": tables.unit, "assigned": tallies["assigned"]},
         cut=tallies["cut"],
-        warnings=notes.census.warnings(copies_harm=None) + warnings,
+        warnings=notes.counts.warnings(copies_harm=None) + warnings,
     )

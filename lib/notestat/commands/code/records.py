@@ -22,8 +22,9 @@ from notestat.inputs.tables.diagnoses import CODE_COLUMNS, has_numeric_codes, op
 from notestat.pipeline import diagnoses as diagnosed
 from notestat.pipeline import notes as intake
 from notestat.pipeline import tokens as steps
+from notestat.pipeline.dates import with_days
 from notestat.runs.run import Run, flow
-from notestat.runs.staging import hand_to_spark, spark_stage, with_days
+from notestat.runs.staging import hand_to_spark, spark_stage
 from notestat.spark.stages import records
 from notestat.spark.transfer import driver
 from notestat.store.run_folder import Record
@@ -56,7 +57,7 @@ def open_tables(settings: CodeSettings, unit: Unit | None = None) -> Tables:
     if settings.codes_col:
         also["codes"] = ""
     in_diagnoses = [ours for ours, name in named.items() if name and diagnoses and diagnoses.names.get(ours) == name]
-    notes = intake.open_notes_of(settings, may_lack=in_diagnoses, **also)
+    notes = intake.open_notes_of(settings, may_lack=in_diagnoses, also=also)
     _check_columns(settings, notes, diagnoses)
     has_encounters = all("encounter_id" in table.names for table in (notes, diagnoses) if table)
     if unit in (None, "encounter"):
@@ -66,7 +67,7 @@ def open_tables(settings: CodeSettings, unit: Unit | None = None) -> Tables:
 
 
 def load_records(run: Run, settings: CodeSettings, tables: Tables) -> intake.Notes:
-    notes = intake.load_notes(run, settings, tables.notes, with_note_ids=True)
+    notes = intake.load_notes(run, settings, tables.notes, with_note_ids=True, other_tables=[tables.diagnoses])
     frame = notes.frame
     if tables.unit != "note" and "date" in tables.notes.names:
         frame = with_days(run, frame, tables.notes, settings.date_order, notes.fingerprint)
@@ -125,7 +126,7 @@ def collect(
 
 def check_size(corpora: list[steps.Corpus]) -> None:
     fix = "Train on a sample of the patients, or on one --note-type."
-    driver.check_size(sum(corpus.tallies["tokens"] for corpus in corpora), "tokens to train on", fix, _MAX_TOKENS)
+    driver.check_size(sum(corpus.counts["tokens"] for corpus in corpora), "tokens to train on", fix, _MAX_TOKENS)
 
 
 def _cells(

@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 from notestat.coding.model import NETWORKS, Unit
 from notestat.errors import InputError
 from notestat.pipeline.networks import NetworkOptions
-from notestat.runs.settings import CorpusOptions, TableGiven
+from notestat.runs.options import TableGiven
+from notestat.runs.settings import CorpusOptions
 
 
 class CodeSettings(NetworkOptions, CorpusOptions):

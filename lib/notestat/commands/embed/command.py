@@ -15,12 +15,13 @@ from pyspark.sql import functions as F
 from notestat.commands.embed.settings import EmbedSettings
 from notestat.errors import InputError, plural
 from notestat.inputs.table import Table
+from notestat.pipeline import accounts
 from notestat.pipeline import notes as intake
 from notestat.pipeline import tokens as steps
 from notestat.pipeline.vectors import VectorsResult, reading_of, write_vector_set
 from notestat.report.vectors.summary import embed_summary
-from notestat.runs.command import command
-from notestat.runs.run import Run, flow, start_run
+from notestat.runs.command import Topic, command
+from notestat.runs.run import Run, flow, start_run_old
 from notestat.runs.staging import spark_stage
 from notestat.schema import VOCABULARY_COLUMNS, Singles
 from notestat.spark.stages import contexts
@@ -57,11 +58,11 @@ def open_inputs(settings: EmbedSettings) -> list[Table]:
     return tables
 
 
-@command(EmbedSettings, check=open_inputs)
+@command(EmbedSettings, Topic.VECTORS, check=open_inputs)
 def embed(settings: EmbedSettings) -> EmbedResult:
     """Train word vectors on one or more sets of notes."""
     tables, rules = open_inputs(settings), steps.token_rules(settings)
-    with start_run(settings, [VECTORS, _VOCABULARY], intake.locations(*tables)) as run:
+    with start_run_old(settings, [VECTORS, _VOCABULARY], intake.locations(*tables)) as run:
         sets = [intake.load_notes(run, own, table) for own, table in zip(settings.for_each_set(), tables, strict=True)]
         corpora = [steps.tokenize_corpus(run, notes, rules) for notes in sets]
         corpus = _joined(corpora)
@@ -77,7 +78,7 @@ def embed(settings: EmbedSettings) -> EmbedResult:
             counts=_flows(run, corpora, vocabulary.n_tokens.sum()) | {"words": word_flow},
             vectors=write_vector_set(run, vectors, settings.recipe(), reading, source=None),
             **facts,
-            warnings=list(dict.fromkeys(w for notes in sets for w in notes.census.warnings(copies_harm=None))),
+            warnings=list(dict.fromkeys(w for notes in sets for w in notes.counts.warnings(copies_harm=None))),
         )
         run.writer.write_table(_VOCABULARY, vocabulary)
         return EmbedResult(str(run.writer.folder), run.writer.finish(record), vocabulary)
@@ -163,7 +164,9 @@ def _reporter(run: Run, n_epochs: int) -> Callable[[int], None]:
 
 
 def _flows(run: Run, corpora: list[steps.Corpus], n_tokens_used: int) -> Record:
-    each = [steps.add_tallies([corpus], n_tokens_used) | intake.patient_flows(corpus.notes) for corpus in corpora]
+    each = [
+        steps.token_attrition([corpus], n_tokens_used) | accounts.patient_attrition(corpus.notes) for corpus in corpora
+    ]
     if len(each) == 1:
         return each[0]
     left_out, copies = Counter[str](), Counter[str]()

@@ -1,13 +1,12 @@
 """The settings of `embed`."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from notestat.errors import plural
-from notestat.pipeline.vectors import Several
-from notestat.runs.command import flag
-from notestat.runs.settings import CorpusOptions
+from notestat.runs.options import Several, TableGiven
+from notestat.runs.settings import CorpusOptions, flag
 from notestat.store.run_folder import Record
 from notestat.vectors.word2vec import Architecture
 
@@ -19,7 +18,7 @@ PerSet = Annotated[list[str], Several]
 
 
 class EmbedSettings(CorpusOptions):
-    notes: Annotated[list[Any], Several] = Field(
+    notes: Annotated[list[TableGiven], Several] = Field(
         min_length=1, description="One or more sets of notes, each as pmi takes it. An id in two sets is one patient."
     )
     method: Literal["word2vec", "fasttext", "glove", "ppmi-svd"] = Field("word2vec", description="The kind of vector.")

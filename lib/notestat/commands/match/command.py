@@ -22,9 +22,10 @@ from notestat.pipeline.networks import NetworkOptions, about_vectors, paths
 from notestat.pipeline.vectors import open_vectors
 from notestat.report.supervised.page import task_page
 from notestat.report.supervised.summary import match_summary
-from notestat.runs.command import command
-from notestat.runs.run import Run, flow, start_run
-from notestat.runs.settings import Encoding, RunOptions, TableGiven, TwoNames
+from notestat.runs.command import Topic, command
+from notestat.runs.options import Encoding, TableGiven, TwoNames
+from notestat.runs.run import Run, flow, start_run_old
+from notestat.runs.settings import RunOptions
 from notestat.schema import Floats
 from notestat.store.location import Location
 from notestat.store.model_folder import find_model
@@ -88,7 +89,7 @@ def open_inputs(settings: MatchSettings) -> dict[str, SentencePairs]:
     }
 
 
-@command(MatchSettings, check=open_inputs)
+@command(MatchSettings, Topic.SUPERVISED, check=open_inputs)
 def match(settings: MatchSettings) -> MatchResult:
     """Learn to score how alike two sentences are, or apply a saved model."""
     files = open_inputs(settings)
@@ -98,7 +99,9 @@ def match(settings: MatchSettings) -> MatchResult:
         *paths(settings.vectors),
         *filter(None, [saved]),
     ]
-    with start_run(settings, [REPORT, matchers.FOLDER, tasks.PREDICTIONS, *tasks.TASK_FILES.values()], inputs) as run:
+    with start_run_old(
+        settings, [REPORT, matchers.FOLDER, tasks.PREDICTIONS, *tasks.TASK_FILES.values()], inputs
+    ) as run:
         record = _apply(run, settings, files, saved) if saved else _train(run, settings, files)
         return MatchResult._load(run.writer.folder, run.writer.finish(record))
 

@@ -7,7 +7,6 @@ import pandas as pd
 
 from notestat.commands.predict.settings import PredictSettings
 from notestat.commands.predict.training import FitResult, learn
-from notestat.errors import InputError
 from notestat.inputs.columns import Column
 from notestat.inputs.table import Table
 from notestat.inputs.tables.cohort import read_split
@@ -23,8 +22,9 @@ from notestat.prediction.covariates import Kind
 from notestat.prediction.split import check_split, draw_folds, draw_split
 from notestat.report.prediction.page import predict_page
 from notestat.report.prediction.summary import predict_summary
-from notestat.runs.command import command
-from notestat.runs.run import Result, Run, start_run
+from notestat.runs.command import Topic, command
+from notestat.runs.result import Result
+from notestat.runs.run import Run, start_run_old
 from notestat.store import model_folder
 from notestat.store.location import Location
 from notestat.store.run_folder import REPORT, Record, read_table
@@ -72,22 +72,19 @@ def open_inputs(settings: PredictSettings) -> tuple[Table, Table]:
     if settings.subgroup:
         more["subgroup"] = Column((settings.subgroup.partition("=")[0],), "Name one of them in --subgroup.")
     notes, cohort = open_sample(settings, settings.covariates, "It was named in --covariates. Correct it.", more)
-    if "index_date" not in cohort.names and (settings.gap_days or settings.lookback_days):
-        raise InputError(
-            f"No index dates are read from {cohort.shown}. --gap-days and --lookback-days count back from them. "
-            "Add a column index_date, or leave out those flags."
-        )
     return notes, cohort
 
 
-@command(PredictSettings, check=open_inputs)
+@command(PredictSettings, Topic.PAIRS, check=open_inputs)
 def predict(settings: PredictSettings) -> PredictResult:
     """Predict a diagnosis from notes, with the paper's patient scores and the baselines that they have to beat."""
     (table, cohort), rules = open_inputs(settings), steps.token_rules(settings)
     anchor = Anchor.parse(settings.anchor, rules)
     period = settings.model_dump(include={"gap_days", "lookback_days"}) if "index_date" in cohort.names else None
 
-    with start_run(settings, [REPORT, model_folder.FOLDER, *_FILES.values()], intake.locations(table, cohort)) as run:
+    with start_run_old(
+        settings, [REPORT, model_folder.FOLDER, *_FILES.values()], intake.locations(table, cohort)
+    ) as run:
         sample = _split_sample(run, settings, intake.load_notes(run, settings, table, cohort), period)
         training, test = (sample.patients[sample.patients.split == split] for split in ("train", "test"))
         training = training.assign(fold=draw_folds(training, n_folds=settings.folds, seed=settings.seed))
@@ -107,12 +104,12 @@ def predict(settings: PredictSettings) -> PredictResult:
         tables = _judge(settings, learnt, table, scored, log_odds) | scoring.patient_tables(model, patients, log_odds)
         record = run.record(
             "predict",
-            counts=sample.counts([learnt.corpus, corpus], patients)
-            | learnt.pairs.counts(settings.min_patients, learnt.n_unused_words),
+            counts=scoring.sample_counts(sample, [learnt.corpus, corpus], patients)
+            | learnt.pairs.attrition(settings.min_cell_size, learnt.n_unused_words),
             **_about_training(learnt, training, scored, covariates),
             split_from="cohort" if "split" in cohort.names else "seed",
             period=period,
-            warnings=sample.notes.census.warnings()
+            warnings=sample.notes.counts.warnings()
             + scoring.coverage_warnings(model, corpus, test_measures)
             + scoring.size_warnings(scored.label[scored.split == "test"], "test set"),
         )
@@ -126,7 +123,7 @@ def _split_sample(run: Run, settings: PredictSettings, notes: intake.Notes, peri
     """The split comes before the dates, so that another gap or look-back leaves each patient on the same side."""
     sample = Sample.of(run, notes)
     if settings.subgroup:
-        sample = sample.in_subgroup(settings.subgroup.partition("=")[2] or "1")
+        sample = sample.in_subgroup(settings.subgroup.partition("=")[2] or None)
     patients = sample.patients
     if "split" in patients:
         split = read_split(patients.split, sample.cohort)
@@ -135,7 +132,7 @@ def _split_sample(run: Run, settings: PredictSettings, notes: intake.Notes, peri
     sample = replace(sample, patients=patients.assign(split=split))
     check_split(sample.patients, "notes")
     if period:
-        sample = sample.before_index_dates(run, period, settings.date_order)
+        sample = sample.before_index_dates(run, settings.date_order)
         check_split(sample.patients, "notes before their index date")
     return sample
 
@@ -170,9 +167,7 @@ def _about_training(
     notes_each = {name: training.n_notes[training.label == label] for name, label in groups.items()}
     sizes = scored.groupby(["split", "label"]).size()
     return {
-        "groups": learnt.pairs.groups(
-            {name: spread_of(n.value_counts().sort_index()) for name, n in notes_each.items()}
-        ),
+        "groups": learnt.pairs.group_records([spread_of(n.value_counts().sort_index()) for n in notes_each.values()]),
         "anchor": learnt.pairs.anchor,
         "split": {s: {name: int(sizes[s, label]) for name, label in groups.items()} for s in ("train", "test")},
         "floors": learnt.model.terms.floors,

@@ -9,15 +9,16 @@ from notestat.errors import InputError
 from notestat.inputs.tables.covariates import check_names
 from notestat.prediction.logistic import INTERCEPT
 from notestat.prediction.model import Method
-from notestat.runs.settings import CorpusOptions, Names, SampleOptions, TableGiven, Terms
+from notestat.runs.options import AnchorTerms, Names, TableGiven
+from notestat.runs.settings import CorpusOptions, PeriodOptions, SampleOptions
 from notestat.schema import BASELINES, SCORES
 
 
-class PredictSettings(SampleOptions, CorpusOptions):
+class PredictSettings(SampleOptions, PeriodOptions, CorpusOptions):
     cohort: TableGiven = Field(
         description="A table of patient ids and labels, and if wanted a split, index dates and covariates."
     )
-    anchor: Terms = Field(min_length=1, description="The word or phrase for the diagnosis. Several are synonyms.")
+    anchor: AnchorTerms = Field(min_length=1, description="The word or phrase for the diagnosis. Several are synonyms.")
     covariates: Names = Field([], description="Columns of the cohort to add to the models, separated by commas.")
     categorical: Names = Field([], description="Those of the covariates whose numbers are codes, not amounts.")
     method: Method = Field("combined", description="The model that gives the probabilities, here and in score.")
@@ -28,8 +29,6 @@ class PredictSettings(SampleOptions, CorpusOptions):
     subgroup: str | None = Field(
         None, description="Use only the patients with this value in the cohort: COLUMN=VALUE, or COLUMN for 1 or yes."
     )
-    gap_days: int = Field(0, ge=0, description="With index dates, leave out the notes of this many days before, too.")
-    lookback_days: int | None = Field(None, ge=1, description="With index dates, use no note older than this.")
     average: Average = Field("ratio", description="What a score is the mean of: exp(PMI), or the PMI itself.")
     cross_fit: bool = Field(True, description="Score training patients by weights that they did not help to make.")
     folds: int = Field(5, ge=2, le=100, description="The folds of the training patients.")
@@ -39,9 +38,4 @@ class PredictSettings(SampleOptions, CorpusOptions):
         check_names(self.covariates, self.categorical, reserved=[INTERCEPT, *SCORES, *BASELINES])
         if self.method.startswith("covariates") and not self.covariates:
             raise InputError(f"--method {self.method} has no covariates. That model needs some. Add --covariates.")
-        if self.lookback_days is not None and self.lookback_days <= self.gap_days:
-            raise InputError(
-                "--lookback-days is not above --gap-days. Both count back from the index date, so no note would be "
-                "left. Raise --lookback-days."
-            )
         return self

@@ -48,7 +48,7 @@ def learn(
 ) -> FitResult:
     """`patients` has `label` and `fold`. `covariates` has the same rows."""
     corpus = steps.tokenize_corpus(run, notes, rules, anchor, whose="training ")
-    check_anchor_occurs(run, corpus, anchor, settings.min_patients)
+    check_anchor_occurs(run, corpus, anchor)
     frequent = steps.count_patients(run, corpus, steps.choose_vocabulary(run, corpus, settings.vocab_size))
     common = _common_words(frequent, settings.min_patients, anchor)
     words = with_anchor(common, anchor)
@@ -74,7 +74,7 @@ def learn(
         terms = Terms.learn(measures, codings, settings.average)
         trained = train(terms, measures[has_score], covariates, is_case)
 
-    coverage = round(float(measures.n_tokens.sum() / corpus.tallies["tokens"]), 3)
+    coverage = round(float(measures.n_tokens.sum() / corpus.counts["tokens"]), 3)
     # Excluded words are often names, so the model does not keep them. None is in its vocabulary.
     reading = FeatureExtractor(replace(rules, excluded_stems=frozenset()), anchor, words, weights[-1], coverage, period)
     model = Model(reading, tfidf, terms, trained.regressions, float(is_case.mean()), settings.method)

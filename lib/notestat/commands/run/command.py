@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Annotated, ClassVar, Self
 
 import pandas as pd
 from pydantic import Field
 
+from notestat.commands import find_command
 from notestat.commands.run.study_plan import Job, beside, paths_in, plan, read_study
 from notestat.commands.similarity import SimilarityResult
 from notestat.errors import InputError
@@ -20,9 +21,11 @@ from notestat.report.text import paragraphs
 from notestat.report.vectors.findings import Similarities
 from notestat.report.vectors.page import similarity_page
 from notestat.report.vectors.summary import study_similarities
-from notestat.runs.command import command, find_command, validate
-from notestat.runs.run import Result, Run, start_run
-from notestat.runs.settings import ClusterOptions, PathText
+from notestat.runs.command import Topic, command, validate
+from notestat.runs.options import InputFile, NotRecorded, OutputFolder
+from notestat.runs.result import Result
+from notestat.runs.run import Run, start_run_old
+from notestat.runs.settings import ClusterOptions
 from notestat.store.location import Location
 from notestat.store.run_folder import RECORD, REPORT, Record, read_record, read_table
 from notestat.store.stages import fingerprint
@@ -33,9 +36,11 @@ _METRICS, _COMPARISONS, _DONE = "metrics.csv", "comparisons.csv", "private/steps
 class StudySettings(ClusterOptions):
     by_position: ClassVar = ("study",)
 
-    study: PathText = Field(description="The study file, in TOML.")
-    out: PathText | None = Field(None, description="The folder for all the steps. By default, the study file's out.")
-    overwrite: bool = Field(False, description="Run the finished steps again too.")
+    study: InputFile = Field(description="The study file, in TOML.")
+    out: OutputFolder | None = Field(
+        None, description="The folder for all the steps. By default, the study file's out."
+    )
+    overwrite: Annotated[bool, NotRecorded()] = Field(False, description="Run the finished steps again too.")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -62,7 +67,7 @@ class StudyResult(Result):
         return paragraphs(study_similarities(runs) if runs else [], *(study_contests(found) if found else []), [steps])
 
 
-@command(StudySettings)
+@command(StudySettings, Topic.STUDIES, is_step=False, default_out=None)
 def run(settings: StudySettings) -> StudyResult:
     """Run the steps of a study file, and skip those that are finished."""
     study = read_study(settings.study)
@@ -79,7 +84,7 @@ def run_jobs(jobs: list[Job], settings: ClusterOptions) -> StudyResult:
     folder = Location.parse(settings.out) if settings.out else None
     was_study = folder is not None and (folder / RECORD).exists() and read_record(folder).get("command") == "run"
     names = [_METRICS, *[REPORT, _COMPARISONS] * any(job.command in ("similarity", "code", "match") for job in jobs)]
-    with start_run(settings.model_copy(update={"overwrite": settings.overwrite or was_study}), names) as study:
+    with start_run_old(settings.model_copy(update={"overwrite": settings.overwrite or was_study}), names) as study:
         folder = study.writer.folder
         done = json.loads((folder / _DONE).read_text()) if (folder / _DONE).exists() else {}
         for job in jobs:

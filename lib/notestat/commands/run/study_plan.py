@@ -9,15 +9,17 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from notestat.commands import find_command
 from notestat.errors import InputError
 from notestat.inputs.formats.text_files import open_text
 from notestat.inputs.sources import TABLE_PREFIX, existing
-from notestat.runs.command import find_command, in_order, nearest, validate
-from notestat.runs.run import PATHS
+from notestat.runs.command import nearest, validate
 from notestat.store.location import Location
 from notestat.store.run_folder import check_version
 
 FORMAT_VERSION = 1
+PATHS = {"notes", "diagnoses", "admissions", "cohort", "model", "stop_words", "exclude_words", "vectors", "pairs"}
+PATHS |= {"test", "validation"}  # TRANSITIONAL
 # The commands that can be a step, and where in its folder each keeps what a later step's key can take from it.
 _OFFERS: dict[str, dict[str, str]] = {
     "simulate": {"notes": "private/notes.parquet", "cohort": "private/cohort.parquet"},
@@ -196,12 +198,12 @@ def _checked(job: Job) -> Job:
             if not path.startswith(("@", TABLE_PREFIX)):
                 existing(path, key.replace("_", " "))
     if not job.taken.keys() - {"vectors"}:  # no check reads the vectors
-        command.check(settings)
+        command.check and command.check(settings)  # TRANSITIONAL
     return job
 
 
 def _keys_of(command: str) -> list[str]:
-    return [key for key in in_order(find_command(command).settings) if key not in _THE_STUDY_SETS]
+    return [key for key in find_command(command).settings.offered() if key not in _THE_STUDY_SETS]
 
 
 def _table(within: Mapping[str, Any], key: str) -> Given:

@@ -3,6 +3,7 @@
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
+from notestat.attrition import NOTE_EXCLUSIONS, Exclusion
 from notestat.inputs.staged import as_id
 from notestat.inputs.table import Table
 
@@ -23,7 +24,7 @@ def assemble(rows: DataFrame, table: Table) -> DataFrame:
     given = F.when(F.col("left_out") != "", F.col("left_out")) if "left_out" in types else F.lit(None).cast("string")
     notes = notes.withColumns({"left_out": given, "n_rows": F.lit(1)})
     if "is_error" in types:
-        notes = leave_out(notes, ~F.col("is_error").rlike(_NO_ERROR), "marked_error")
+        notes = leave_out(notes, ~F.col("is_error").rlike(_NO_ERROR), Exclusion.MARKED_ERROR)
     if "replaces" in types:
         notes = _without_replaced(notes)
     if "line" in types:
@@ -31,23 +32,17 @@ def assemble(rows: DataFrame, table: Table) -> DataFrame:
     return notes.drop("is_error", "replaces")
 
 
-def leave_out(notes: DataFrame, condition: Column, reason: str) -> DataFrame:
+def leave_out(notes: DataFrame, condition: Column, reason: Exclusion) -> DataFrame:
     """A note keeps the first reason that it is given."""
-    return notes.withColumn("left_out", F.coalesce("left_out", F.when(condition, reason)))
-
-
-def without_duplicates(notes: DataFrame) -> DataFrame:
-    """Of a patient's notes with one text the earliest stays, so that an index date sees it if it saw any."""
-    first = [F.col(name).asc_nulls_last() for name in ("day", "note_id") if name in notes.columns] or [F.lit(0)]
-    copies = Window.partitionBy("patient_id", "left_out", F.xxhash64("text")).orderBy(*first)
-    return leave_out(notes, (F.row_number().over(copies) > 1) & F.col("text").rlike(r"(?U)\S"), "duplicate")
+    assert reason in NOTE_EXCLUSIONS, "or it would not be counted"
+    return notes.withColumn("left_out", F.coalesce("left_out", F.when(condition, reason.value)))
 
 
 def _without_replaced(notes: DataFrame) -> DataFrame:
     named = notes.select(F.col("note_id").alias("by"), F.explode(F.split("replaces", " ")).alias("note_id"))
     replaced = named.where("note_id != '' and not by <=> note_id").select("note_id", F.lit(True).alias("is_replaced"))
     marked = notes.join(replaced.distinct(), "note_id", "left")
-    return leave_out(marked, F.col("is_replaced"), "replaced").drop("is_replaced")
+    return leave_out(marked, F.col("is_replaced"), Exclusion.REPLACED).drop("is_replaced")
 
 
 def _join_lines(lines: DataFrame) -> DataFrame:
@@ -67,8 +62,10 @@ def _join_lines(lines: DataFrame) -> DataFrame:
 
     numbers = F.col("pieces.line")
     is_unnumbered = F.col("note_id").isNull() | F.col("version").isNull() | F.exists(numbers, lambda n: n.isNull())
-    notes = leave_out(notes, is_unnumbered, "unnumbered")
-    notes = leave_out(notes, F.col("version") < F.max("version").over(Window.partitionBy(*keys[:2])), "replaced")
-    notes = leave_out(notes, F.size(F.array_distinct(numbers)) < F.size(numbers), "lines_differ")
-    notes = leave_out(notes, F.array_max(numbers) > F.size(numbers), "lines_missing")
+    notes = leave_out(notes, is_unnumbered, Exclusion.UNNUMBERED)
+    notes = leave_out(
+        notes, F.col("version") < F.max("version").over(Window.partitionBy(*keys[:2])), Exclusion.REPLACED
+    )
+    notes = leave_out(notes, F.size(F.array_distinct(numbers)) < F.size(numbers), Exclusion.LINES_DIFFER)
+    notes = leave_out(notes, F.array_max(numbers) > F.size(numbers), Exclusion.LINES_MISSING)
     return notes.withColumn("text", F.array_join(F.col("pieces.text"), "")).drop("pieces", "version")

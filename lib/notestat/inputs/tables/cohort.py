@@ -1,5 +1,6 @@
 """The cohort: a row a patient, with a label and whatever else a command asks for, all as text."""
 
+import re
 from collections.abc import Collection
 
 import pandas as pd
@@ -90,6 +91,27 @@ def read_split(cells: pd.Series, table: Table) -> pd.Series:
             "column to have a split drawn."
         )
     return split
+
+
+def is_in_subgroup(cells: pd.Series, value: str | None) -> pd.Series:
+    """A mask of the `cells` that hold `value`, or with None that say yes. Case and a trailing .0 do not matter."""
+    spellings = cells.fillna("").map(_as_written)
+    if value is None:
+        return spellings.map(plain) == "1"
+    if _is_yes_or_no(spellings):
+        return spellings.map(plain) == plain(value)
+    return spellings == _as_written(value)
+
+
+def _as_written(cell: str) -> str:
+    return re.sub(r"^(-?\d+)[.,]0*$", r"\1", cell.strip().casefold())
+
+
+def _is_yes_or_no(spellings: pd.Series) -> bool:
+    """Whether a column holds nothing else. F beside N, or T beside Y, are two categories and not one answer."""
+    distinct = set(tidy(spellings).dropna())
+    has_two_letters_for_one_answer = {"f", "n"} <= distinct or {"t", "y"} <= distinct
+    return set(map(plain, distinct)) <= {"0", "1"} and not has_two_letters_for_one_answer
 
 
 def _listed(values: Collection[str]) -> str:

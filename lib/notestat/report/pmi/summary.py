@@ -16,14 +16,6 @@ def simulate_summary(record: Record, folder: str) -> str:
     )
 
 
-def tokenize_summary(record: Record, folder: str) -> str:
-    return paragraphs(
-        [f"Tokens: {_method(record)}", *count_lines(record["counts"])],
-        warning_lines(record),
-        file_lines(record, folder),
-    )
-
-
 def pmi_summary(
     record: Record,
     folder: str,

@@ -8,12 +8,14 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from notestat.schema import CASE, CONTROL, LEFT_OUT, Ints
+from notestat.attrition import NOTE_EXCLUSIONS
+from notestat.schema import Ints
 from notestat.spark.transfer.batches import map_whole_groups
 
+_REASONS = [reason.value for reason in NOTE_EXCLUSIONS]
 _MARKS_OF_NO_VALUE = ["na", "n/a", "nan", "null", "none", "\\n", "."]
 # `notes` are those that are not left out. Of them, some are `blank`, `repeats` of the patient's own, or `shared`.
-_COUNTS = ["rows", "notes_read", "notes", "blank", "repeats", "shared", *LEFT_OUT, "cohort_rows"]
+_COUNTS = ["rows", "notes_read", "notes", "blank", "repeats", "shared", *_REASONS, "cohort_rows"]
 _MEASURES = dict.fromkeys([*_COUNTS, "longest"], pa.int64())
 _TOTALS = [*((name, "sum") for name in _COUNTS), ("longest", "max")]
 _FLAGS = ["is_read", "has_id", "has_two_labels", "is_doubtful"]
@@ -68,7 +70,7 @@ def _count_copies(notes: pa.Table) -> Iterator[pa.Table]:
         "blank": is_kept & ~has_text,
         "repeats": has_text & ~is_first,
         "shared": has_text & (np.bincount(text, is_first)[text] > 1),
-        **{name: pc.equal(notes["left_out"], name).fill_null(False).to_numpy() for name in LEFT_OUT},
+        **{name: pc.equal(notes["left_out"], name).fill_null(False).to_numpy() for name in _REASONS},
         "cohort_rows": np.zeros(len(notes), int),
     }
     longest = np.zeros(len(patients.dictionary), int)
@@ -90,13 +92,3 @@ def _count_kinds(rows: pa.Table) -> Iterator[pa.Table]:
     }
     kinds = pa.table(keys | totals).group_by(list(keys), use_threads=False).aggregate([([], "count_all"), *_TOTALS])
     yield kinds.rename_columns(_KINDS.names)
-
-
-def with_groups(notes: DataFrame, cohort: DataFrame | None, groups: dict[str, int]) -> DataFrame:
-    """The notes of the cohort's patients, each with its `group`. `cohort` has one row a patient."""
-    if cohort is None:
-        return notes.withColumn("group", F.lit(0))
-    is_case = F.col("label").isin([label for label, group in groups.items() if group == CASE])
-    return notes.join(
-        cohort.select("patient_id", F.when(is_case, CASE).otherwise(CONTROL).alias("group")), "patient_id"
-    )

@@ -1,0 +1,93 @@
+"""What can be wrong with the notes and the cohort, as their counts by patient show it."""
+
+from dataclasses import replace
+
+from notestat.attrition import Exclusion
+from notestat.errors import InputError, plural
+from notestat.groups import Groups
+from notestat.inputs.formats.text_files import LARGEST_NOTE, too_large
+from notestat.inputs.table import Table
+from notestat.inputs.tables.cohort import group_labels
+from notestat.inputs.tables.note_counts import NoteCounts, no_id
+
+
+def check_and_group(counts: NoteCounts, case_label: str | None) -> NoteCounts:
+    """`counts` with each row's `group`. Raises InputError where the notes or the cohort cannot be used."""
+    _check_notes(counts)
+    if counts.cohort is None:
+        return replace(counts, rows=counts.rows.assign(group=0))
+    _check_cohort(counts, counts.cohort)
+    of_label = group_labels(counts.rows.groupby("label").patients.sum(), counts.cohort, case_label)
+    rows = counts.rows.assign(group=counts.rows.label.map(of_label))
+    return replace(counts, rows=rows, groups=Groups.cases_and_controls(of_label))
+
+
+def check_group_sizes(counts: NoteCounts) -> None:
+    """Standard errors need two or more patients in each group."""
+    for group, name in enumerate(counts.groups.names):
+        n_with_notes = counts.analysed.patients[counts.analysed.group == group].sum()
+        if n_with_notes >= 2:
+            continue
+        if counts.cohort is None:
+            raise InputError(
+                f"All the notes have the same {counts.notes.names['patient_id']!r}. Standard errors come from the "
+                "differences between patients, so a single patient gives none. Add patients, or name another column "
+                "with --patient-col."
+            )
+        n_listed = counts.rows.patients[counts.rows.group == group].sum()
+        raise InputError(
+            f"The {name} group {'has a single patient' if n_with_notes else 'is empty'}: {counts.cohort.shown} lists "
+            f"{plural(n_listed, name, name + 's')}, {n_with_notes} with notes. A comparison needs two or more "
+            f"patients in each group. Check the column {counts.cohort.names['label']!r}, or leave out --cohort."
+        )
+
+
+def _check_notes(counts: NoteCounts) -> None:
+    rows, table = counts.rows, counts.notes
+    n_rows = rows["rows"].sum()
+    exclusions = counts.exclusions()
+    if table.n_rows not in (None, n_rows):
+        raise InputError(
+            f"{table.shown} has {table.n_rows:,} rows, but Spark read {n_rows:,}. It has changed, or Spark passes "
+            "over some of its files. Write it again as one folder of parts."
+        )
+    if not n_rows:
+        raise InputError(f"{table.shown} has no rows. There is nothing to count. Check the export.")
+    if Exclusion.UNNUMBERED in exclusions or Exclusion.LINES_DIFFER in exclusions:
+        raise InputError(
+            f"The lines of {table.shown} cannot be joined into notes: NOTE_ID is blank, LINE or NOTE_CSN_ID is not a "
+            "number, or a LINE has two different texts. A note's order and version rest on them. Export all three "
+            "columns, filled."
+        )
+    if not rows.notes.sum():
+        reasons = ", ".join(f"{n:,} {reason.label}" for reason, n in exclusions.items())
+        raise InputError(
+            f"Every note of {table.shown} is left out: {reasons}. There is nothing to count. Loosen --note-type, "
+            "--since or --until, or check the export."
+        )
+    if rows.longest.max() > LARGEST_NOTE:
+        raise too_large(f"A note of {table.shown}")
+    if n_without_id := rows.notes[~rows.has_id].sum():
+        raise InputError(
+            f"{plural(n_without_id, 'note has', 'notes have')} {no_id(table)}. Standard errors are grouped by "
+            "patient, so every note needs one. Remove those notes, or name another column with --patient-col."
+        )
+
+
+def _check_cohort(counts: NoteCounts, cohort: Table) -> None:
+    rows = counts.rows
+    if n_without_id := rows.cohort_rows[~rows.has_id].sum():
+        raise InputError(
+            f"{plural(n_without_id, 'row', 'rows')} of {cohort.shown} {'has' if n_without_id == 1 else 'have'} "
+            f"{no_id(cohort)}. A label must belong to a patient. Remove those rows."
+        )
+    if n_with_two_labels := rows.patients[rows.has_two_labels].sum():
+        raise InputError(
+            f"{plural(n_with_two_labels, 'patient is', 'patients are')} listed twice in {cohort.shown}, with "
+            "different labels. Nobody is both a case and a control. Keep one row for each."
+        )
+    if not ((rows.notes > 0) & (rows.cohort_rows > 0)).any():
+        raise InputError(
+            f"The notes and {cohort.shown} have no id in common, so both groups are empty. Ids are matched as "
+            "text: 007 and 7.0 are not 7. Check that both hold the same ids, written the same way."
+        )

@@ -1,0 +1,45 @@
+"""The attrition of notes and patients, for run.json's `counts`."""
+
+from notestat.attrition import Exclusion, ExclusionCounts, attrition
+from notestat.pipeline.notes import Notes
+from notestat.run_record import Copies, RunCounts
+
+
+def note_attrition(notes: Notes, *exclusions: ExclusionCounts) -> RunCounts:
+    """What became of the notes that were read. `exclusions` are those of later steps."""
+    counts = notes.counts
+    n_rows = counts.rows["rows"].sum()
+    n_notes = counts.rows.notes_read.sum()
+    outside_cohort = {Exclusion.NOT_IN_COHORT: counts.outside_cohort.notes.sum()} if counts.cohort else {}
+    # With a period, duplicates are dropped after they were counted.
+    n_repeats = 0 if notes.selection.drop_duplicates else int(counts.analysed.repeats.sum())
+
+    account = RunCounts(layout=notes.table.layout)
+    if "line" in notes.table.names:
+        account["rows"] = attrition(n_rows, {Exclusion.FURTHER_LINES: n_rows - n_notes})
+    account["notes"] = attrition(n_notes, counts.exclusions(), outside_cohort, *exclusions)
+    account["copies"] = Copies(repeats=n_repeats, shared=int(counts.analysed.shared.sum()))
+    account["skipped_lines"] = notes.skipped_lines
+    return account
+
+
+def patient_attrition(notes: Notes, *exclusions: ExclusionCounts) -> RunCounts:
+    """What became of the patients, and of the cohort's rows. `exclusions` are those of later steps."""
+    counts = notes.counts
+    rows = counts.rows
+    in_notes = rows[rows.is_read & rows.has_id]
+    n_emptied = in_notes.patients[in_notes.notes == 0].sum()
+    emptied = {Exclusion.NO_NOTES_LEFT: n_emptied} if n_emptied else {}
+    if counts.cohort is None:
+        return RunCounts(patients=attrition(in_notes.patients.sum(), emptied, *exclusions))
+
+    outside_cohort = {Exclusion.NOT_IN_COHORT: counts.outside_cohort.patients.sum()}
+    unused_rows = {
+        Exclusion.REPEATED: counts.n_repeated_cohort_rows,
+        Exclusion.NO_NOTES: rows.patients[(rows.notes == 0) & (rows.cohort_rows > 0)].sum(),
+    }
+    return RunCounts(
+        patients=attrition(in_notes.patients.sum(), emptied, outside_cohort, *exclusions),
+        cohort=attrition(rows.cohort_rows.sum(), unused_rows, *exclusions),
+        unused_cohort_columns=list(counts.cohort.unused_columns),
+    )

@@ -1,0 +1,91 @@
+"""Arriving at a `NoteSelection`: from the options and, where a saved model is applied, from its training."""
+
+from collections.abc import Iterator
+
+from notestat.inputs.table import Table
+from notestat.note_selection import NoteSelection, Period, type_key
+from notestat.runs.settings import CohortOptions, NotesOptions, PeriodOptions
+
+
+def selection_from_options(settings: NotesOptions, cohort: Table | None) -> NoteSelection:
+    period = None
+    if cohort and "index_date" in cohort.names:
+        period = Period()
+        if isinstance(settings, PeriodOptions):
+            period = Period(gap_days=settings.gap_days, lookback_days=settings.lookback_days)
+    return NoteSelection.model_validate(
+        {
+            "types": settings.note_type,
+            "since": settings.since,
+            "until": settings.until,
+            "drop_duplicates": settings.drop_duplicates,
+            "period": period,
+            "ignores_index_dates": isinstance(settings, CohortOptions) and not settings.index_dates,
+        }
+    )
+
+
+def uses_index_dates(settings: CohortOptions, training: NoteSelection | None) -> bool:
+    """Whether a cohort's index dates count: as the user says, or else as in a model's training."""
+    has_chosen = "index_dates" in settings.model_fields_set or settings.index_date_col is not None
+    if training and training.ignores_index_dates and not has_chosen:
+        return False
+    return settings.index_dates
+
+
+def following_training(
+    selection: NoteSelection, settings: NotesOptions, training: NoteSelection, types_at_hand: set[str]
+) -> NoteSelection:
+    """`selection` with a model's own choices wherever the user made none. `types_at_hand` are the notes' `type_key`s.
+
+    Its calendar dates are not taken over, since a model is mostly applied to later notes.
+    """
+    changes: dict[str, object] = {}
+    if not selection.types:
+        changes["types"] = tuple(name for name in training.types if type_key(name) in types_at_hand)
+    if "drop_duplicates" not in settings.model_fields_set:
+        changes["drop_duplicates"] = training.drop_duplicates
+    if selection.period and training.period:
+        changes["period"] = training.period
+    return selection.model_copy(update=changes)
+
+
+def differences(selection: NoteSelection, training: NoteSelection) -> Iterator[str]:
+    """A warning for each way in which `selection` differs from a model's training.
+
+    A model of format 1 kept only some of its choices. The others are unset in `training`, and are not compared.
+    """
+    is_known = training.model_fields_set.__contains__
+    if is_known("types") and set(map(type_key, training.types)) != set(map(type_key, selection.types)):
+        yield (
+            f"The model learnt from notes of {_types(training)}. Here notes of {_types(selection)} count. "
+            "--note-type chooses the types, and --type-col names their column."
+        )
+    if is_known("since") and (training.since, training.until) != (selection.since, selection.until):
+        yield (
+            f"The model learnt from notes {_dates(training)}. Here notes {_dates(selection)} count. "
+            "--since and --until choose the dates."
+        )
+    if is_known("drop_duplicates") and training.drop_duplicates != selection.drop_duplicates:
+        in_training, here = ("dropped", "kept") if training.drop_duplicates else ("kept", "dropped")
+        yield f"Duplicate notes were {in_training} in the model's training. Here they are {here} (--drop-duplicates)."
+    if training.period and not selection.period:
+        yield "The model learnt from notes before an index date. Here there is none, so all notes count."
+    if is_known("period") and selection.period and not training.period:
+        yield (
+            "The model learnt from notes with no index date. Here only the notes before each patient's index date "
+            "count. To use all, pass --no-index-dates."
+        )
+
+
+def _types(selection: NoteSelection) -> str:
+    if not selection.types:
+        return "all types"
+    noun = "the type" if len(selection.types) == 1 else "the types"
+    return f"{noun} {', '.join(map(repr, selection.types))}"
+
+
+def _dates(selection: NoteSelection) -> str:
+    since = f"from {selection.since}" if selection.since else ""
+    until = f"up to {selection.until}" if selection.until else ""
+    return f"{since} {until}".strip() or "of all dates"
