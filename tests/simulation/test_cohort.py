@@ -1,3 +1,4 @@
+import hashlib
 from collections import Counter
 
 import numpy as np
@@ -32,6 +33,16 @@ def test_a_seed_repeats_the_notes():
     )
     pd.testing.assert_frame_equal(first, again)
     assert set(first.text).isdisjoint(other.text)
+
+
+def test_a_seed_gives_the_cohort_that_the_first_release_gave():
+    digest = hashlib.sha256()
+    for patient in draw_patients(n_patients=60, n_notes=300, seed=1):
+        row = [patient.patient_id, patient.label, patient.sex, patient.age, patient.bmi, patient.died]
+        digest.update(repr(row).encode())
+        for note in write_notes(patient):
+            digest.update("|".join(map(str, note)).encode())
+    assert digest.hexdigest() == "69a1c799366162d7c6664e031c9eda423e0033dd689d85199f7309755961ce3d"
 
 
 def test_the_columns(written):

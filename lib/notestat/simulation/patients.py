@@ -1,4 +1,7 @@
-"""Synthetic patients, drawn one at a time so that a cohort of any size fits in memory."""
+"""Synthetic patients, drawn one at a time so that a cohort of any size fits in memory.
+
+A seed must keep giving the same cohort, so the number and the order of the random draws must not change.
+"""
 
 import math
 import random
@@ -7,20 +10,34 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from notestat.simulation import phrases
-from notestat.simulation.phrases import Condition
+from notestat.simulation.conditions import COMORBIDITIES, PREDIABETES, TYPE_1, TYPE_2, UNNAMED_TYPE_2, Condition
 
-_SPREAD_OF_LOG_NOTES = 1.2
-_MORE_NOTES_IN_CASES = 1.3
-_CASES_NEVER_NAMED = 0.15
-_CONTROLS_WITH_TYPE_1 = 0.02
+_SD_OF_LOG_NOTES = 1.2
+_CASES_NOTES_RATIO = 1.3
+_SHARE_OF_CASES_NEVER_NAMED = 0.15
+_SHARE_OF_CONTROLS_WITH_TYPE_1 = 0.02
+_SHARE_WHO_DENY_DIABETES = 0.25
+_SHARE_SCREENED = 0.25
 _SHARE_WHO_DIED = 0.75
+_SD_OF_AGE = 13
+_SD_OF_LOG_BMI = 0.19
+
+
+@dataclass(frozen=True)
+class _Population:
+    mean_age: int
+    median_bmi: float
+    share_with_diabetes_in_family: float
+
+
+_CASES = _Population(mean_age=64, median_bmi=30.0, share_with_diabetes_in_family=0.45)
+_CONTROLS = _Population(mean_age=60, median_bmi=26.5, share_with_diabetes_in_family=0.25)
 
 
 @dataclass(frozen=True)
 class Patient:
     patient_id: str
-    label: int
+    label: int  # 1 for type 2 diabetes
     sex: str
     age: int
     bmi: float
@@ -35,45 +52,81 @@ class Patient:
 
 
 def draw_patients(*, n_patients: int, n_notes: int, case_share: float = 0.5, seed: int = 0) -> Iterator[Patient]:
-    """Exactly `n_notes` notes, at least one a patient, and the share of cases to the nearest patient."""
+    """Patients with exactly `n_notes` notes, at least one each, and `case_share` met to the nearest patient."""
+    rng = np.random.default_rng(seed)
     weight_left = math.fsum(weight for _, weight in _labels_and_weights(n_patients, case_share, seed))
-    notes_left, rng = n_notes - n_patients, np.random.default_rng(seed)
-    for k, (label, weight) in enumerate(_labels_and_weights(n_patients, case_share, seed), start=1):
-        # A multinomial draw, one patient at a time.
-        extra = notes_left if k == n_patients else int(rng.binomial(notes_left, weight / max(weight_left, weight)))
-        notes_left, weight_left = notes_left - extra, weight_left - weight
-        yield _draw_patient(f"S{k:07d}", label, 1 + extra, f"{seed}/{k}")
+    extra_notes_left = n_notes - n_patients
+    for number, (label, weight) in enumerate(_labels_and_weights(n_patients, case_share, seed), start=1):
+        # The notes beyond each patient's first are a multinomial draw, made one patient at a time.
+        if number == n_patients:
+            n_extra_notes = extra_notes_left
+        else:
+            share = weight / max(weight_left, weight)
+            n_extra_notes = int(rng.binomial(extra_notes_left, share))
+        extra_notes_left -= n_extra_notes
+        weight_left -= weight
+        yield _draw_patient(f"S{number:07d}", label, 1 + n_extra_notes, f"{seed}/{number}")
 
 
 def _labels_and_weights(n_patients: int, case_share: float, seed: int) -> Iterator[tuple[int, float]]:
-    rng, cases_left = random.Random(seed), round(n_patients * case_share)
+    """Each patient's label, and their weight in the draw of notes."""
+    rng = random.Random(seed)
+    cases_left = round(n_patients * case_share)
     for patients_left in range(n_patients, 0, -1):
         label = int(rng.random() * patients_left < cases_left)
         cases_left -= label
-        yield label, rng.lognormvariate(0, _SPREAD_OF_LOG_NOTES) * _MORE_NOTES_IN_CASES**label
+        weight = rng.lognormvariate(0, _SD_OF_LOG_NOTES)
+        if label:
+            weight *= _CASES_NOTES_RATIO
+        yield label, weight
 
 
 def _draw_patient(patient_id: str, label: int, n_notes: int, seed: str) -> Patient:
     rng = random.Random(seed)
-    conditions = [c for c in phrases.CONDITIONS if rng.random() < (c.in_cases if label else c.in_controls)]
-    never_named = bool(label) and rng.random() < _CASES_NEVER_NAMED
-    has_type_1 = not label and rng.random() < _CONTROLS_WITH_TYPE_1
-    if label or has_type_1:
-        conditions.append(phrases.TYPE_1 if has_type_1 else phrases.UNNAMED_TYPE_2 if never_named else phrases.TYPE_2)
+    population = _CASES if label else _CONTROLS
+    conditions = _draw_other_conditions(rng, label)
+    diabetes = _draw_diabetes(rng, label)
+    if diabetes:
+        conditions.append(diabetes)
     rng.shuffle(conditions)
-    is_free_of_diabetes = not label and not has_type_1
+
+    sex = rng.choice(["female", "male"])
+    age = rng.gauss(population.mean_age, _SD_OF_AGE)
+    bmi = rng.lognormvariate(math.log(population.median_bmi), _SD_OF_LOG_BMI)
+    may_name_diabetes = diabetes is not UNNAMED_TYPE_2
     return Patient(
         patient_id=patient_id,
         label=label,
-        sex=rng.choice(["female", "male"]),
-        age=round(min(95, max(18, rng.gauss(60 + 4 * label, 13)))),
-        bmi=round(min(60, max(15, rng.lognormvariate(math.log(26.5 + 3.5 * label), 0.19))), 1),
+        sex=sex,
+        age=round(_clipped(age, 18, 95)),
+        bmi=round(_clipped(bmi, 15, 60), 1),
         n_notes=n_notes,
         conditions=conditions,
-        diabetes_in_family=not never_named and rng.random() < (0.45 if label else 0.25),
-        diabetes_denied=is_free_of_diabetes and rng.random() < 0.25,
-        diabetes_screened=is_free_of_diabetes and rng.random() < 0.25,
+        diabetes_in_family=may_name_diabetes and rng.random() < population.share_with_diabetes_in_family,
+        diabetes_denied=diabetes is None and rng.random() < _SHARE_WHO_DENY_DIABETES,
+        diabetes_screened=diabetes is None and rng.random() < _SHARE_SCREENED,
         copy_rate=rng.betavariate(5, 2),
         died=int(rng.random() < _SHARE_WHO_DIED),
         seed=seed,
     )
+
+
+def _draw_other_conditions(rng: random.Random, label: int) -> list[Condition]:
+    conditions = []
+    for condition in [*COMORBIDITIES, PREDIABETES]:
+        prevalence = condition.in_cases if label else condition.in_controls
+        if rng.random() < prevalence:
+            conditions.append(condition)
+    return conditions
+
+
+def _draw_diabetes(rng: random.Random, label: int) -> Condition | None:
+    if label:
+        is_never_named = rng.random() < _SHARE_OF_CASES_NEVER_NAMED
+        return UNNAMED_TYPE_2 if is_never_named else TYPE_2
+    has_type_1 = rng.random() < _SHARE_OF_CONTROLS_WITH_TYPE_1
+    return TYPE_1 if has_type_1 else None
+
+
+def _clipped(value: float, low: float, high: float) -> float:
+    return min(high, max(low, value))
