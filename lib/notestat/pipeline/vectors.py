@@ -1,9 +1,9 @@
 """VECTORS, as the commands take it and as `embed` and `reembed` leave it: a file, or a run folder."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -38,6 +38,9 @@ class VectorSet:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class VectorsResult(Result):
+    _other_files = (VECTORS,)
+    _offers: ClassVar[Mapping[str, str]] = {"vectors": ""}
+
     @classmethod
     def _load(cls, folder: Location, record: Record) -> Self:
         return cls(str(folder), record)
