@@ -39,7 +39,7 @@ def test_what_cannot_score_is_refused(predicted, notes, tmp_path):
     with pytest.raises(notestat.InputError, match="holds no saved model"):
         notestat.score(notes, model=tmp_path)
     description = shutil.copytree(Path(predicted.folder, "model"), tmp_path / "model") / "model.json"
-    description.write_text(json.dumps({"format_version": 2}))
+    description.write_text(json.dumps({"format_version": 99}))
     with pytest.raises(notestat.InputError, match=r"is in format 2\..* Upgrade notestat"):
         notestat.score(notes, model=tmp_path)
     description.write_text("{")

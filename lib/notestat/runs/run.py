@@ -1,6 +1,5 @@
 """A command's run: its folder, its stages, its progress and its warnings."""
 
-import atexit
 import errno
 import os
 import platform

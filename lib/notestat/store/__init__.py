@@ -1,1 +1,1 @@
-"""What is kept on disk: stages and run folders."""
+"""What is kept on disk: run folders, saved models and work folders. Only `ownership` removes or replaces a file."""

@@ -6,20 +6,27 @@ import pandas as pd
 
 _NUMBERS = {"value", "ci_low", "ci_high", "p_value", "difference", "coefficient", "se", "mean", "sd"}
 _WHOLE_NUMBERS = {"seed", "n"}
+# An apostrophe is guarded too, so that reading can tell the two apart.
+_BEFORE_A_FORMULA = r"^(?=[=+\-@'\t\r])"
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    """Such a cell gets an apostrophe in front, as does one that has one, so that reading can undo it."""
-    texts = table.select_dtypes(["object", "string"])
-    guarded = {name: texts[name].astype("string").str.replace(r"^(?=[=+\-@'\t\r])", "'", regex=True) for name in texts}
-    return table.assign(**guarded).to_csv(index=False, lineterminator="\n")
+    """The table as CSV, with an apostrophe before any text that could be taken for a formula."""
+    guarded = table.copy()
+    for name in table.select_dtypes(["object", "string"]):
+        guarded[name] = table[name].astype("string").str.replace(_BEFORE_A_FORMULA, "'", regex=True)
+    return guarded.to_csv(index=False, lineterminator="\n")
 
 
 def from_csv(text: str) -> pd.DataFrame:
-    def read(cells: pd.Series) -> pd.Series:
-        if cells.name in _NUMBERS:
-            return cells.map(lambda cell: float(cell or "nan")).astype(float)
-        return cells.astype("int64") if cells.name in _WHOLE_NUMBERS else cells.str.removeprefix("'")
-
+    """The table that `to_csv` wrote. A column's type goes by its name, since a word can look like a number."""
     table = pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False)
-    return pd.DataFrame({name: read(table[name]) for name in table})
+    return pd.DataFrame({name: _typed(table[name]) for name in table})
+
+
+def _typed(cells: pd.Series) -> pd.Series:
+    if cells.name in _NUMBERS:
+        return cells.map(lambda cell: float(cell or "nan")).astype(float)
+    if cells.name in _WHOLE_NUMBERS:
+        return cells.astype("int64")
+    return cells.str.removeprefix("'")

@@ -3,9 +3,12 @@
 import os
 import posixpath
 import re
+import secrets
+import stat
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -17,22 +20,39 @@ from notestat.store import permissions
 
 PathLike = str | os.PathLike[str]
 
+URI = re.compile(r"[a-z][a-z0-9+]*://")
+DRAFT_SUFFIX = re.compile(r"\.[0-9a-f]{16}\.draft$")
+
+
+class Kind(Enum):
+    """What stands at a path, without following a link there."""
+
+    NOTHING = auto()
+    FILE = auto()
+    FOLDER = auto()
+    LINK = auto()  # or a pipe, a socket or a device: notestat makes none of these
+
+
+_KIND_OF_MODE = {stat.S_IFREG: Kind.FILE, stat.S_IFDIR: Kind.FOLDER}
+_KIND_OF_TYPE = {fs.FileType.NotFound: Kind.NOTHING, fs.FileType.File: Kind.FILE, fs.FileType.Directory: Kind.FOLDER}
+
 
 @dataclass(frozen=True)
 class Location:
     filesystem: fs.FileSystem
     path: str  # within the filesystem
     hadoop_name: str
-    shown: str  # as the user wrote it, less any password
+    shown: str  # as the user wrote it, without any password
 
     @classmethod
     def parse(cls, given: PathLike) -> Self:
+        """The place that the user named. Links in a local path are followed here, and only here."""
         text = os.fspath(given)
-        if not re.match(r"[a-z][a-z0-9+]*://", text):
-            path = Path(os.path.expanduser(text)).resolve().as_posix()
-            return cls(fs.LocalFileSystem(), path, f"file://{path}", text)
+        if not URI.match(text):
+            return cls._local(os.path.expanduser(text), shown=text)
         uri = urlsplit(text)
-        shown = f"{uri.scheme}://{uri.netloc.rpartition('@')[2] if uri.password else uri.netloc}{uri.path}"
+        host = uri.netloc.rpartition("@")[2] if uri.password else uri.netloc
+        shown = f"{uri.scheme}://{host}{uri.path}"
         try:
             filesystem, path = fs.FileSystem.from_uri(re.sub("^s3a:", "s3:", text))
         except (pa.ArrowException, OSError):
@@ -40,19 +60,47 @@ class Location:
                 f"{shown} cannot be reached. Arrow does not know this kind of URI, or lacks its driver. "
                 "Give a local path, or a file, s3, gs or hdfs URI."
             ) from None
-        hadoop_name = f"file://{path}" if uri.scheme == "file" else re.sub("^s3:", "s3a:", shown)
+        if uri.scheme == "file":
+            return cls._local(path, shown)
+        hadoop_name = re.sub("^s3:", "s3a:", shown)
         return cls(filesystem, path.rstrip("/"), hadoop_name.rstrip("/"), shown)
 
+    @classmethod
+    def _local(cls, path: str, shown: str) -> Self:
+        real_path = os.path.realpath(path)
+        return cls(fs.LocalFileSystem(), real_path, f"file://{real_path}", shown)
+
     def __truediv__(self, name: str) -> Self:
-        path, hadoop_name, shown = (posixpath.join(base, name) for base in (self.path, self.hadoop_name, self.shown))
-        return replace(self, path=path, hadoop_name=hadoop_name, shown=shown)
+        return replace(
+            self,
+            path=posixpath.join(self.path, name),
+            hadoop_name=posixpath.join(self.hadoop_name, name),
+            shown=posixpath.join(self.shown, name),
+        )
 
     def __str__(self) -> str:
         return self.shown
 
     @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+    @property
+    def parent(self) -> Self:
+        return replace(
+            self,
+            path=posixpath.dirname(self.path),
+            hadoop_name=posixpath.dirname(self.hadoop_name),
+            shown=posixpath.dirname(self.shown),
+        )
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.filesystem, fs.LocalFileSystem)
+
+    @property
     def hadoop_pattern(self) -> str:
-        """Spark takes a path that it reads, but not one that it writes, as a glob."""
+        """The name with wildcards escaped. Spark takes a path that it reads, but not one that it writes, as a glob."""
         return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", self.hadoop_name)
 
     def exists(self) -> bool:
@@ -61,23 +109,46 @@ class Location:
     def is_folder(self) -> bool:
         return self.filesystem.get_file_info(self.path).type == fs.FileType.Directory
 
+    def kind(self) -> Kind:
+        if not self.is_local:
+            return _KIND_OF_TYPE.get(self.filesystem.get_file_info(self.path).type, Kind.LINK)
+        try:
+            mode = os.lstat(self.path).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return Kind.NOTHING
+        return _KIND_OF_MODE.get(stat.S_IFMT(mode), Kind.LINK)
+
+    def size(self) -> int | None:
+        """In bytes, or None if this is no file."""
+        return self.filesystem.get_file_info(self.path).size
+
     def holds(self, other: "Location") -> bool:
+        """Whether `other` is this place, or lies within it."""
         return f"{other.hadoop_name}/".startswith(f"{self.hadoop_name}/")
 
+    def names(self) -> list[str]:
+        """The names directly in this folder, in order."""
+        if not self.is_local:
+            entries = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
+            return sorted(entry.base_name for entry in entries)
+        try:
+            return sorted(os.listdir(self.path))  # Arrow would leave out a link that leads nowhere
+        except FileNotFoundError:
+            return []
+
     def files(self) -> list[fs.FileInfo]:
-        """This file, or all the files under this folder."""
+        """This file, or all the files under this folder, in order. It follows links, so it is for reading."""
         if self.is_folder():
-            found = self.filesystem.get_file_info(fs.FileSelector(self.path, recursive=True))
+            entries = self.filesystem.get_file_info(fs.FileSelector(self.path, recursive=True))
         else:
-            found = [self.filesystem.get_file_info(self.path)]
-        return sorted((info for info in found if info.is_file), key=lambda info: info.path)
+            entries = [self.filesystem.get_file_info(self.path)]
+        return sorted((entry for entry in entries if entry.is_file), key=lambda entry: entry.path)
 
     def base(self) -> "Location":
         """The folder in which a pattern starts. A path that exists is no pattern, whatever its name."""
         place = self
         while re.search(r"[*?\[]", place.path) and not place.exists():
-            path, hadoop_name = posixpath.dirname(place.path), posixpath.dirname(place.hadoop_name)
-            place = replace(place, path=path, hadoop_name=hadoop_name)
+            place = replace(place.parent, shown=self.shown)
         return place
 
     def matches(self) -> list[fs.FileInfo]:
@@ -85,12 +156,12 @@ class Location:
         base = self.base()
         if base.path == self.path:
             return self.files()
-        steps = self.path.removeprefix(base.path).strip("/").split("/")
-        return [info for info in base.files() if _fits(info.path.removeprefix(base.path).strip("/").split("/"), steps)]
+        pattern = base.name_of(self.path).split("/")
+        return [file for file in base.files() if _fits(base.name_of(file.path).split("/"), pattern)]
 
-    def children(self) -> list["Location"]:
-        found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
-        return [self / info.base_name for info in found]
+    def name_of(self, path: str) -> str:
+        """A path within this folder, relative to it."""
+        return path.removeprefix(self.path).strip("/")
 
     def read_text(self) -> str:
         return self.read_bytes().decode()
@@ -101,10 +172,11 @@ class Location:
 
     def make_private_folder(self) -> None:
         """Make this folder, closed to other users. One that exists keeps its mode. Only local folders have one."""
-        if isinstance(self.filesystem, fs.LocalFileSystem):
+        if self.is_local:
             permissions.make_private_folder(self.path)
 
     def create(self) -> pa.NativeFile:
+        """A stream that writes this file. For a place that a RunWriter or Stages gave out."""
         self.filesystem.create_dir(posixpath.dirname(self.path))
         return self.filesystem.open_output_stream(self.path)
 
@@ -112,35 +184,34 @@ class Location:
         self.write_bytes(text.encode())
 
     def write_bytes(self, content: bytes) -> None:
-        """The file appears whole or not at all."""
-        draft = replace(self, path=f"{self.path}.draft")
-        with draft.create() as stream:
-            stream.write(content)
-        self.filesystem.move(draft.path, self.path)
-
-    def move_to(self, target: "Location") -> None:
-        """File by file, since an object store cannot rename a folder."""
-        for info in self.files():
-            new_path = target.path + info.path.removeprefix(self.path)
-            self.filesystem.create_dir(posixpath.dirname(new_path))
-            self.filesystem.move(info.path, new_path)
-        self.remove()
-
-    def remove(self) -> None:
-        if self.is_folder():
-            self.filesystem.delete_dir(self.path)
-        elif self.exists():
-            self.filesystem.delete_file(self.path)
-
-    def remove_if_empty(self) -> None:
-        if self.is_folder() and not self.children():
-            self.remove()
+        """Write the file, which appears whole or not at all. For a place that a RunWriter or Stages gave out."""
+        draft = replace(self, path=f"{self.path}.{random_name()}.draft")
+        try:
+            with draft.create() as stream:
+                stream.write(content)
+            self.filesystem.move(draft.path, self.path)
+        except BaseException:
+            with suppress(OSError):
+                self.filesystem.delete_file(draft.path)
+            raise
 
 
-def _fits(names: list[str], steps: list[str]) -> bool:
-    """A pattern that ends at a folder takes all within it."""
-    if not steps or not names:
-        return not steps
-    if steps[0] == "**":
-        return _fits(names, steps[1:]) or _fits(names[1:], steps)
-    return fnmatchcase(names[0], steps[0]) and _fits(names[1:], steps[1:])
+def random_name() -> str:
+    """16 hex digits, for a name that nothing else has."""
+    return secrets.token_hex(8)
+
+
+def is_hidden(name: str) -> bool:
+    """Whether Spark and Arrow skip this path within a folder of data: some part of it starts with _ or a dot."""
+    return any(part.startswith(("_", ".")) for part in name.split("/"))
+
+
+def _fits(parts: list[str], pattern: list[str]) -> bool:
+    """Whether a path fits a pattern, both split at their slashes. A pattern that ends at a folder takes all within."""
+    if not pattern:
+        return True
+    if not parts:
+        return False
+    if pattern[0] == "**":
+        return _fits(parts, pattern[1:]) or _fits(parts[1:], pattern)
+    return fnmatchcase(parts[0], pattern[0]) and _fits(parts[1:], pattern[1:])

@@ -27,17 +27,16 @@ Arrays = dict[str, NDArray[Any]]
 def write_model(
     writer: RunWriter, kind: str, description: Record, weights: Arrays | None = None, folder: str = FOLDER
 ) -> None:
-    writer.write_text(
-        f"{folder}/{_DESCRIPTION}", as_json({"kind": kind, "format_version": FORMAT_VERSION} | description)
-    )
+    header = {"kind": kind, "format_version": FORMAT_VERSION}
+    writer.write_text(f"{folder}/{_DESCRIPTION}", as_json(header | description))
     if weights is not None:
         writer.place_for(f"{folder}/{_WEIGHTS}").write_bytes(pack_arrays(weights))
 
 
 def find_model(given: Location, kind: str) -> Location:
-    """`given` is the run folder, or the `model` folder from it."""
+    """The folder that holds model.json. `given` is the run folder, or the `model` folder from it."""
     if (given / RECORD).exists():
-        read_record(given)
+        read_record(given)  # refuses a run of a later format
     for folder in (given / FOLDER, given / "private" / FOLDER, given):
         if (folder / _DESCRIPTION).exists():
             return folder
@@ -73,7 +72,9 @@ def read_weights(folder: Location) -> Arrays:
 
 
 def pack_arrays(arrays: Arrays) -> bytes:
-    np.savez(file := io.BytesIO(), **arrays)  # type: ignore[arg-type]
+    """The content of an .npz file."""
+    file = io.BytesIO()
+    np.savez(file, **arrays)  # type: ignore[arg-type]
     return file.getvalue()
 
 

@@ -1,180 +1,184 @@
-"""The run folder, a public format: docs/run-folder.md describes it."""
+"""The run folder, a public format that docs/run-folder.md describes. Writing is here, and reading in `run_json`."""
 
 import json
 import posixpath
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from datetime import datetime
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from notestat.errors import InputError
-from notestat.store.csv_tables import from_csv, to_csv
-from notestat.store.location import Location
+from notestat.store import permissions
+from notestat.store.csv_tables import to_csv
+from notestat.store.location import Kind, Location, random_name
 from notestat.store.lock import held
+from notestat.store.ownership import GuardedFolder, Inputs, remove_if_empty
+from notestat.store.run_json import (
+    FORMAT_VERSION,
+    PRIVATE,
+    RECORD,
+    REPORT,
+    Record,
+    as_json,
+    check_version,
+    locate,
+    read_record,
+    read_table,
+)
+from notestat.store.unfinished import UNFINISHED, UnfinishedRun
 
-FORMAT_VERSION = 1
-RECORD, REPORT = "run.json", "report.html"
-# While one run replaces another: the new files' names, and a mark that the old ones are all out of the way.
-_SWAP, _CLEARED = "new.json", "cleared"
-
-Record = dict[str, Any]
+__all__ = [
+    "RECORD",
+    "REPORT",
+    "Record",
+    "RunWriter",
+    "as_json",
+    "check_version",
+    "locate",
+    "read_record",
+    "read_table",
+    "write_log",
+    "writing",
+]
 
 
 @contextmanager
 def writing(
     folder: Location, names: Iterable[str], *, overwrite: bool, inputs: Iterable[Location]
 ) -> Iterator["RunWriter"]:
-    """One run at a time has a folder."""
+    """The writer of a run that has the folder to itself. Whatever would be refused at the end is refused now.
+
+    `names` are the files that the run may write. `inputs` are the paths that it was given, which it never replaces.
+    """
     if folder.exists() and not folder.is_folder():
         raise InputError(f"{folder} is a file. A run is written to a folder. Name a folder with --out.")
+    guarded = GuardedFolder(folder, Inputs(inputs))
+    guarded.check_folder(UNFINISHED)
     with ExitStack() as stack:
-        stack.callback((folder / "private").remove_if_empty)
-        try:
-            stack.enter_context(held(folder / "private/lock", wait=False))
-        except BlockingIOError:
-            raise InputError(
-                f"{folder} is in use by another run. Two would spoil each other's files. Wait for that one to end, or "
-                "choose another folder with --out."
-            ) from None
-        writer = RunWriter(folder, names, overwrite=overwrite, inputs=inputs)
-        stack.callback(writer.clean_up)
-        yield writer
+        private = folder / PRIVATE
+        if not private.exists() or private.names():  # an empty one is the user's
+            stack.callback(remove_if_empty, private)
+        stack.enter_context(_sole_use(guarded))
+        for killed in UnfinishedRun.left_in(guarded):
+            guarded.check_no_input(killed.files())
+            killed.clean_up()
+
+        old_files = _files_to_replace(guarded, overwrite)
+        guarded.check_no_input(old_files)
+        for name in [RECORD, *names]:
+            _check_room_for(guarded, name, old_files)
+        if folder.is_local and any(name.startswith(f"{PRIVATE}/") for name in old_files):
+            permissions.close_to_others(private.path)
+
+        unfinished = UnfinishedRun.start(guarded)
+        stack.callback(unfinished.clean_up)
+        yield RunWriter(guarded, unfinished, old_files)
 
 
 class RunWriter:
     """Gathers a run's files aside, and puts them in place only once all are there, so a failure spoils nothing."""
 
-    def __init__(self, folder: Location, names: Iterable[str], *, overwrite: bool, inputs: Iterable[Location]) -> None:
-        self.folder = folder
-        self._aside, self._old = folder / "private/unfinished", folder / "private/replaced"
+    def __init__(self, guarded: GuardedFolder, unfinished: UnfinishedRun, old_files: list[str]) -> None:
+        self.folder = guarded.root
+        self._guarded = guarded
+        self._unfinished = unfinished
+        self._old_files = old_files
         self._names: list[str] = []
-        self.clean_up()  # after a run that was killed
-        self._replaced = self._in_the_way(names, overwrite)
-        for source in inputs:
-            if any((folder / name).holds(source) for name in self._replaced):
-                raise InputError(
-                    f"{source} is an input, and also part of the run in {folder}. Overwriting that run would "
-                    "delete it. Choose another folder with --out."
-                )
 
     def place_for(self, name: str) -> Location:
+        """Where to write the run's file of this name. Spark may write a folder of parts there."""
         self._names.append(name)
-        return self._aside / name
+        return self._unfinished.place_for(name)
 
     def write_text(self, name: str, text: str) -> None:
         self.place_for(name).write_text(text)
 
     def write_table(self, name: str, table: pd.DataFrame) -> None:
+        """As CSV or Parquet, by the name."""
         if name.endswith(".csv"):
             self.write_text(name, to_csv(table))
-            return
-        columns = pa.Table.from_pandas(table, preserve_index=False)
-        # With no rows to go by, Arrow would give a column of words no type.
-        typed = [field.with_type(pa.string()) if pa.types.is_null(field.type) else field for field in columns.schema]
-        words = [field.name for field in typed if pa.types.is_string(field.type)]
-        with self.place_for(name).create() as stream:
-            pq.write_table(columns.cast(pa.schema(typed, columns.schema.metadata)), stream, use_dictionary=words)
+        else:
+            _write_parquet(self.place_for(name), table)
 
     def finish(self, record: Record) -> Record:
-        text = as_json({"format_version": FORMAT_VERSION, **record, "files": self._names})
-        (self._aside / RECORD).write_text(text)
-        (self._old / _SWAP).write_text(json.dumps(self._names))
-        for name in self._replaced:  # run.json goes first, and comes last
-            (self.folder / name).move_to(self._old / "run" / name)
-        (self._old / _CLEARED).write_text("")
-        for name in [*self._names, RECORD]:
-            (self._aside / name).move_to(self.folder / name)
-        self._old.remove()
+        """Put the run in place of any older one, and return its run.json."""
+        names = list(dict.fromkeys(self._names))
+        parts = {}
+        new_files = []
+        for name in names:
+            parts_of_table = self._unfinished.parts_of(name)
+            if parts_of_table is None:
+                new_files.append(name)
+            else:
+                parts[name] = parts_of_table
+                new_files += [f"{name}/{part}" for part in parts_of_table]
+        listing: Record = {"files": names, "parts": parts} if parts else {"files": names}
+        text = as_json({"format_version": FORMAT_VERSION, **record, **listing})
+        self._unfinished.place_for(RECORD).write_text(text)
+
+        # A run can take hours, in which the user may have changed the folder.
+        old_files = [name for name in self._old_files if self._guarded.kind(name) is Kind.FILE]
+        for name in [*names, RECORD]:
+            self._guarded.check_free(name, leaving=old_files)
+        self._unfinished.swap([*new_files, RECORD], old_files)
         return json.loads(text)
 
     def withdraw(self) -> None:
-        """Remove the run that this one replaces. Its run.json goes first."""
-        for name in self._replaced:
-            (self.folder / name).remove()
+        """Remove now the run that this one replaces. run.json goes last, so a kill leaves no file unrecorded."""
+        self._guarded.remove(reversed(self._old_files))
+        self._old_files = []
 
-    def clean_up(self) -> None:
-        self._undo_swap()
-        self._aside.remove()
 
-    def _undo_swap(self) -> None:
-        """Put back the run that was being replaced, unless the new one is whole."""
-        if (self._old / _SWAP).exists() and not (self.folder / RECORD).exists():
-            if (self._old / _CLEARED).exists():
-                for name in json.loads((self._old / _SWAP).read_text()):
-                    (self.folder / name).remove()
-                (self._old / _CLEARED).remove()
-            names = [posixpath.basename(child.path) for child in (self._old / "run").children()]
-            for name in sorted(names, key=lambda name: name == RECORD):
-                (self._old / "run" / name).move_to(self.folder / name)
-        self._old.remove()
+def write_log(folder: Location, text: str) -> Location:
+    """A new file under the run folder's private/, with this text."""
+    GuardedFolder(folder).check_folder(PRIVATE)
+    (folder / PRIVATE).make_private_folder()
+    log = folder / PRIVATE / f"error-{datetime.now():%Y%m%d-%H%M%S}-{random_name()[:6]}.log"
+    log.write_bytes(text.encode(errors="backslashreplace"))
+    return log
 
-    def _in_the_way(self, names: Iterable[str], overwrite: bool) -> list[str]:
-        folder = self.folder
-        if (folder / RECORD).exists():
-            if not overwrite:
-                raise InputError(
-                    f"{folder} already holds a finished run. Writing there would replace it. "
-                    "Choose another folder with --out, or pass --overwrite."
-                )
-            names = [RECORD, *read_record(folder)["files"], *names]
-        taken = [name for name in dict.fromkeys(names) if (folder / name).exists()]
-        if taken and not overwrite:
+
+@contextmanager
+def _sole_use(guarded: GuardedFolder) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(held(guarded, f"{PRIVATE}/lock", wait=False))
+        except BlockingIOError:
             raise InputError(
-                f"{folder / taken[0]} already exists. This run would replace it. "
-                "Choose another folder with --out, or pass --overwrite."
-            )
-        return taken
+                f"{guarded.root} is in use by another run. Two would spoil each other's files. Wait for that one to "
+                "end, or choose another folder with --out."
+            ) from None
+        yield
 
 
-def read_record(folder: Location) -> Record:
-    if not (folder / RECORD).exists():
+def _files_to_replace(guarded: GuardedFolder, overwrite: bool) -> list[str]:
+    """The files of the finished run in the folder, if it holds one."""
+    if guarded.kind(RECORD) is not Kind.FILE:
+        return []
+    if not overwrite:
         raise InputError(
-            f"{folder} has no {RECORD}. That file is written last, so this is not a finished run. "
-            "Name the --out folder of a command that succeeded."
+            f"{guarded.root} already holds a finished run. Writing there would replace it. "
+            "Choose another folder with --out, or pass --overwrite."
         )
-    try:
-        record = json.loads((folder / RECORD).read_text())
-        is_newer = record["format_version"] > FORMAT_VERSION
-        # --overwrite deletes the listed files, so none may lie outside the folder.
-        is_ours = is_newer or all(part not in {"", ".", ".."} for name in record["files"] for part in name.split("/"))
-    except (ValueError, KeyError, TypeError):
-        is_ours = False
-    if not is_ours:
-        raise InputError(
-            f"{folder / RECORD} is not the record of a notestat run. It was damaged, or another program wrote it. "
-            "Name another folder."
-        )
-    check_version(folder, record["format_version"], FORMAT_VERSION)
-    return record
+    return guarded.files_of_run(read_record(guarded.root))
 
 
-def check_version(stored: Location, found: int, newest_known: int) -> None:
-    if found > newest_known:
-        raise InputError(
-            f"{stored} is in format {found}. This notestat reads formats up to {newest_known}. Upgrade notestat."
-        )
+def _check_room_for(guarded: GuardedFolder, name: str, old_files: list[str]) -> None:
+    is_plain_folder = not posixpath.splitext(name)[1]  # such as model/, which the user's files may share
+    if is_plain_folder:
+        guarded.check_folder(name)
+    else:
+        guarded.check_free(name, leaving=old_files)
 
 
-def as_json(record: Record) -> str:
-    return json.dumps(record, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
-
-
-def locate(folder: Location, record: Record, name: str) -> Location | None:
-    """Where a run's file is, or None if the run did not write it."""
-    if name not in record["files"]:
-        return None
-    if not (folder / name).exists():
-        raise InputError(f"{folder / name} is missing. The run's {RECORD} lists it. Copy the whole run folder.")
-    return folder / name
-
-
-def read_table(folder: Location, record: Record, name: str) -> pd.DataFrame | None:
-    """None too for a private table, in a folder that was passed on without it."""
-    if (name.startswith("private/") and not (folder / name).exists()) or not (place := locate(folder, record, name)):
-        return None
-    if name.endswith(".csv"):
-        return from_csv(place.read_text())
-    return pq.read_table(place.path, filesystem=place.filesystem).to_pandas()
+def _write_parquet(place: Location, table: pd.DataFrame) -> None:
+    columns = pa.Table.from_pandas(table, preserve_index=False)
+    # With no rows to go by, Arrow would give a column of words no type.
+    fields = [field.with_type(pa.string()) if pa.types.is_null(field.type) else field for field in columns.schema]
+    typed = columns.cast(pa.schema(fields, columns.schema.metadata))
+    text_columns = [field.name for field in fields if pa.types.is_string(field.type)]
+    with place.create() as stream:
+        pq.write_table(typed, stream, use_dictionary=text_columns)

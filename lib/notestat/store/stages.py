@@ -1,11 +1,10 @@
-"""The work folder. A stage is a folder of Parquet, named for all that went into it, so a rerun skips what is done."""
+"""A stage is a folder of Parquet in the work folder, named for all that went into it, so a rerun skips what is done."""
 
 import hashlib
 import json
 import os
-import re
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import cache
 from importlib.metadata import version
@@ -16,28 +15,26 @@ from typing import Any, Protocol
 import numpy as np
 from pyarrow import fs
 
-from notestat.store.location import Location
-from notestat.store.lock import held
+from notestat.store.location import Location, is_hidden
+from notestat.store.ownership import GuardedFolder, Inputs, remove_if_empty
+from notestat.store.work_folder import Counts, WorkFolder, remove_stage
 
-# Written last. Spark and Arrow skip a file whose name starts with an underscore.
-_MARKER = "_stage.json"
-
-Counts = dict[str, int]
+__all__ = ["Counts", "Progress", "Stage", "Stages", "file_fingerprint", "fingerprint", "working"]
 
 
 @dataclass(frozen=True)
 class Stage:
     folder: Location
     fingerprint: str
-    tallies: Counts  # what its maker counted on the way
+    tallies: Counts  # what was counted in making it
 
     def data_files(self) -> list[fs.FileInfo]:
         """The files that hold the stage's rows, in order. As for Spark, a name that starts with _ or . is not data."""
-        return [info for info in self.folder.files() if not re.search(r"/[_.]", info.path[len(self.folder.path) :])]
+        return [file for file in self.folder.files() if not is_hidden(self.folder.name_of(file.path))]
 
     def discard(self) -> None:
         """Remove the stage, so that the next run makes it again."""
-        self.folder.remove()
+        remove_stage(self.folder)
 
 
 class Progress(Protocol):
@@ -49,59 +46,88 @@ class Progress(Protocol):
 
 
 class Stages:
-    def __init__(self, folder: Location, progress: Progress) -> None:
+    """The stages in one work folder. None that holds one of the run's `inputs` is ever removed."""
+
+    def __init__(self, folder: Location, progress: Progress, inputs: Iterable[Location] = ()) -> None:
         self.folder = folder
-        self.report, self.step = progress.report, progress.step
-        self._progress = progress
+        self.report = progress.report
+        self.step = progress.step
+        self._skip = progress.skip
+        self._work = WorkFolder(folder, Inputs(inputs))
 
     def make(self, name: str, title: str, inputs: object, write: Callable[[Location], Counts | None]) -> Stage:
         """The stage that `write` makes from `inputs`: settings, fingerprints and earlier stages.
 
         One with no `title` is too quick to mention.
         """
-        folder, key = self.place_for(name, inputs)
-        with held(self.folder / f"{name}-{key[:16]}.lock", wait=True):  # other runs can share the work folder
-            return self._made(folder, key, title, write)
+        key = _key(name, inputs)
+        with self._work.lock(_folder_name(name, key)):
+            stage = self._work.usable_name(_folder_name(name, key))
+            counts = self._work.counts_if_finished(stage)
+            if counts is None:
+                counts = self._write(stage, title, write)
+            elif title:
+                self._skip(title)
+        return Stage(self.folder / stage, key, counts)
 
     def place_for(self, name: str, inputs: object) -> tuple[Location, str]:
-        """A stage's folder and its fingerprint."""
-        key = fingerprint([name, inputs, _code_fingerprint()])
-        return self.folder / f"{name}-{key[:16]}", key
-
-    def _made(self, folder: Location, key: str, title: str, write: Callable[[Location], Counts | None]) -> Stage:
-        marker = folder / _MARKER
-        if marker.exists() and (done := json.loads(marker.read_text()))["files"] == _sizes(folder):
-            if title:
-                self._progress.skip(title)
-            return Stage(folder, key, done["tallies"])
-        folder.remove()
-        try:
-            with self.step(title) if title else nullcontext():
-                tallies = write(folder) or {}
-        except Exception:
-            folder.remove()  # it can hold notes, and is of no use
-            raise
-        marker.write_text(json.dumps({"files": _sizes(folder), "tallies": tallies}))
-        return Stage(folder, key, tallies)
+        """The folder and the fingerprint of a stage that is never finished, such as a network's last epoch."""
+        key = _key(name, inputs)
+        return self.folder / self._work.usable_name(_folder_name(name, key)), key
 
     def remove_all(self) -> None:
-        """Those of earlier tries too, but nothing else that lies in the folder."""
-        for child in self.folder.children():
-            if re.search(r"/[a-z]+-[0-9a-f]{16}(\.lock)?$", child.path):
-                child.remove()
-        self.folder.remove_if_empty()
+        """Remove the stages, those of earlier tries too, but nothing else that lies in the folder."""
+        self._work.clear()
+
+    def _write(self, stage: str, title: str, write: Callable[[Location], Counts | None]) -> Counts:
+        self._work.remove(stage)
+        try:
+            with self.step(title) if title else nullcontext():
+                counts = write(self.folder / stage) or {}
+        except BaseException:
+            self._work.remove_failed(stage)  # it can hold notes, and is of no use
+            raise
+        self._work.mark_finished(stage, counts)
+        return counts
+
+
+@contextmanager
+def working(folder: Location, progress: Progress, *, keep: bool, inputs: Iterable[Location] = ()) -> Iterator[Stages]:
+    """A run's stages. They stay after a failure, for the next try, and with `keep` after success too."""
+    GuardedFolder(folder.parent).check_folder(folder.name)
+    is_the_users = folder.exists() and (keep or not folder.names())
+    folder.make_private_folder()
+    try:
+        stages = Stages(folder, progress, inputs)
+        yield stages
+        if not keep:
+            stages.remove_all()
+    finally:
+        if not is_the_users:
+            remove_if_empty(folder)
 
 
 def fingerprint(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=_as_json).encode()).hexdigest()
+    """A SHA-256 digest of JSON values, dataclasses, sets, arrays and stages."""
+    text = json.dumps(value, sort_keys=True, default=_as_json)
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def file_fingerprint(location: Location) -> str:
-    """From names, sizes and times: reading the notes to hash them would cost as much as a stage."""
-    found = location.matches()
+    """A digest of the files' names, sizes and times. Reading the notes to hash them would cost as much as a stage."""
+    matches = location.matches()
+    listing = [(file.path, file.size, file.mtime_ns) for file in matches]
     # A copy can keep a file's modification time, but never its time of change.
-    changed = [os.stat(info.path).st_ctime_ns for info in found if isinstance(location.filesystem, fs.LocalFileSystem)]
-    return fingerprint([location.hadoop_name, [(info.path, info.size, info.mtime_ns) for info in found], changed])
+    change_times = [os.stat(file.path).st_ctime_ns for file in matches] if location.is_local else []
+    return fingerprint([location.hadoop_name, listing, change_times])
+
+
+def _key(name: str, inputs: object) -> str:
+    return fingerprint([name, inputs, _code_fingerprint()])
+
+
+def _folder_name(name: str, key: str) -> str:
+    return f"{name}-{key[:16]}"
 
 
 def _as_json(value: Any) -> object:
@@ -109,16 +135,14 @@ def _as_json(value: Any) -> object:
         return value.fingerprint
     if isinstance(value, np.ndarray):
         return [value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
-    return asdict(value) if is_dataclass(value) and not isinstance(value, type) else sorted(value)
-
-
-def _sizes(folder: Location) -> dict[str, int]:
-    return {info.base_name: info.size for info in folder.files() if info.extension in ("parquet", "npz")}
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
+    return sorted(value)
 
 
 @cache
 def _code_fingerprint() -> str:
-    """A stage is not a stored format: after any upgrade it is made again."""
+    """A digest of notestat's source and the stemmer's version. After any upgrade, stages are made again."""
     digest = hashlib.sha256(version("PyStemmer").encode())
     for source in _sources(files("notestat")):
         digest.update(source)

@@ -17,6 +17,7 @@ from pyspark.sql import functions as F
 from notestat.errors import RunError
 from notestat.spark.transfer import parquet
 from notestat.store.location import Location
+from notestat.store.work_folder import remove_stage
 
 _PACKAGES = {
     "notestat": "notestat",
@@ -59,7 +60,7 @@ def check_workers(spark: SparkSession, work: Location) -> None:
                 "through it. Put --work-dir, or else --out, on a file system that the driver and all workers share."
             )
     finally:
-        probe.remove()
+        remove_stage(probe)
 
 
 def _ask(spark: SparkSession, folder: str | None) -> list[dict[str, object]]:

@@ -20,7 +20,7 @@ def check_size(n_rows: int, what: str, fix: str, most: int | None = None) -> Non
 
 def check_complete(stage: Stage, n_found: int, n_expected: int, what: str) -> None:
     if n_found != n_expected:
-        stage.folder.remove()  # or the next run would take it for done
+        stage.discard()  # or the next run would take it for done
         raise InputError(
             f"Spark gave {n_found:,} {what}, not {n_expected:,}. Either the input changed between two reads, or "
             "some workers cannot see the work folder. Save the input to a file, and put --work-dir on a shared "
