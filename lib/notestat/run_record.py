@@ -14,9 +14,10 @@ class RunRecord(TypedDict):
     settings: dict[str, Any]
     versions: dict[str, str]
     warnings: list[str]
-    # These two are added as the run finishes.
+    # These are added as the run finishes.
     format_version: NotRequired[int]
     files: NotRequired[list[str]]
+    parts: NotRequired[dict[str, list[str]]]  # the files within each table that is a folder
 
 
 class Copies(TypedDict):

@@ -6,11 +6,10 @@ import tempfile
 import traceback
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
-from uuid import uuid4
 
 from notestat.errors import InputError, RunError
 from notestat.store.location import Location
+from notestat.store.run_folder import write_log
 
 _NOTE = "The whole stack is in "
 # Spark gives its own stack, and its workers', as lines of its message.
@@ -62,14 +61,10 @@ def _format_one(error: BaseException, with_text: bool) -> str:
 def _write_in_run(log: str, run_folder: Location | None) -> str | None:
     if run_folder is None:
         return None
-    # A name of its own, so that it replaces no file.
-    file = run_folder / f"private/error-{datetime.now():%Y%m%d-%H%M%S}-{uuid4().hex[:6]}.log"
     try:
-        (run_folder / "private").make_private_folder()
-        file.write_text(log)
+        return str(write_log(run_folder, log))
     except (OSError, InputError):
         return None
-    return str(file)
 
 
 def _write_temporary(log: str) -> str:

@@ -4,8 +4,6 @@ import errno
 import os
 import platform
 import sys
-import tempfile
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -27,7 +25,9 @@ from notestat.spark.failures import FULL_DISK, on_driver
 from notestat.spark.session.launch import task_progress
 from notestat.store.location import Location
 from notestat.store.run_folder import REPORT, RunWriter, writing
-from notestat.store.stages import Stages
+from notestat.store.stages import Stages, working
+from notestat.store.temporary import temporary_folder
+from notestat.store.work_folder import DEFAULT_WORK_FOLDER
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 
@@ -89,31 +89,34 @@ class Run:
 
 
 @contextmanager
-def start_run(settings: FolderOptions, result: type[Result]) -> Iterator[Run]:
-    """A run that will write the files of `result`. After a failure the finished stages stay, for the next try."""
-    with start_run_old(settings, result._files()) as run:
+def start_run(
+    settings: FolderOptions, result: type[Result], *, files: list[str] | None = None, inputs: Iterable[Location] = ()
+) -> Iterator[Run]:
+    """A run that will write the files of `result`. After a failure the finished stages stay, for the next try.
+
+    A study knows more than its settings say: which of those `files` it will write, and its steps' `inputs`.
+    """
+    with start_run_old(settings, result._files() if files is None else files, inputs) as run:
         yield run
 
 
 @contextmanager
 def start_run_old(settings: FolderOptions, names: Iterable[str], inputs: Iterable[Location] = ()) -> Iterator[Run]:
     kept_work = _kept_work_folder(settings)
-    folder = Location.parse(settings.out) if settings.out else _temporary_folder(kept_work)
+    folder = Location.parse(settings.out) if settings.out else temporary_folder(kept_work)
     _check_work_is_private(kept_work, folder)
     progress = Progress(quiet=settings.quiet, background_detail=task_progress)
-    stages = Stages(kept_work or folder / "private/work", progress)
     inputs = [*inputs, *input_locations(settings)]
-    with (
-        _reporting_failures(folder, is_kept=bool(settings.out)),
-        writing(folder, names, overwrite=settings.overwrite, inputs=inputs) as writer,
-        on_driver(),
-    ):
-        try:
+    work = kept_work or folder / DEFAULT_WORK_FOLDER
+    with _reporting_failures(folder, is_kept=bool(settings.out)):
+        if work.holds(folder):  # or it would be made as the run folder's parent, and be open to all
+            work.make_private_folder()
+        with (
+            writing(folder, names, overwrite=settings.overwrite, inputs=inputs) as writer,
+            working(work, progress, keep=kept_work is not None, inputs=inputs) as stages,
+            on_driver(),
+        ):
             yield Run(settings, writer, stages, progress)
-            if not kept_work:
-                stages.remove_all()
-        finally:
-            stages.folder.remove_if_empty()
 
 
 def flow(read: int, **left_out: int) -> dict[str, Any]:  # TRANSITIONAL
@@ -160,13 +163,6 @@ def _check_work_is_private(work: Location | None, folder: Location) -> None:
             f"{work} is in the part of the run folder that is made to be shared. The stages hold notes and ids. "
             f"Put --work-dir under {folder / 'private'}, or outside the run folder."
         )
-
-
-def _temporary_folder(work: Location | None) -> Location:
-    """Within the work folder if there is one, since the workers can see that."""
-    folder = work / f"result-{uuid.uuid4().hex}" if work else Location.parse(tempfile.mkdtemp(prefix="notestat-"))
-    atexit.register(folder.remove)
-    return folder
 
 
 def _recorded_settings(settings: Options) -> dict[str, Any]:
