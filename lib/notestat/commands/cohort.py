@@ -65,6 +65,8 @@ class CohortResult(Result):
 
     cohort: pd.DataFrame | None
 
+    _offers: ClassVar = {"cohort": _COHORT}
+
     @classmethod
     def _load(cls, folder: Location, record: Record) -> Self:
         return cls(str(folder), record, read_table(folder, record, _COHORT))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -63,6 +63,8 @@ class SimulateResult(Result):
 
     notes: str
     cohort: str
+
+    _offers: ClassVar = {"notes": _NOTES, "cohort": _COHORT}
 
     @classmethod
     def _load(cls, folder: Location, record: Record) -> Self:
