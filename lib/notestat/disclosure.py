@@ -63,6 +63,24 @@ class MinCellSize:
         hides_nothing = self.min_patients == 1  # then a count of 0 stands for nobody's secret
         return self.allows(counts).all(axis=1) | hides_nothing
 
+    def pool_neighbours(self, n_patients: Iterable[int]) -> list[int]:
+        """The bounds at which to cut a row of cells, such as a histogram's bins, so that each part is shareable.
+
+        Part k is the cells `bounds[k]:bounds[k + 1]`. Too few at the end join the part before them, since their count
+        would follow from the total. Where all the cells together have too few, there is no part.
+        """
+        counts = list(n_patients)
+        bounds = [0]
+        n_in_part = 0
+        for end, n_in_cell in enumerate(counts, start=1):
+            n_in_part += n_in_cell
+            if self.allows(n_in_part):
+                bounds.append(end)
+                n_in_part = 0
+        if len(bounds) > 1:
+            bounds[-1] = len(counts)
+        return bounds
+
     def shareable_labels(self, labels: pd.Series, n_patients: pd.Series) -> pd.Series:
         """A mask of the `labels`, such as note types, that enough patients have and that are too short to be notes."""
         is_short = labels.str.len().between(1, _MAX_LABEL_LENGTH)

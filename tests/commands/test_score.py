@@ -40,7 +40,7 @@ def test_what_cannot_score_is_refused(predicted, notes, tmp_path):
         notestat.score(notes, model=tmp_path)
     description = shutil.copytree(Path(predicted.folder, "model"), tmp_path / "model") / "model.json"
     description.write_text(json.dumps({"format_version": 99}))
-    with pytest.raises(notestat.InputError, match=r"is in format 2\..* Upgrade notestat"):
+    with pytest.raises(notestat.InputError, match=r"is in format 99\..* Upgrade notestat"):
         notestat.score(notes, model=tmp_path)
     description.write_text("{")
     with pytest.raises(notestat.InputError, match="damaged"):

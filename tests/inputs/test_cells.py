@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from notestat import InputError
 from notestat.inputs.dates import read_days
-from notestat.inputs.tables.covariates import kind_of, read_covariate
+from notestat.inputs.tables.covariates import detect_covariate, read_covariate
 from notestat.store.csv_tables import from_csv, to_csv
 
 FORMS = [
@@ -19,7 +19,11 @@ FORMS = [
 
 def numbers(*cells, decimal=None):
     column = pd.Series(cells, name="bmi")
-    return read_covariate(column, kind_of(column), "cohort.csv", decimal=decimal, date_order=None).fillna(-1).tolist()
+    return (
+        read_covariate(column, detect_covariate(column), "cohort.csv", decimal=decimal, date_order=None)
+        .fillna(-1)
+        .tolist()
+    )
 
 
 @given(st.lists(st.dates(date(1900, 1, 1), date(2210, 1, 1)), max_size=4), st.sampled_from(FORMS))

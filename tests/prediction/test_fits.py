@@ -10,7 +10,6 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from notestat.prediction.covariates import CovariateEncoding
 from notestat.prediction.logistic import fit_logistic
 from notestat.prediction.split import draw_folds, draw_split
 from notestat.prediction.tfidf import fit_tfidf
@@ -67,19 +66,3 @@ def test_a_split_is_stratified_and_ignores_row_order(n_cases, n_controls, seed):
     assert list((split == "test").groupby(patients.label).sum()) == [round(0.4 * n_controls), round(0.4 * n_cases)]
     assert draw_split(patients[::-1], test_share=0.4, seed=seed)[::-1].equals(split)
     assert np.ptp(pd.crosstab(patients.label, draw_folds(patients, n_folds=5, seed=seed)), axis=1).max() <= 1
-
-
-def test_a_category_hides_its_rare_levels_and_keeps_missing_as_one():
-    values = pd.Series(["a"] * 5 + ["b"] * 3 + [None] * 3 + ["x", "y", "z"], name="site")
-    terms = CovariateEncoding.learn(values, "category", min_patients=3).terms(pd.Series(["a", "b", None, "x", "new"]))
-    assert {name: list(term) for name, term in terms.items()} == {
-        "site=(missing)": [0, 0, 1, 0, 0],
-        "site=b": [0, 1, 0, 0, 0],
-        "site=(rare levels)": [0, 0, 0, 1, 1],
-    }
-
-
-def test_a_missing_number_gets_the_training_mean():
-    coding = CovariateEncoding.learn(pd.Series([20, 30, None], name="bmi"), "number", min_patients=1)
-    terms = coding.terms(pd.Series([100, None]))
-    assert {name: list(term) for name, term in terms.items()} == {"bmi": [100, 25], "bmi=(missing)": [0, 1]}

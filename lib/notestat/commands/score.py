@@ -1,34 +1,33 @@
 """`notestat score`."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Annotated, cast
 
 import pandas as pd
 from pydantic import Field
 
-from notestat.attrition import Exclusion
 from notestat.errors import InputError
 from notestat.inputs.table import Table
-from notestat.note_selection import NoteSelection
-from notestat.pipeline import accounts
-from notestat.pipeline import notes as intake
-from notestat.pipeline import scores as scoring
-from notestat.pipeline import tokens as steps
+from notestat.pipeline import choices, scores, tokens
 from notestat.pipeline.cohort import Sample, open_sample
+from notestat.pipeline.covariates import read_covariates, warn_of_unused_formats
+from notestat.pipeline.notes import Notes, load_notes, open_notes_of
 from notestat.prediction import evaluation, saved
 from notestat.prediction.model import Method, Model
+from notestat.prediction.split import MIN_GROUP_SIZE
 from notestat.report.prediction.page import validation_page
+from notestat.report.prediction.records import AppliedModel, ScoreRecord, period_record
 from notestat.report.prediction.summary import score_summary
 from notestat.runs.command import Topic, command
 from notestat.runs.options import ModelGiven, TableGiven
-from notestat.runs.result import Result
-from notestat.runs.run import Run, start_run_old
+from notestat.runs.result import Result, Stored
+from notestat.runs.run import Run, start_run
 from notestat.runs.settings import NotesOptions, SampleOptions
 from notestat.store.location import Location
 from notestat.store.model_folder import find_model
-from notestat.store.run_folder import REPORT, Record, read_table
+from notestat.store.run_folder import REPORT
 
-_NO_GAP: Record = {"gap_days": 0, "lookback_days": None}
+_OR_WITHOUT_COVARIATES = "or choose a model of the notes alone with --method."
 
 
 class ScoreSettings(SampleOptions, NotesOptions):
@@ -43,117 +42,153 @@ class ScoreSettings(SampleOptions, NotesOptions):
 class ScoreResult(Result):
     """`metrics` and `comparisons` are None without labels. `scores` and `predictions` hold ids."""
 
-    metrics: pd.DataFrame | None = None
-    comparisons: pd.DataFrame | None = None
-    scores: pd.DataFrame | None = None
-    predictions: pd.DataFrame | None = None
+    record: ScoreRecord
+    metrics: Annotated[pd.DataFrame | None, Stored("metrics.csv")] = None
+    comparisons: Annotated[pd.DataFrame | None, Stored("comparisons.csv")] = None
+    scores: Annotated[pd.DataFrame | None, Stored("private/scores.parquet")] = None
+    predictions: Annotated[pd.DataFrame | None, Stored("private/predictions.parquet")] = None
 
-    @classmethod
-    def _load(cls, folder: Location, record: Record) -> Self:
-        files = scoring.SCORING_FILES
-        return cls(str(folder), record, **{name: read_table(folder, record, file) for name, file in files.items()})
+    _other_files = (REPORT,)
 
     def summary(self) -> str:
         return score_summary(self.record, self.folder, self.metrics, self.comparisons)
 
 
-def open_inputs(settings: ScoreSettings) -> tuple[Location, Model, Table, Table | None]:
-    folder = find_model(Location.parse(settings.model), saved.KIND)
-    model = saved.load_model(folder).at_prevalence(settings.prevalence)
-    model = replace(model, method=settings.method or model.method)
-    if model.method not in model.regressions:
-        raise InputError(f"{folder} has no model {model.method}. It was fitted with no covariates. Choose another.")
-    needed, fix = model.regressions[model.method].covariates, "or choose a model of the notes alone with --method."
+def open_inputs(settings: ScoreSettings) -> tuple[saved.LoadedModel, Table, Table | None]:
+    """The model as the options would have it, the notes, and any cohort."""
+    loaded = _open_model(settings)
+    model = loaded.model
+    selection = model.extractor.selection
+    needed = model.regressions[model.method].covariates
     if settings.cohort is None:
         if needed:
             raise InputError(
                 f"The model {model.method} uses the covariates {', '.join(needed)}, and none were given. It cannot "
-                f"score without them. Give them in --cohort, which needs no labels, {fix}"
+                f"score without them. Give them in --cohort, which needs no labels, {_OR_WITHOUT_COVARIATES}"
             )
-        return folder, model, intake.open_notes_of(settings), None
-    names = [coding.name for coding in model.terms.codings]
-    needs_label = settings.label_col != "label" or settings.case_label is not None
-    fix = f"The model {model.method} uses it. Add it, {fix}"
-    return folder, model, *open_sample(settings, names, fix, needed=needed, needs_label=needs_label)
+        return loaded, open_notes_of(settings, training=selection), None
+
+    notes, cohort = open_sample(
+        settings,
+        [encoding.name for encoding in model.terms.encodings],
+        f"The model {model.method} uses it. Add it, {_OR_WITHOUT_COVARIATES}",
+        needed=needed,
+        needs_label=bool(settings.changed("label_col", "case_label")),
+        training=selection,
+    )
+    return loaded, notes, cohort
 
 
 @command(ScoreSettings, Topic.PAIRS, check=open_inputs)
 def score(settings: ScoreSettings) -> ScoreResult:
     """Apply a saved model to new notes, with no refit. With labels, this is an external validation."""
-    folder, model, table, cohort = open_inputs(settings)
-    reading, has_labels = model.reading, cohort is not None and "label" in cohort.names
-    period = (reading.period or _NO_GAP) if cohort and "index_date" in cohort.names else None
+    loaded, table, cohort = open_inputs(settings)
+    model = loaded.model
+    has_labels = cohort is not None and "label" in cohort.names
 
-    with start_run_old(
-        settings, [REPORT, *scoring.SCORING_FILES.values()], [folder, *intake.locations(table, cohort)]
-    ) as run:
-        training = NoteSelection.model_validate({"period": reading.period})
-        notes = intake.load_notes(run, settings, table, cohort, training=training)
-        sample = _sample(run, settings, notes, period) if cohort else None
-        kinds = {coding.name: coding.kind for coding in model.terms.codings}
-        covariates = sample.read_covariates(settings, kinds) if sample else pd.DataFrame()
-        notes = sample.notes_of(run, sample.patients) if sample else notes
-        corpus = steps.tokenize_corpus(run, notes, reading.rules, reading.anchor)
-        measures = scoring.measure(run, corpus, model)
+    with start_run(settings, ScoreResult) as run:
+        notes = load_notes(run, settings, table, cohort, training=model.extractor.selection)
+        run.warn(*_forgotten_selection_warnings(loaded, notes))
+        run.warn(*_population_warnings(model, cohort))
+        run.warn(*notes.counts.warnings())
+        if cohort:
+            sample = Sample.of(run, notes).before_index_dates(run, settings.date_order)
+            covariate_values = read_covariates(run, settings, sample, model.terms.encodings)
+            notes = sample.notes_of(run, sample.patients)
+        else:
+            sample = None
+            covariate_values = pd.DataFrame()
+            warn_of_unused_formats(run, [], table)
 
+        corpus = tokens.tokenize_corpus(run, notes, model.extractor.rules, model.extractor.anchor)
+        features = scores.extract_features(run, corpus, model)
+        run.warn(*scores.coverage_warnings(model, corpus, features))
         labels = sample.patients.label if sample and has_labels else pd.Series(dtype="Int64")
-        patients = measures.assign(label=labels, split="all")
-        scored = patients[patients.n_tokens > 0]
-        covariates = covariates.reindex(scored.index)
-        log_odds = model.log_odds(scored, covariates)
-        tables = scoring.patient_tables(model, patients, log_odds)
-        warnings = notes.counts.warnings() + scoring.coverage_warnings(model, corpus, measures)
+        patients = features.assign(label=labels, split="all")
+        scored = scores.with_score(patients)
+        covariate_values = covariate_values.reindex(scored.index)
+        log_odds = model.log_odds(scored, covariate_values)
+
+        tables = scores.patient_tables(model, patients, log_odds)
         if has_labels:
-            tables |= _validate(settings, model, table, scored, log_odds)
-            warnings += scoring.size_warnings(scored.label, "cohort")
-        record = run.record(
-            "score",
-            counts=scoring.sample_counts(sample, [corpus], measures) if sample else _counts(corpus, measures),
-            **_about_model(model, covariates, log_odds),
-            split={"all": {"case": int(scored.label.sum()), "control": int((scored.label == 0).sum())}}
-            if has_labels
-            else None,
-            period=period,
-            warnings=warnings,
+            tables |= _validate(settings, model, table, scored.label, log_odds)
+            run.warn(*scores.size_warnings(scored.label, "cohort", model.min_cell_size))
+        record = _record(run, model, notes, covariate_values, log_odds)
+        record["counts"] = scores.scoring_attrition([corpus], sample, features)
+        if has_labels:
+            record["split"] = {"all": scores.group_sizes(scored.label)}
+            run.write_report(validation_page(record, tables, model, scored, log_odds))
+        return run.finish(ScoreResult, record, tables)
+
+
+def _open_model(settings: ScoreSettings) -> saved.LoadedModel:
+    folder = find_model(Location.parse(settings.model), saved.KIND)
+    loaded = saved.load_model(folder)
+    method = settings.method or loaded.model.method
+    if method not in loaded.model.regressions:
+        raise InputError(f"{folder} has no model {method}. It was fitted with no covariates. Choose another.")
+    model = replace(loaded.model, method=method).at_prevalence(settings.prevalence)
+    return replace(loaded, model=model)
+
+
+def _forgotten_selection_warnings(loaded: saved.LoadedModel, notes: Notes) -> list[str]:
+    """How the notes that count differ from those of a format 1 model's training, where its run.json tells."""
+    if loaded.selection_in_run_record is None:
+        return []
+    differences = choices.differences(notes.selection, loaded.selection_in_run_record)
+    reason = "A model of format 1 does not keep that choice, so give it again: its run.json has it."
+    return [f"{difference} {reason}" for difference in differences]
+
+
+def _population_warnings(model: Model, cohort: Table | None) -> list[str]:
+    """Warnings where the patients who are scored may not be those whom the user means."""
+    warnings = []
+    if model.settings.subgroup:
+        warnings.append(
+            f"The model was trained with --subgroup {model.settings.subgroup}. Here every patient who is given is "
+            "scored, in that subgroup or not. To keep to it, give a --cohort of its patients alone."
         )
-        for name, made in tables.items():
-            run.writer.write_table(scoring.SCORING_FILES[name], made)
-        if has_labels:
-            run.writer.write_text(REPORT, validation_page(record, tables, scored, log_odds))
-        return ScoreResult(str(run.writer.folder), run.writer.finish(record), **tables)
-
-
-def _sample(run: Run, settings: ScoreSettings, notes: intake.Notes, period: Record | None) -> Sample:
-    sample = Sample.of(run, notes)
-    return sample.before_index_dates(run, settings.date_order)
+    if cohort and cohort.has_column("split"):
+        warnings.append(
+            "The cohort's column split was not used, so any training patients in it are scored too. They would "
+            "flatter a validation. For that, give a cohort of patients whom the model has not seen."
+        )
+    return warnings
 
 
 def _validate(
-    settings: ScoreSettings, model: Model, notes: Table, scored: pd.DataFrame, log_odds: pd.DataFrame
+    settings: ScoreSettings, model: Model, notes: Table, labels: pd.Series, log_odds: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
-    is_case = scored.label.to_numpy(bool)
-    if min(is_case.sum(), (~is_case).sum()) < 2:
+    """The tables `metrics` and `comparisons`."""
+    sizes = scores.group_sizes(labels)
+    if min(sizes["case"], sizes["control"]) < MIN_GROUP_SIZE["test"]:
         raise InputError(
-            f"Of the cohort's patients who have a score, {is_case.sum():,} are cases and {(~is_case).sum():,} are "
+            f"Of the cohort's patients who have a score, {sizes['case']:,} are cases and {sizes['control']:,} are "
             "controls. A validation needs two or more of each. Add patients, or remove the labels to score alone."
         )
-    judged = evaluation.evaluate(model, log_odds, is_case, settings.prevalence)
+    is_case = labels.to_numpy(bool)
+    metrics = evaluation.evaluate(model, log_odds, is_case, settings.prevalence)
     return {
-        "metrics": scoring.as_metrics({"all": judged}, notes, settings.seed),
+        "metrics": scores.as_metrics({"all": metrics}, notes, settings.seed),
         "comparisons": evaluation.compare(log_odds, is_case),
     }
 
 
-def _counts(corpus: steps.Corpus, measures: pd.DataFrame) -> Record:
-    no_score = (measures.n_tokens == 0).sum()
-    return steps.token_attrition([corpus], measures.n_tokens.sum()) | accounts.patient_attrition(
-        corpus.notes, {Exclusion.NO_SCORE: no_score}
+def _record(
+    run: Run, model: Model, notes: Notes, covariate_values: pd.DataFrame, log_odds: pd.DataFrame
+) -> ScoreRecord:
+    """The record as it is without labels, and but for its `counts`."""
+    is_called = log_odds[model.method] >= model.regressions[model.method].threshold
+    record = cast(ScoreRecord, run.base_record("score"))
+    record["model"] = AppliedModel(
+        method=model.method,
+        anchor=list(model.extractor.anchor.terms),
+        prevalence=model.prevalence,
+        min_patients=model.settings.min_patients,
     )
-
-
-def _about_model(model: Model, covariates: pd.DataFrame, log_odds: pd.DataFrame) -> Record:
-    return {
-        "model": {"method": model.method, "anchor": model.reading.anchor.terms, "prevalence": model.prevalence},
-        "above_threshold": int((log_odds[model.method] >= model.regressions[model.method].threshold).sum()),
-        "covariates": [c.describe(covariates[c.name]) for c in model.terms.codings if c.name in covariates],
-    }
+    record["above_threshold"] = int(is_called.sum()) if model.min_cell_size.allows(len(is_called)) else None
+    record["covariates"] = model.terms.describe_covariates(covariate_values)
+    record["split"] = None
+    record["period"] = period_record(notes.selection)
+    record["selection"] = notes.selection.model_dump(mode="json")
+    return record

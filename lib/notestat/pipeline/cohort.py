@@ -13,17 +13,15 @@ from notestat.inputs.columns import Column, Wanted
 from notestat.inputs.dates import DateOrder, read_days
 from notestat.inputs.table import Table
 from notestat.inputs.tables.cohort import is_in_subgroup, open_cohort
-from notestat.inputs.tables.covariates import read_covariate
 from notestat.inputs.tables.note_counts import spread_of
 from notestat.note_selection import NoteSelection
 from notestat.pipeline.choices import uses_index_dates
 from notestat.pipeline.dates import with_days
 from notestat.pipeline.notes import Notes, gather, open_notes_of
 from notestat.pipeline.selection import PERIOD_EXCLUSIONS, select_in_period
-from notestat.prediction.covariates import Kind
 from notestat.run_record import Spread
 from notestat.runs.run import Run
-from notestat.runs.settings import CohortOptions, PeriodOptions, SampleOptions
+from notestat.runs.settings import CohortOptions, PeriodOptions
 from notestat.runs.staging import hand_to_spark, spark_stage
 from notestat.spark.transfer import driver
 
@@ -110,11 +108,6 @@ class Sample:
         """The cells of those covariates that the cohort has. `names` are as `open_sample` was given them."""
         columns = {_covariate_column(place): name for place, name in enumerate(names)}
         return self.patients.filter(list(columns)).rename(columns=columns)
-
-    def read_covariates(self, settings: SampleOptions, kinds: Mapping[str, Kind]) -> pd.DataFrame:  # TRANSITIONAL
-        cells, source = self.covariates(list(kinds)), self.cohort.shown
-        choices = settings.model_dump(include={"decimal", "date_order"})
-        return cells.assign(**{name: read_covariate(cells[name], kinds[name], source, **choices) for name in cells})
 
     def in_subgroup(self, value: str | None) -> Self:
         """The patients whose `subgroup` cell is `value`, or with None those in whom it says yes."""

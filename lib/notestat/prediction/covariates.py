@@ -1,63 +1,134 @@
-"""Covariates as terms of a model. How each is coded is learnt from training patients alone."""
+"""Covariates as terms of a model. How each is encoded is learnt from training patients alone.
 
-from dataclasses import dataclass, field
+An encoding is saved with the model, and so is shared: it holds no value that only a few patients have.
+"""
+
 from typing import Literal, Self
 
 import pandas as pd
+from pydantic import BaseModel
+
+from notestat.disclosure import MinCellSize
 
 Kind = Literal["number", "date", "category"]
 
-_MISSING, _RARE = "(missing)", "(rare levels)"
+_MISSING = "(missing)"
+_RARE = "(rare levels)"
 
 
-@dataclass(frozen=True)
-class CovariateEncoding:
-    """Numbers and dates come as floats, and categories as text. A missing value is null."""
+class Covariate(BaseModel, frozen=True, extra="forbid"):
+    """A column of the cohort, and how its cells are read."""
 
     name: str
     kind: Kind
+    minus_is_level: bool = False  # as beside `+`; otherwise a cell `-` marks a missing value
+
+
+class CovariateEncoding(Covariate, frozen=True):
+    """How a covariate's values become terms. Numbers and dates come as floats, categories as text, a gap as null."""
+
     fill: float = 0.0  # for a missing number
-    reference: str | None = None
-    levels: list[str] = field(default_factory=list)  # each has a term of its own
+    fill_from: Literal["mean", "mode"] | None = "mean"  # None for a number that is left out
+    reference: str | None = None  # None for a category that is left out
+    levels: list[str] = []  # each has a term of its own
 
     @classmethod
-    def learn(cls, values: pd.Series, kind: Kind, min_patients: int) -> Self:
+    def learn(cls, covariate: Covariate, values: pd.Series, min_cell_size: MinCellSize) -> Self:
+        """The encoding for the training patients' `values`."""
+        if covariate.kind == "category":
+            return cls._learn_category(covariate, values, min_cell_size)
+        return cls._learn_number(covariate, values, min_cell_size)
+
+    @classmethod
+    def _learn_number(cls, covariate: Covariate, values: pd.Series, min_cell_size: MinCellSize) -> Self:
+        present = values.dropna()
+        if not min_cell_size.allows(len(present)):
+            return cls(**dict(covariate), fill_from=None)
+        n_missing = len(values) - len(present)
+        levels = [_MISSING] if min_cell_size.allows(n_missing) else []
+
+        counts = present.value_counts()
+        n_alike = counts.iloc[0]
+        n_different = len(present) - n_alike
+        # The mean minus the value that the others share would be the sum of those few patients' values.
+        if 0 < n_different < n_alike and not min_cell_size.allows(n_different):
+            return cls(**dict(covariate), fill=float(counts.index[0]), fill_from="mode", levels=levels)
+        return cls(**dict(covariate), fill=float(present.mean()), levels=levels)
+
+    @classmethod
+    def _learn_category(cls, covariate: Covariate, values: pd.Series, min_cell_size: MinCellSize) -> Self:
         """A level that few patients have cannot be estimated, and could name one of them, so it gets no term."""
-        name, n_missing = str(values.name), int(values.isna().sum())
-        if kind != "category":
-            fill = float(values.mean()) if n_missing < len(values) else 0.0
-            return cls(name, kind, fill, levels=[_MISSING] if min_patients <= n_missing < len(values) else [])
-        counts = values.fillna(_MISSING).value_counts().sort_index().sort_values(ascending=False, kind="stable")
-        common, rare = counts[counts >= min_patients], counts[counts < min_patients]
-        if common.empty:
-            return cls(name, kind)
-        pooled = [_RARE] if rare.sum() >= min_patients else []
-        return cls(name, kind, reference=common.index[0], levels=[*sorted(common.index[1:]), *pooled])
+        counts = values.fillna(_MISSING).value_counts().sort_index()
+        is_common = min_cell_size.allows(counts)
+        if not is_common.any():
+            return cls(**dict(covariate))
+        reference = counts.idxmax()  # of equally common levels, the first in the alphabet
+        levels = [level for level in counts.index[is_common] if level != reference]
+        if min_cell_size.allows(counts[~is_common].sum()):
+            levels.append(_RARE)
+        return cls(**dict(covariate), reference=reference, levels=levels)
+
+    @property
+    def is_left_out(self) -> bool:
+        """Whether too few training patients had a value, or any one level, for the covariate to have a term."""
+        if self.kind == "category":
+            return self.reference is None
+        return self.fill_from is None
 
     def terms(self, values: pd.Series) -> dict[str, pd.Series]:
-        if self.kind != "category":
-            flags = {f"{self.name}={level}": values.isna().astype(float) for level in self.levels}
-            return {self.name: values.astype(float).fillna(self.fill), **flags}
-        levels = values.fillna(_MISSING).mask(self.is_unknown(values), _RARE)
-        return {f"{self.name}={level}": (levels == level).astype(float) for level in self.levels}
+        """These patients' terms, by name."""
+        if self.is_left_out:
+            return {}
+        if self.kind == "category":
+            levels = values.fillna(_MISSING).mask(self._is_rare(values), _RARE)
+            return {self._term(level): (levels == level).astype(float) for level in self.levels}
+        terms = {self.name: values.astype(float).fillna(self.fill)}
+        if _MISSING in self.levels:
+            terms[self._term(_MISSING)] = values.isna().astype(float)
+        return terms
 
-    def is_unknown(self, values: pd.Series) -> pd.Series:
+    def describe(self, values: pd.Series) -> str:
+        """What was done with these patients' values, for the summary."""
+        if self.kind == "category":
+            return self._describe_category(values)
+        return self._describe_number(values)
+
+    def _describe_number(self, values: pd.Series) -> str:
+        opening = f"{self.name} is a number" if self.kind == "number" else f"{self.name} is a date, in years"
+        if self.is_left_out:
+            return f"{opening}, and was left out: under --min-patients training patients have a value."
+
+        clauses = [opening]
+        n_missing = int(values.isna().sum())
+        if n_missing:
+            flag = f", and the term {self._term(_MISSING)}" if _MISSING in self.levels else ""
+            clauses.append(f"{n_missing:,} missing got the training {self.fill_from}{flag}")
+        sentences = ["; ".join(clauses) + "."]
+        if self.fill_from == "mode":
+            sentences.append(
+                "Under --min-patients training patients differ from the value that the others share, so that value "
+                "fills a gap: the mean would give theirs away. Its coefficient still rests on those few. If their "
+                "values are private, train without it before you share the run."
+            )
+        return " ".join(sentences)
+
+    def _describe_category(self, values: pd.Series) -> str:
+        if self.is_left_out:
+            return f"{self.name} is categorical, and was left out: no level has --min-patients training patients."
+
+        clauses = [f"{self.name} is categorical, with {self.reference} as the reference"]
+        n_missing = int(values.isna().sum())
+        if n_missing:
+            clauses.append(f"{n_missing:,} missing count as the level {_MISSING}")
+        n_rare = int(self._is_rare(values).sum())
+        if n_rare:
+            treatment = f"share the term {self._term(_RARE)}" if _RARE in self.levels else "count as the reference"
+            clauses.append(f"{n_rare:,} in levels that are rare or unseen in training {treatment}")
+        return "; ".join(clauses) + "."
+
+    def _is_rare(self, values: pd.Series) -> pd.Series:
         """Which values of a category have no term of their own, and are not the reference."""
         return ~values.fillna(_MISSING).isin([self.reference, *self.levels])
 
-    def describe(self, values: pd.Series) -> str:
-        """What was done with these patients' values."""
-        n_missing = int(values.isna().sum())
-        if self.kind != "category":
-            said = f"{self.name} is {'a number' if self.kind == 'number' else 'a date, in years'}"
-            flag = f", and the term {self.name}={_MISSING}" if self.levels else ""
-            return f"{said}; {n_missing:,} missing got the training mean{flag}." if n_missing else f"{said}."
-        if self.reference is None:
-            return f"{self.name} is categorical, and was left out: no level has --min-patients training patients."
-        said = f"{self.name} is categorical, with {self.reference} as the reference"
-        if n_missing:
-            said += f"; {n_missing:,} missing count as the level {_MISSING}"
-        if n_rare := int(self.is_unknown(values).sum()):
-            joined = f"share the term {self.name}={_RARE}" if _RARE in self.levels else "count as the reference"
-            said += f"; {n_rare:,} in levels that are rare or unseen in training {joined}"
-        return f"{said}."
+    def _term(self, level: str) -> str:
+        return f"{self.name}={level}"

@@ -1,4 +1,4 @@
-"""Judging the models' log odds against the labels."""
+"""Evaluating the models' log odds against the labels."""
 
 import math
 from itertools import permutations
@@ -9,83 +9,89 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from notestat.metrics.decisions import evaluate_calls
-from notestat.metrics.intervals import Estimate, normal, wilson
+from notestat.metrics.intervals import Estimate, normal
 from notestat.metrics.roc import Placements
 from notestat.prediction.logistic import fit_logistic
 from notestat.prediction.model import Model
-from notestat.schema import COMPARISON_COLUMNS, SCORES, Bools, Floats
+from notestat.schema import COMPARISON_COLUMNS, Bools, Floats
 
-_MAX_BINS, _MIN_A_BIN = 10, 20
+_SATURATED_LOG_ODDS = 40  # beyond this, a probability is 0 or 1 to the last digit
 
 
 def evaluate(model: Model, log_odds: pd.DataFrame, is_case: Bools, prevalence: float | None) -> pd.DataFrame:
-    """A row for each `model` and `metric`. With `prevalence`, the patients were sampled by label from a population."""
+    """A row for each `model` and `metric`, with its `value`, `ci_low`, `ci_high` and `n`.
+
+    With `prevalence`, the patients were sampled by label from a population with that share of cases.
+    """
     rows = []
     for name in log_odds:
-        own, threshold = log_odds[name].to_numpy(), model.regressions[name].threshold
-        metrics = {
-            "auc": Placements.of(is_case, own).auc(),
-            "brier": _brier(is_case, own, prevalence),
-            **_calibration(is_case, for_sample(own, is_case, prevalence)),
-            "threshold": Estimate(expit(threshold)),
-            **evaluate_calls(is_case, own >= threshold, prevalence),
-        }
-        rows += [{"model": name, "metric": metric, **found._asdict()} for metric, found in metrics.items()]
+        metrics = _metrics(is_case, log_odds[name].to_numpy(), model.regressions[name].threshold, prevalence)
+        for metric, estimate in metrics.items():
+            rows.append({"model": name, "metric": metric, **estimate._asdict()})
     return pd.DataFrame(rows).assign(n=len(is_case))
 
 
 def compare(log_odds: pd.DataFrame, is_case: Bools) -> pd.DataFrame:
-    """Each model's AUC less each other's."""
-    placed = {name: Placements.of(is_case, log_odds[name].to_numpy()) for name in log_odds}
+    """Each model's AUC minus each other's, with DeLong's interval and p-value."""
+    placements = {name: Placements.of(is_case, log_odds[name].to_numpy()) for name in log_odds}
     rows = []
-    for name, reference in permutations(placed, 2):
-        difference, p_value = placed[name].minus(placed[reference])
-        rows.append((name, reference, *difference, p_value, len(is_case)))
+    for name, reference in permutations(placements, 2):
+        difference, p_value = placements[name].minus(placements[reference])
+        rows.append((name, reference, difference.value, difference.ci_low, difference.ci_high, p_value, len(is_case)))
     return pd.DataFrame(rows, columns=COMPARISON_COLUMNS)
-
-
-def summarise_scores(patients: pd.DataFrame) -> pd.DataFrame:
-    """The upper half of the paper's Table 1: each score's `mean` and `sd`, by `split` and `group`."""
-    scores = patients.assign(group=patients.label.map({1: "case", 0: "control"})).melt(
-        ["split", "group"], SCORES, var_name="score"
-    )
-    return scores.groupby(["score", "split", "group"], sort=False).value.agg(mean="mean", sd="std").reset_index()
 
 
 def for_sample(log_odds: Floats, is_case: Bools, prevalence: float | None) -> Floats:
     """Log odds for a population, moved to the share of cases that this sample has."""
-    return log_odds if prevalence is None else log_odds + logit(is_case.mean()) - logit(prevalence)
+    if prevalence is None:
+        return log_odds
+    return log_odds + logit(is_case.mean()) - logit(prevalence)
 
 
-def calibration_bins(is_case: Bools, log_odds: Floats) -> pd.DataFrame:
-    """The mean `predicted` probability, and the share of cases with its interval, in groups of like predictions."""
-    n_bins = max(2, min(_MAX_BINS, len(is_case) // _MIN_A_BIN))
-    patients = pd.DataFrame({"predicted": expit(log_odds), "is_case": is_case})
-    bins = patients.groupby((patients.predicted.rank() - 1) * n_bins // len(patients))  # ties stay together
-    return pd.DataFrame(
-        {"predicted": rows.predicted.mean(), **wilson(rows.is_case.sum(), len(rows))._asdict()} for _, rows in bins
-    )
+def _metrics(is_case: Bools, log_odds: Floats, threshold: float, prevalence: float | None) -> dict[str, Estimate]:
+    sample_log_odds = for_sample(log_odds, is_case, prevalence)
+    return {
+        "auc": Placements.of(is_case, log_odds).auc(),
+        "brier": _brier(is_case, log_odds, prevalence),
+        "calibration_intercept": _calibration_intercept(is_case, sample_log_odds),
+        "calibration_slope": _calibration_slope(is_case, sample_log_odds),
+        "threshold": Estimate(expit(threshold)),
+        **evaluate_calls(is_case, log_odds >= threshold, prevalence),
+    }
 
 
 def _brier(is_case: Bools, log_odds: Floats, prevalence: float | None) -> Estimate:
-    errors = (expit(log_odds) - is_case) ** 2
-    strata = (
-        [(1.0, errors)] if prevalence is None else [(prevalence, errors[is_case]), (1 - prevalence, errors[~is_case])]
-    )
-    variance = sum(share**2 * own.var(ddof=1) / len(own) for share, own in strata)
-    found = normal(sum(share * own.mean() for share, own in strata), math.sqrt(variance))
-    return Estimate(*np.clip(found, 0, 1))
+    """The mean squared error of the probabilities. With `prevalence`, cases and controls are weighted to it."""
+    squared_errors = (expit(log_odds) - is_case) ** 2
+    if prevalence is None:
+        strata = [(1.0, squared_errors)]
+    else:
+        strata = [(prevalence, squared_errors[is_case]), (1 - prevalence, squared_errors[~is_case])]
+    mean = sum(share * errors.mean() for share, errors in strata)
+    variance = sum(share**2 * errors.var(ddof=1) / len(errors) for share, errors in strata)
+    estimate = normal(mean, math.sqrt(variance))
+    return Estimate(*np.clip(estimate, 0, 1))
 
 
-def _calibration(is_case: Bools, log_odds: Floats) -> dict[str, Estimate]:
-    """The intercept, with the slope held at 1, is ideally 0. The slope is ideally 1."""
-    reach = np.abs(log_odds).max() + 40
-    intercept = brentq(lambda shift: expit(log_odds + shift).sum() - is_case.sum(), -reach, reach)
+def _calibration_intercept(is_case: Bools, log_odds: Floats) -> Estimate:
+    """The shift of the log odds at which as many cases are expected as there are. It is ideally 0."""
+
+    def excess_of_expected_cases(shift: float) -> float:
+        return expit(log_odds + shift).sum() - is_case.sum()
+
+    max_shift = np.abs(log_odds).max() + _SATURATED_LOG_ODDS
+    intercept = brentq(excess_of_expected_cases, -max_shift, max_shift)
     information = (expit(log_odds + intercept) * expit(-log_odds - intercept)).sum()
-    slopes = fit_logistic(pd.DataFrame({"slope": log_odds}), is_case)
+    if information == 0:
+        return Estimate()
+    return normal(intercept, information**-0.5)
+
+
+def _calibration_slope(is_case: Bools, log_odds: Floats) -> Estimate:
+    """The coefficient of the log odds in a logistic regression of the labels on them. It is ideally 1."""
+    fit = fit_logistic(pd.DataFrame({"slope": log_odds}), is_case)
     # Under separation no slope is the best, and a constant has none.
-    has_slope = not slopes.is_penalised and not slopes.constant
-    return {
-        "calibration_intercept": normal(intercept, information**-0.5) if information > 0 else Estimate(),
-        "calibration_slope": normal(*slopes.terms.loc["slope"]) if has_slope else Estimate(),
-    }
+    if fit.is_penalised or fit.constant:
+        return Estimate()
+    slope = fit.terms.loc["slope"]
+    return normal(slope.coefficient, slope.se)

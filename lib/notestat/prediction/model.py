@@ -1,13 +1,16 @@
-"""All that is learnt from training patients, and how it turns a patient's measures into probabilities."""
+"""All that is learnt from training patients, and how it turns a patient's features into log odds."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import BaseModel
 from scipy.special import logit
 
 from notestat.cooccurrence.weights import Average
+from notestat.disclosure import MinCellSize
+from notestat.note_selection import NoteSelection
 from notestat.prediction.covariates import CovariateEncoding
 from notestat.prediction.logistic import INTERCEPT
 from notestat.prediction.tfidf import Tfidf
@@ -21,42 +24,76 @@ Method = Literal[
 ]  # fmt: skip
 
 
+class TrainingSettings(BaseModel, frozen=True):
+    """The options of `predict` that shaped a model, and that its other parts do not show."""
+
+    seed: int
+    vocab_size: int
+    window: int
+    min_patients: int
+    subgroup: str | None
+    average: Average
+    cross_fit: bool
+    folds: int
+
+
 @dataclass(frozen=True)
 class FeatureExtractor:
-    """How notes become a patient's measures: the four scores, `keyword`, `tfidf` and `note_count`."""
+    """How notes become a patient's features: the four scores, `keyword`, `tfidf` and `note_count`."""
 
+    selection: NoteSelection
     rules: TokenRules
     anchor: Anchor
     words: list[str]
     weights: Floats  # (words, scores)
     coverage: float  # the share of training tokens that are in `words`
-    period: dict[str, int | None] | None  # `gap_days` and `lookback_days`, where index dates were used
 
 
 @dataclass(frozen=True)
 class Terms:
-    """How measures and covariates become the terms of the regressions."""
+    """How features and covariates become the terms of the regressions."""
 
     floors: dict[str, float] | None  # what a score of 0 is raised to before its log; None where no log is taken
-    codings: list[CovariateEncoding]
+    encodings: list[CovariateEncoding]
 
     @classmethod
-    def learn(cls, measures: pd.DataFrame, codings: list[CovariateEncoding], average: Average) -> Self:
-        smallest = measures[SCORES].where(measures[SCORES] > 0).min().fillna(2)
-        return cls((smallest / 2).to_dict() if average == "ratio" else None, codings)
+    def learn(cls, features: pd.DataFrame, encodings: list[CovariateEncoding], average: Average) -> Self:
+        """The terms for the training patients' `features`. A floor is half the smallest positive score."""
+        if average != "ratio":
+            return cls(None, encodings)
+        scores = features[SCORES]
+        floors = scores.where(scores > 0).min() / 2
+        # A score that is never positive becomes log(1), which is 0.
+        return cls(floors.fillna(1).to_dict(), encodings)
 
-    def of_notes(self, measures: pd.DataFrame) -> pd.DataFrame:
-        scores = measures[SCORES]
-        if self.floors:
-            scores = np.log(scores.where(scores > 0, pd.Series(self.floors), axis=1))
-        return scores.assign(
-            keyword=np.log1p(measures.keyword), tfidf=measures.tfidf, note_count=np.log(measures.note_count)
+    def of_features(self, features: pd.DataFrame) -> pd.DataFrame:
+        """A column for each score and each baseline."""
+        return on_model_scale(features[SCORES], self.floors).assign(
+            keyword=np.log1p(features.keyword),
+            tfidf=features.tfidf,
+            note_count=np.log(features.note_count),
         )
 
     def of_covariates(self, covariates: pd.DataFrame) -> pd.DataFrame:
-        given = [coding for coding in self.codings if coding.name in covariates]
-        terms = {name: values for coding in given for name, values in coding.terms(covariates[coding.name]).items()}
+        """A column for each term of the covariates that are given."""
+        terms: dict[str, pd.Series] = {}
+        for encoding in self.encodings:
+            if encoding.name in covariates:
+                terms |= encoding.terms(covariates[encoding.name])
         return pd.DataFrame(terms, index=covariates.index)
+
+    def describe_covariates(self, covariates: pd.DataFrame) -> list[str]:
+        """What was done with each of the covariates that are given."""
+        return [
+            encoding.describe(covariates[encoding.name]) for encoding in self.encodings if encoding.name in covariates
+        ]
+
+
+def on_model_scale(scores: pd.DataFrame, floors: dict[str, float] | None) -> pd.DataFrame:
+    """The scores as the regressions take them: their logs, with a 0 raised to its floor, or else as they are."""
+    if floors is None:
+        return scores
+    return np.log(scores.where(scores > 0, pd.Series(floors), axis=1))
 
 
 @dataclass(frozen=True)
@@ -65,38 +102,53 @@ class Regression:
     threshold: float  # on the log odds
     covariates: list[str]  # those that it needs
 
-    def log_odds(self, terms: pd.DataFrame) -> Floats:
-        # Term by term: a matrix product can round two equal patients differently, and so break their tie.
-        total = np.full(len(terms), self.coefficients[INTERCEPT])
-        for name, coefficient in self.coefficients.items():
-            if name != INTERCEPT:
-                total += coefficient * terms[name].to_numpy()
-        return total
-
     def shifted(self, offset: float) -> Self:
+        """The regression with `offset` added to every patient's log odds. It calls the same patients cases."""
         coefficients = self.coefficients | {INTERCEPT: self.coefficients[INTERCEPT] + offset}
         return replace(self, coefficients=coefficients, threshold=self.threshold + offset)
 
 
+def linear_predictor(coefficients: dict[str, float], terms: pd.DataFrame) -> Floats:
+    """Each patient's log odds."""
+    # Term by term: a matrix product can round two equal patients differently, and so break their tie.
+    total = np.full(len(terms), coefficients[INTERCEPT])
+    for name, coefficient in coefficients.items():
+        if name != INTERCEPT:
+            total += coefficient * terms[name].to_numpy()
+    return total
+
+
 @dataclass(frozen=True)
 class Model:
-    reading: FeatureExtractor
+    extractor: FeatureExtractor
     tfidf: Tfidf
     terms: Terms
     regressions: dict[str, Regression]
     prevalence: float  # the share of cases that the intercepts are for
     method: str  # the regression that gives `probability`
+    settings: TrainingSettings
 
-    def log_odds(self, measures: pd.DataFrame, covariates: pd.DataFrame) -> pd.DataFrame:
-        """A column for each regression whose covariates are given."""
-        terms = self.terms.of_notes(measures).join(self.terms.of_covariates(covariates))
-        usable = {name: fit for name, fit in self.regressions.items() if set(fit.covariates) <= set(covariates)}
-        return pd.DataFrame({name: fit.log_odds(terms) for name, fit in usable.items()}, index=measures.index)
+    @property
+    def min_cell_size(self) -> MinCellSize:
+        """The minimum cell size of training, which holds wherever the model is applied."""
+        return MinCellSize(self.settings.min_patients)
+
+    def log_odds(self, features: pd.DataFrame, covariates: pd.DataFrame) -> pd.DataFrame:
+        """A row for each patient, and a column for each regression whose covariates are given."""
+        terms = self.terms.of_features(features).join(self.terms.of_covariates(covariates))
+        columns = {}
+        for name, regression in self.regressions.items():
+            if set(regression.covariates) <= set(covariates.columns):
+                columns[name] = linear_predictor(regression.coefficients, terms)
+        return pd.DataFrame(columns, index=features.index)
 
     def at_prevalence(self, prevalence: float | None) -> Self:
-        """Sampling by label changes a logistic model's intercept and nothing else (Prentice and Pyke 1979)."""
+        """The model for a population with that share of cases.
+
+        Sampling by label changes a logistic model's intercept and nothing else (Prentice and Pyke 1979).
+        """
         if prevalence is None:
             return self
         offset = float(logit(prevalence) - logit(self.prevalence))
-        shifted = {name: fit.shifted(offset) for name, fit in self.regressions.items()}
+        shifted = {name: regression.shifted(offset) for name, regression in self.regressions.items()}
         return replace(self, regressions=shifted, prevalence=prevalence)

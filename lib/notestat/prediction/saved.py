@@ -1,62 +1,121 @@
 """`model/` in a run folder, a public format: docs/run-folder.md describes it. It holds no count and no path."""
 
-from dataclasses import asdict
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import pandas as pd
 import pyarrow.parquet as pq
+from pydantic import BaseModel
 
+from notestat.note_selection import NoteSelection, Period
 from notestat.prediction.covariates import CovariateEncoding
-from notestat.prediction.model import FeatureExtractor, Model, Regression, Terms
+from notestat.prediction.model import FeatureExtractor, Model, Regression, Terms, TrainingSettings
 from notestat.prediction.tfidf import Tfidf
 from notestat.schema import SCORES
 from notestat.store import model_folder
 from notestat.store.location import Location
-from notestat.store.run_folder import Record, RunWriter
+from notestat.store.run_folder import RunWriter, read_record
 from notestat.text.anchors import Anchor
 from notestat.text.tokenizer import TokenRules
 
 KIND = "patient_scores"
 _WORDS = "words.parquet"
+FILES = (f"{model_folder.FOLDER}/model.json", f"{model_folder.FOLDER}/{_WORDS}")
 
 
-def save_model(model: Model, writer: RunWriter, settings: Record) -> None:
-    reading, tfidf = model.reading, model.tfidf
-    description = {
-        "method": model.method,
-        "prevalence": model.prevalence,
-        "settings": settings,
-        "anchor": asdict(reading.anchor),
-        "coverage": reading.coverage,
-        "period": reading.period,
-        "floors": model.terms.floors,
-        "covariates": [asdict(coding) for coding in model.terms.codings],
-        "tfidf": {"intercept": tfidf.intercept, "inverse_penalty": tfidf.inverse_penalty},
-        "regressions": {name: asdict(fit) for name, fit in model.regressions.items()},
-        "tokenizer": reading.rules.as_saved(),
-    }
-    words = {"word": reading.words, **dict(zip(SCORES, reading.weights.T, strict=True))}
-    model_folder.write_model(writer, KIND, description)
-    writer.write_table(
-        f"{model_folder.FOLDER}/{_WORDS}", pd.DataFrame(words | {"idf": tfidf.idf, "tfidf": tfidf.coefficients})
-    )
+class _TfidfDescription(BaseModel, frozen=True):
+    intercept: float
+    inverse_penalty: float
 
 
-def load_model(folder: Location) -> Model:
-    with model_folder.reading_model(folder, KIND) as said:
-        return _model(said, pq.read_table((folder / _WORDS).path, filesystem=folder.filesystem).to_pandas())
+class ModelDescription(BaseModel, frozen=True):
+    """model.json: all of a model but what it holds for each word."""
+
+    method: str
+    prevalence: float
+    settings: TrainingSettings
+    anchor: Anchor
+    coverage: float
+    period: Period | None  # all that format 1 kept of the selection
+    selection: NoteSelection | None = None  # from format 2 on
+    floors: dict[str, float] | None
+    covariates: list[CovariateEncoding]
+    tfidf: _TfidfDescription
+    regressions: dict[str, Regression]
+    tokenizer: dict[str, Any]
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        extractor = model.extractor
+        return cls(
+            method=model.method,
+            prevalence=model.prevalence,
+            settings=model.settings,
+            anchor=extractor.anchor,
+            coverage=extractor.coverage,
+            period=extractor.selection.period,
+            selection=extractor.selection,
+            floors=model.terms.floors,
+            covariates=model.terms.encodings,
+            tfidf=_TfidfDescription.model_validate(model.tfidf, from_attributes=True),
+            regressions=model.regressions,
+            tokenizer=extractor.rules.as_saved(),
+        )
+
+    def with_words(self, words: pd.DataFrame) -> Model:
+        """The model that this describes. `words` is words.parquet."""
+        extractor = FeatureExtractor(
+            selection=self.selection or NoteSelection(period=self.period),
+            rules=TokenRules.from_saved(self.tokenizer),
+            anchor=self.anchor,
+            words=list(words["word"]),
+            weights=words[SCORES].to_numpy(),
+            coverage=self.coverage,
+        )
+        tfidf = Tfidf(words["idf"].to_numpy(), words["tfidf"].to_numpy(), **self.tfidf.model_dump())
+        terms = Terms(self.floors, self.covariates)
+        return Model(extractor, tfidf, terms, self.regressions, self.prevalence, self.method, self.settings)
 
 
-def _model(said: dict[str, Any], words: pd.DataFrame) -> Model:
-    rules = TokenRules.from_saved(said["tokenizer"])
-    anchor = Anchor(tuple(said["anchor"]["terms"]), tuple(map(tuple, said["anchor"]["phrases"])))
-    return Model(
-        FeatureExtractor(
-            rules, anchor, list(words["word"]), words[SCORES].to_numpy(), said["coverage"], said["period"]
-        ),
-        Tfidf(words["idf"].to_numpy(), words["tfidf"].to_numpy(), **said["tfidf"]),
-        Terms(said["floors"], [CovariateEncoding(**coding) for coding in said["covariates"]]),
-        {name: Regression(**fit) for name, fit in said["regressions"].items()},
-        said["prevalence"],
-        said["method"],
-    )
+@dataclass(frozen=True)
+class LoadedModel:
+    model: Model
+    # For a model of format 1, the choices that it did not keep, if the run.json of its training lies beside it.
+    selection_in_run_record: NoteSelection | None
+
+
+def save_model(model: Model, writer: RunWriter) -> None:
+    """Writes model/model.json and model/words.parquet."""
+    model_folder.write_model(writer, KIND, ModelDescription.of(model).model_dump(mode="json"))
+    words = pd.DataFrame(model.extractor.weights, columns=SCORES)
+    words.insert(0, "word", model.extractor.words)
+    words["idf"] = model.tfidf.idf
+    words["tfidf"] = model.tfidf.coefficients
+    writer.write_table(f"{model_folder.FOLDER}/{_WORDS}", words)
+
+
+def load_model(folder: Location) -> LoadedModel:
+    """The model in `folder`, of any format so far. Raises InputError if it is damaged, or of another kind."""
+    with model_folder.reading_model(folder, KIND) as stored:
+        description = ModelDescription.model_validate(stored)
+        words = pq.read_table((folder / _WORDS).path, filesystem=folder.filesystem).to_pandas()
+        model = description.with_words(words)
+    keeps_selection = description.selection is not None
+    return LoadedModel(model, None if keeps_selection else _selection_in_run_record(folder))
+
+
+def _selection_in_run_record(folder: Location) -> NoteSelection | None:
+    """Training's choice of notes, but for their period, or None if no run.json of a `predict` tells it."""
+    try:
+        record = read_record(folder.parent)
+        if record["command"] != "predict" or folder.name != model_folder.FOLDER:
+            return None
+        settings = record["settings"]
+        return NoteSelection(
+            types=settings["note_type"],
+            since=settings["since"],
+            until=settings["until"],
+            drop_duplicates=settings["drop_duplicates"],
+        )
+    except (ValueError, KeyError, OSError):  # a model can be shared alone, and scores without it
+        return None

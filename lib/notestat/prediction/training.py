@@ -8,73 +8,99 @@ from scipy.special import ndtr
 from notestat.metrics.intervals import Z
 from notestat.metrics.roc import youden_threshold
 from notestat.prediction.logistic import INTERCEPT, Fit, fit_logistic
-from notestat.prediction.model import Regression, Terms
+from notestat.prediction.model import Regression, Terms, linear_predictor
 from notestat.schema import BASELINES, COEFFICIENT_COLUMNS, SCORES, Bools
 
-_PATIENTS_A_TERM = 10
+_ANCHOR_SCORES = ["anchor_case", "anchor_control"]
+_ALL_PAIRS_SCORES = ["all_case", "all_control"]
+_MIN_PATIENTS_PER_TERM = 10
 
 
 @dataclass(frozen=True)
-class Trained:
+class FittedRegressions:
     regressions: dict[str, Regression]
-    coefficients: pd.DataFrame
-    notes: list[str]  # what had to be done to fit them
+    coefficients: pd.DataFrame  # coefficients.csv
+    remarks: list[str]  # what had to be done to fit them
 
 
 def terms_by_model(covariate_terms: list[str] | None) -> dict[str, list[str]]:
-    anchor, all_pairs = SCORES[:2], SCORES[2:]
-    models = {score: [score] for score in SCORES} | {"anchor": anchor, "all_pairs": all_pairs, "four_scores": SCORES}
+    """Each model's terms, in the order of the tables. `covariate_terms` is None where no covariate was named."""
+    models = {score: [score] for score in SCORES}
+    models["anchor"] = _ANCHOR_SCORES
+    models["all_pairs"] = _ALL_PAIRS_SCORES
+    models["four_scores"] = SCORES
     if covariate_terms is not None:
-        models |= {"covariates": covariate_terms, "covariates_anchor": [*anchor, *covariate_terms]}
-    return models | {name: [name] for name in BASELINES} | {"combined": [*SCORES, *BASELINES, *(covariate_terms or [])]}
+        models["covariates"] = covariate_terms
+        models["covariates_anchor"] = _ANCHOR_SCORES + covariate_terms
+    for baseline in BASELINES:
+        models[baseline] = [baseline]
+    models["combined"] = SCORES + BASELINES + (covariate_terms or [])
+    return models
 
 
-def train(terms: Terms, measures: pd.DataFrame, covariates: pd.DataFrame, is_case: Bools) -> Trained:
-    coded = terms.of_covariates(covariates)
-    design = terms.of_notes(measures).join(coded)
-    models = terms_by_model(list(coded) if terms.codings else None)
-    fits = {name: fit_logistic(design[columns], is_case) for name, columns in models.items() if name != "tfidf"}
+def fit_regressions(
+    terms: Terms, features: pd.DataFrame, covariates: pd.DataFrame, is_case: Bools
+) -> FittedRegressions:
+    """Every model of `terms_by_model`, fitted to the training patients, each with its threshold."""
+    covariate_terms = terms.of_covariates(covariates)
+    design = terms.of_features(features).join(covariate_terms)
+    models = terms_by_model(list(covariate_terms) if terms.encodings else None)
+    terms_of_covariate = {each.name: set(each.terms(covariates[each.name])) for each in terms.encodings}
 
+    fits = {}
     regressions = {}
-    for name in models:
-        # TF-IDF's term is already the log odds of a fitted model.
-        coefficients = fits[name].terms.coefficient.to_dict() if name in fits else {INTERCEPT: 0.0, name: 1.0}
-        needed = [c.name for c in terms.codings if coefficients.keys() & c.terms(covariates[c.name]).keys()]
-        log_odds = Regression(coefficients, 0, needed).log_odds(design)
-        regressions[name] = Regression(coefficients, youden_threshold(is_case, log_odds), needed)
-    return Trained(regressions, _coefficient_table(fits), _notes(fits, is_case))
+    for name, columns in models.items():
+        if name == "tfidf":  # its term is already the log odds of a fitted model
+            coefficients = {INTERCEPT: 0.0, name: 1.0}
+        else:
+            fits[name] = fit_logistic(design[columns], is_case)
+            coefficients = fits[name].terms.coefficient.to_dict()
+        threshold = youden_threshold(is_case, linear_predictor(coefficients, design))
+        needed = [covariate for covariate, names in terms_of_covariate.items() if names & set(coefficients)]
+        regressions[name] = Regression(coefficients, threshold, needed)
+    return FittedRegressions(regressions, _coefficient_table(fits), _remarks(fits, is_case))
 
 
 def _coefficient_table(fits: dict[str, Fit]) -> pd.DataFrame:
     rows = pd.concat({name: fit.terms for name, fit in fits.items()}, names=["model", "term"]).reset_index()
-    return rows.assign(
-        ci_low=rows.coefficient - Z * rows.se,
-        ci_high=rows.coefficient + Z * rows.se,
-        p_value=2 * ndtr(-(rows.coefficient / rows.se).abs()),
-        fit=["firth" if fits[name].is_penalised else "maximum_likelihood" for name in rows.model],
-    )[COEFFICIENT_COLUMNS]
+    fitted_by = {name: "firth" if fit.is_penalised else "maximum_likelihood" for name, fit in fits.items()}
+    z_scores = rows.coefficient / rows.se
+    rows["ci_low"] = rows.coefficient - Z * rows.se
+    rows["ci_high"] = rows.coefficient + Z * rows.se
+    rows["p_value"] = 2 * ndtr(-z_scores.abs())
+    rows["fit"] = rows.model.map(fitted_by)
+    return rows[COEFFICIENT_COLUMNS]
 
 
-def _notes(fits: dict[str, Fit], is_case: Bools) -> list[str]:
-    combined = fits["combined"]
-    notes = [f"{term} is constant in training, so it was left out of the models." for term in combined.constant]
-    redundant: dict[tuple[str, str], list[str]] = {}
-    for name, fit in fits.items():
-        for term, causes in fit.redundant.items():
-            redundant.setdefault((term, ", ".join(causes)), []).append(name)
-    notes += [
-        f"{term} is redundant: it follows from {causes}. It was left out of {', '.join(names)}."
-        for (term, causes), names in redundant.items()
-    ]
-    if penalised := [name for name, fit in fits.items() if fit.is_penalised]:
-        notes.append(
+def _remarks(fits: dict[str, Fit], is_case: Bools) -> list[str]:
+    combined = fits["combined"]  # it has every term
+    remarks = [f"{term} is constant in training, so it was left out of the models." for term in combined.constant]
+    remarks += _redundancy_remarks(fits)
+
+    penalised = [name for name, fit in fits.items() if fit.is_penalised]
+    if penalised:
+        remarks.append(
             f"Separation: the training groups are separated, or nearly, in {', '.join(penalised)}. "
             "Those fits are penalised, by Firth's method."
         )
-    n_fewer, n_terms = min(is_case.sum(), (~is_case).sum()), len(combined.terms) - 1
-    if n_fewer < _PATIENTS_A_TERM * n_terms:
-        notes.append(
-            f"The smaller training group has {n_fewer:,} patients for the {n_terms} terms of combined. With under "
-            f"{_PATIENTS_A_TERM} a term, single coefficients are unstable."
+
+    n_smaller_group = min(is_case.sum(), (~is_case).sum())
+    n_terms = len(combined.terms) - 1  # without the intercept
+    if n_smaller_group < _MIN_PATIENTS_PER_TERM * n_terms:
+        remarks.append(
+            f"The smaller training group has {n_smaller_group:,} patients for the {n_terms} terms of combined. With "
+            f"under {_MIN_PATIENTS_PER_TERM} a term, single coefficients are unstable."
         )
-    return notes
+    return remarks
+
+
+def _redundancy_remarks(fits: dict[str, Fit]) -> list[str]:
+    """One for each redundant term and what it follows from, with the models that it was left out of."""
+    models_affected: dict[tuple[str, str], list[str]] = {}
+    for name, fit in fits.items():
+        for term, causes in fit.redundant.items():
+            models_affected.setdefault((term, ", ".join(causes)), []).append(name)
+    return [
+        f"{term} is redundant: it follows from {causes}. It was left out of {', '.join(models)}."
+        for (term, causes), models in models_affected.items()
+    ]

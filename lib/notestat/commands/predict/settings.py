@@ -9,7 +9,7 @@ from notestat.errors import InputError
 from notestat.inputs.tables.covariates import check_names
 from notestat.prediction.logistic import INTERCEPT
 from notestat.prediction.model import Method
-from notestat.runs.options import AnchorTerms, Names, TableGiven
+from notestat.runs.options import AnchorTerms, ColumnName, Names, TableGiven
 from notestat.runs.settings import CorpusOptions, PeriodOptions, SampleOptions
 from notestat.schema import BASELINES, SCORES
 
@@ -23,7 +23,7 @@ class PredictSettings(SampleOptions, PeriodOptions, CorpusOptions):
     categorical: Names = Field([], description="Those of the covariates whose numbers are codes, not amounts.")
     method: Method = Field("combined", description="The model that gives the probabilities, here and in score.")
     test_share: float = Field(0.4, gt=0, lt=1, description="The share of each group that is kept for the test.")
-    split_col: str | None = Field(
+    split_col: ColumnName | None = Field(
         None, description="The cohort's column of train and test. By default split, if it has one."
     )
     subgroup: str | None = Field(
@@ -33,8 +33,18 @@ class PredictSettings(SampleOptions, PeriodOptions, CorpusOptions):
     cross_fit: bool = Field(True, description="Score training patients by weights that they did not help to make.")
     folds: int = Field(5, ge=2, le=100, description="The folds of the training patients.")
 
+    @property
+    def subgroup_column(self) -> str | None:
+        return self.subgroup.partition("=")[0] if self.subgroup else None
+
+    @property
+    def subgroup_value(self) -> str | None:
+        """What follows the `=`, or None for a bare column, which stands for its 1 or yes."""
+        _, _, value = (self.subgroup or "").partition("=")
+        return value or None
+
     @model_validator(mode="after")
-    def _agree(self) -> Self:
+    def _covariates_agree(self) -> Self:
         check_names(self.covariates, self.categorical, reserved=[INTERCEPT, *SCORES, *BASELINES])
         if self.method.startswith("covariates") and not self.covariates:
             raise InputError(f"--method {self.method} has no covariates. That model needs some. Add --covariates.")

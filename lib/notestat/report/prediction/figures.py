@@ -1,54 +1,65 @@
-"""The figures of `predict` and `score`."""
+"""The figures of `predict` and `score`. They draw no group, bar or point that rests on too few patients."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from notestat.disclosure import MinCellSize
 from notestat.metrics.roc import roc_curve
+from notestat.prediction.distributions import pooled_histogram
+from notestat.prediction.model import on_model_scale
+from notestat.prediction.split import LABEL_OF_GROUP
 from notestat.report.figures import GREY, GROUP_STYLES, as_svg, new_figure
 from notestat.report.text import WHO
 from notestat.schema import SCORES, Bools, Floats
 
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
 _LINE_STYLES = [("#000000", "-"), ("#cc79a7", "-"), ("#e69f00", "--"), ("#009e73", "-."), ("#56b4e9", ":")]
-_MAX_POINTS = 400
+_MAX_ROC_POINTS = 400
+_MIN_BINS = 8
+_MAX_BINS = 40
 
 
-def score_histograms(scores: pd.DataFrame, floors: dict[str, float] | None) -> Markup:
-    """The paper's Figure 1, for each score. `scores` has `label` and `split` too."""
+def score_histograms(
+    patients: pd.DataFrame, means: pd.DataFrame, floors: dict[str, float] | None, min_cell_size: MinCellSize
+) -> Markup | None:
+    """The paper's Figure 1, for each score, or None if neither group has enough patients.
+
+    `patients` has the scores and `label`, and `means` is score_means.csv.
+    """
+    scores = on_model_scale(patients[SCORES], floors)
+    scores_by_group = {}
+    for group, label in LABEL_OF_GROUP.items():
+        in_group = patients.label == label
+        if min_cell_size.allows(in_group.sum()):
+            scores_by_group[group] = scores[in_group]
+    if not scores_by_group:
+        return None
+
+    training_means = means[means.split == "train"].pivot(index="group", columns="score", values="mean")
+    if floors:
+        training_means = np.log(training_means.where(training_means > 0))
+
     with new_figure(8.4, 5) as figure:
-        for name, axes in zip(SCORES, figure.subplots(2, 2).flat, strict=True):
-            axes.set(xlabel=f"log {name}" if floors else name, ylabel="share of the group")
-            if np.ptp(scores[name]) == 0:
-                axes.text(0.5, 0.5, "the same for every patient", ha="center", color=GREY, transform=axes.transAxes)
-                axes.set(xticks=[], yticks=[])
-                continue
-            shown = np.log(scores[name].where(scores[name] > 0, floors[name])) if floors else scores[name]
-            edges = np.histogram_bin_edges(shown, int(np.clip(len(shown) ** 0.5, 8, 40)))
-            for group, label in (("case", 1), ("control", 0)):
-                own, colour = shown[scores.label == label], GROUP_STYLES[group][0]
-                shares = np.histogram(own, edges)[0] / len(own)
-                axes.stairs(shares, edges, fill=True, facecolor=(colour, 0.3), edgecolor=colour, lw=1, label=WHO[group])
-                mean = scores[name][(scores.label == label) & (scores.split == "train")].mean()
-                if mean > 0 or not floors:
-                    at = np.log(mean) if floors else mean
-                    axes.plot(at, 1, "v", color=colour, transform=axes.get_xaxis_transform(), clip_on=False)
-            axes.margins(y=0.1)
-            axes.locator_params(axis="x", nbins=5)
-            drawn = axes
-        figure.legend(*drawn.get_legend_handles_labels(), loc="outside upper right", ncols=2)
+        legend: dict[str, Any] = {}
+        for score, axes in zip(SCORES, figure.subplots(2, 2).flat, strict=True):
+            axes.set(xlabel=f"log {score}" if floors else score, ylabel="share of the group")
+            values_by_group = {group: rows[score].to_numpy() for group, rows in scores_by_group.items()}
+            legend |= _draw_histograms(axes, values_by_group, training_means[score], min_cell_size)
+        if legend:
+            figure.legend(list(legend.values()), list(legend), loc="outside upper right", ncols=2)
         return as_svg(figure)
 
 
 def roc_and_calibration(is_case: Bools, log_odds: dict[str, Floats], bins: dict[str, pd.DataFrame]) -> Markup:
-    """Both are by the models' labels, and the first model is the saved one."""
+    """ROC curves beside calibration curves. Both dicts are by the legend's labels, the saved model's first."""
     with new_figure(8.4, 4.2) as figure:
         roc, calibration = figure.subplots(1, 2)
         for (label, scores), (colour, line) in zip(log_odds.items(), _LINE_STYLES, strict=False):
-            _, controls, cases = roc_curve(is_case, scores)
-            kept = np.unique(np.searchsorted(controls + cases, np.linspace(0, 2, _MAX_POINTS)))
-            # The ends of a long step stay, or thinning would cut its corner.
-            kept = np.union1d(kept, np.maximum(kept - 1, 0))
-            roc.plot([0, *controls[kept]], [0, *cases[kept]], line, color=colour, lw=1.3, label=label)
+            x, y = _roc_points(is_case, scores)
+            roc.plot(x, y, line, color=colour, lw=1.3, label=label)
         for (label, rows), (colour, line) in zip(bins.items(), _LINE_STYLES, strict=False):
             errors = [rows.value - rows.ci_low, rows.ci_high - rows.value]
             calibration.errorbar(
@@ -61,3 +72,45 @@ def roc_and_calibration(is_case: Bools, log_odds: dict[str, Floats], bins: dict[
             axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
             axes.legend(loc=corner)
         return as_svg(figure)
+
+
+def _draw_histograms(
+    axes: Any, values_by_group: dict[str, Floats], training_means: pd.Series, min_cell_size: MinCellSize
+) -> dict[str, Any]:
+    """Draws one score's panel, and returns the legend's entries by label."""
+    all_values = np.concatenate(list(values_by_group.values()))
+    if np.ptp(all_values) == 0:
+        axes.text(0.5, 0.5, "the same for every patient", ha="center", color=GREY, transform=axes.transAxes)
+        axes.set(xticks=[], yticks=[])
+        return {}
+
+    grid = _round_edges(all_values)
+    legend = {}
+    for group, values in values_by_group.items():
+        colour = GROUP_STYLES[group][0]
+        bars = pooled_histogram(values, grid, min_cell_size)
+        outline = axes.stairs(bars.heights, bars.edges, fill=True, facecolor=(colour, 0.3), edgecolor=colour, lw=1)
+        legend[WHO[group]] = outline
+        if pd.notna(training_means[group]):
+            axes.plot(training_means[group], 1, "v", color=colour, transform=axes.get_xaxis_transform(), clip_on=False)
+    axes.margins(y=0.1)
+    axes.locator_params(axis="x", nbins=5)
+    return legend
+
+
+def _round_edges(values: Floats) -> Floats:
+    """Even bin edges at round numbers. The lowest and the highest value are two patients' own, so they cannot serve."""
+    from matplotlib.ticker import MaxNLocator  # as late as the rest of Matplotlib
+
+    n_bins = int(np.clip(len(values) ** 0.5, _MIN_BINS, _MAX_BINS))
+    return np.asarray(MaxNLocator(n_bins).tick_values(values.min(), values.max()))
+
+
+def _roc_points(is_case: Bools, scores: Floats) -> tuple[Floats, Floats]:
+    """The x and y of the curve from its origin, thinned so that the page stays small."""
+    curve = roc_curve(is_case, scores)
+    distance_along = curve.false_positive_rate + curve.true_positive_rate
+    kept = np.searchsorted(distance_along, np.linspace(0, 2, _MAX_ROC_POINTS))
+    # The ends of a long step stay, or thinning would cut its corner.
+    kept = np.union1d(kept, np.maximum(kept - 1, 0))
+    return np.append(0, curve.false_positive_rate[kept]), np.append(0, curve.true_positive_rate[kept])

@@ -1,13 +1,14 @@
 """What a model's run found, in plain words, for the summary and the report alike."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Self
 
 import pandas as pd
 
+from notestat.report.evaluation import Difference, Metric, MetricTables, Verdict
+from notestat.report.prediction.records import GroupSizes, PeriodRecord, PredictRecord, ScoreRecord
 from notestat.report.text import with_interval
 from notestat.schema import BASELINES
-from notestat.store.run_folder import Record
 
 MODEL_NAMES = {
     "anchor_case": "anchor score, weights from cases",
@@ -24,79 +25,115 @@ MODEL_NAMES = {
     "note_count": "how many notes there are",
     "combined": "the scores, the baselines and any covariates",
 }
+_SINGULAR_VERBS = {Verdict.BETTER: "beats", Verdict.WORSE: "loses to", Verdict.UNCLEAR: "cannot be told apart from"}
+_PLURAL_VERBS = {Verdict.BETTER: "beat", Verdict.WORSE: "lose to", Verdict.UNCLEAR: "cannot be told apart from"}
 
 
 @dataclass(frozen=True)
 class Evaluation:
     """The metrics of a `predict`, or of a `score` with labels."""
 
-    record: Record
-    metrics: pd.DataFrame
-    comparisons: pd.DataFrame
+    tables: MetricTables
+    split: str  # the patients whom the findings are about: `test`, or `all` in a validation
+    sizes: GroupSizes
+    method: str  # the model that gives the probabilities
+    keyword: str
+    period: PeriodRecord | None
+    prevalence: float | None
 
-    @property
-    def split(self) -> str:
-        return "test" if "test" in self.record["split"] else "all"
+    @classmethod
+    def of_predict(cls, record: PredictRecord, tables: MetricTables) -> Self:
+        settings = record["settings"]
+        return cls(
+            tables,
+            split="test",
+            sizes=record["split"]["test"],
+            method=settings["method"],
+            keyword=settings["anchor"][0],
+            period=record["period"],
+            prevalence=settings["prevalence"],
+        )
+
+    @classmethod
+    def of_score(cls, record: ScoreRecord, tables: MetricTables) -> Self:
+        assert record["split"], "only a score with labels has metrics"
+        return cls(
+            tables,
+            split="all",
+            sizes=record["split"]["all"],
+            method=record["model"]["method"],
+            keyword=record["model"]["anchor"][0],
+            period=record["period"],
+            prevalence=record["settings"]["prevalence"],
+        )
 
     @property
     def models(self) -> list[str]:
-        return list(self.metrics.model.unique())
+        return self.tables.names
 
-    @property
-    def method(self) -> str:
-        return self._model["method"]
+    def metric(self, model: str, metric: str, split: str | None = None) -> Metric:
+        return self.tables.metric(model, metric, split=split or self.split)
 
-    @property
-    def _model(self) -> Record:
-        return self.record["model" if "model" in self.record else "settings"]
-
-    def metric(self, model: str, metric: str, split: str | None = None) -> Any:
-        rows = self.metrics
-        return rows[(rows.model == model) & (rows.metric == metric) & (rows.split == (split or self.split))].iloc[0]
-
-    def compared(self, model: str, reference: str) -> Any:
-        rows = self.comparisons[(self.comparisons.model == model) & (self.comparisons.reference == reference)]
-        return None if rows.empty else rows.iloc[0]
+    def auc_difference(self, model: str, reference: str) -> Difference | None:
+        """The model's AUC minus the reference's, or None if they are the same model."""
+        return self.tables.difference(model, reference)
 
     def headline(self) -> str:
-        term = self._model["anchor"][0]
-        return f"The paper's anchor scores {self._against_keyword('anchor')} a plain count of the keyword {term!r}."
+        verb = _PLURAL_VERBS[self._verdict("anchor", "keyword")]
+        return f"The paper's anchor scores {verb} a plain count of the keyword {self.keyword!r}."
 
     def findings(self) -> list[str]:
-        sizes, method = self.record["split"][self.split], self.method
-        who = (
-            f"{sizes['case'] + sizes['control']:,} {'test ' * (self.split == 'test')}patients ({sizes['case']:,} cases)"
-        )
-        said = [
-            f"In {who} their AUC is {self._auc('anchor')}, and the keyword's is {self._auc('keyword')}: "
-            f"a difference of {self._difference('anchor', 'keyword')}. Intervals are 95%.",
-            f"The paper's four scores together, with an AUC of {self._auc('four_scores')}, "
-            f"{self._against_keyword('four_scores')} the keyword.",
+        """The sentences that follow the headline."""
+        return [
+            self._anchor_scores_finding(),
+            self._four_scores_finding(),
+            self._saved_model_finding(),
+            what_is_predicted(self.period),
         ]
-        best = max(BASELINES, key=lambda name: self.metric(name, "auc").value)
-        own = f"The saved model, {method}, has an AUC of {self._auc(method)}."
-        if method != best:
-            verb = self._verdict(method, best, "beats", "loses to", "cannot be told apart from")
-            own += f" It {verb} the best baseline, {best}: a difference of {self._difference(method, best)}."
-        return [*said, own, what_is_predicted(self.record)]
 
-    def _against_keyword(self, scores: str) -> str:
-        return self._verdict(scores, "keyword", "beat", "lose to", "cannot be told apart from")
+    def _anchor_scores_finding(self) -> str:
+        n_patients = self.sizes["case"] + self.sizes["control"]
+        patients = "test patients" if self.split == "test" else "patients"
+        return (
+            f"In {n_patients:,} {patients} ({self.sizes['case']:,} cases) their AUC is {self._auc_text('anchor')}, "
+            f"and the keyword's is {self._auc_text('keyword')}: "
+            f"a difference of {self._difference_text('anchor', 'keyword')}. Intervals are 95%."
+        )
 
-    def _auc(self, model: str) -> str:
+    def _four_scores_finding(self) -> str:
+        verb = _PLURAL_VERBS[self._verdict("four_scores", "keyword")]
+        return f"The paper's four scores together, with an AUC of {self._auc_text('four_scores')}, {verb} the keyword."
+
+    def _saved_model_finding(self) -> str:
+        finding = f"The saved model, {self.method}, has an AUC of {self._auc_text(self.method)}."
+        best = max(BASELINES, key=lambda baseline: self.metric(baseline, "auc")["value"])
+        if self.method == best:
+            return finding
+        verb = _SINGULAR_VERBS[self._verdict(self.method, best)]
+        difference = self._difference_text(self.method, best)
+        return f"{finding} It {verb} the best baseline, {best}: a difference of {difference}."
+
+    def _auc_text(self, model: str) -> str:
         return with_interval(self.metric(model, "auc"))
 
-    def _difference(self, model: str, reference: str) -> str:
-        return with_interval(self.compared(model, reference), "+.3f", "difference")
+    def _difference_text(self, model: str, reference: str) -> str:
+        return with_interval(self._difference(model, reference), "+.3f", "difference")
 
-    def _verdict(self, model: str, reference: str, better: str, worse: str, unclear: str) -> str:
-        row = self.compared(model, reference)
-        low, high = (row.difference, row.difference) if pd.isna(row.ci_low) else (row.ci_low, row.ci_high)
-        return better if low > 0 else worse if high < 0 else unclear
+    def _verdict(self, model: str, reference: str) -> Verdict:
+        row = self._difference(model, reference)
+        if pd.isna(row["ci_low"]):  # DeLong's variance is zero, as between a perfect score and a constant one
+            return Verdict.of(row["difference"], row["difference"])
+        return row["verdict"]
+
+    def _difference(self, model: str, reference: str) -> Difference:
+        row = self.auc_difference(model, reference)
+        assert row, "every two models are compared"
+        return row
 
 
-def what_is_predicted(record: Record) -> str:
-    if not (period := record["period"]):
+def what_is_predicted(period: PeriodRecord | None) -> str:
+    """Whether the model forecasts a diagnosis, or finds one that is already in the notes."""
+    if not period:
         return (
             "No index dates were used, so all notes count, even those written after the diagnosis. The model finds "
             "existing diagnoses and does not forecast them."

@@ -1,49 +1,87 @@
-"""What `predict`, `score` and `run` print. It is made from the run folder's shareable files alone."""
+"""What `predict` and `score` print. It is made from the run folder's shareable files alone."""
 
 import pandas as pd
 
+from notestat.report.evaluation import MetricTables
 from notestat.report.prediction.findings import Evaluation, what_is_predicted
+from notestat.report.prediction.records import GroupSizes, PredictRecord, ScoreRecord
 from notestat.report.text import count_lines, file_lines, paragraphs, table, warning_lines, with_interval, wrapped
 from notestat.store.run_folder import Record
 
-_DECISIONS = {"sensitivity": "sensitivity", "specificity": "specificity", "ppv": "PPV", "npv": "NPV"}
 _STUDY_MODELS = ["anchor", "four_scores", "keyword", "tfidf", "combined"]
+_CALL_METRICS = {"sensitivity": "sensitivity", "specificity": "specificity", "ppv": "PPV", "npv": "NPV"}
 
 
-def predict_summary(record: Record, folder: str, metrics: pd.DataFrame, comparisons: pd.DataFrame) -> str:
-    judged, counts = Evaluation(record, metrics, comparisons), record["counts"]
-    sizes = [
-        f"  {name:<9} {record['split'][split]['case']:,} cases, {record['split'][split]['control']:,} controls"
-        for split, name in (("train", "Training"), ("test", "Test"))
-    ]
+def predict_summary(record: PredictRecord, folder: str, metrics: pd.DataFrame, comparisons: pd.DataFrame) -> str:
+    """The findings, the counts, the models' performance, and what was done to fit them."""
+    evaluation = Evaluation.of_predict(record, MetricTables(metrics, comparisons))
+    counts = record["counts"].copy()
+    counts.pop("pairs", None)  # the report has them; they are beside the point here
+    sizes = [_size_line("Training", record["split"]["train"]), _size_line("Test", record["split"]["test"])]
     return paragraphs(
-        [judged.headline(), *wrapped(judged.findings(), "  ")],
-        [*count_lines({key: flow for key, flow in counts.items() if key != "pairs"}), *sizes],
-        *_performance(judged),
-        wrapped([*record["covariates"], *record["fitting"]]),
+        _finding_lines(evaluation),
+        count_lines(counts) + sizes,
+        _auc_lines(evaluation),
+        _call_lines(evaluation),
+        wrapped(record["covariates"] + record["fitting"]),
         warning_lines(record),
         file_lines(record, folder),
     )
 
 
-def score_summary(record: Record, folder: str, metrics: pd.DataFrame | None, comparisons: pd.DataFrame | None) -> str:
-    model, n_scored = record["model"], record["counts"]["patients"]["used"]
-    head = (
-        f"Scored {n_scored:,} patients with the model {model['method']}, "
-        f"for a prevalence of {model['prevalence']:.3g}: {record['above_threshold']:,} reach its threshold."
-    )
+def score_summary(
+    record: ScoreRecord, folder: str, metrics: pd.DataFrame | None, comparisons: pd.DataFrame | None
+) -> str:
+    """Who was scored and, where they have labels, how well."""
     if metrics is None or comparisons is None:
-        found = [wrapped(["No labels were given, so this is no validation.", what_is_predicted(record)])]
+        results = [wrapped(["No labels were given, so this is no validation.", what_is_predicted(record["period"])])]
     else:
-        judged = Evaluation(record, metrics, comparisons)
-        found = [[judged.headline(), *wrapped(judged.findings(), "  ")], *_performance(judged)]
+        evaluation = Evaluation.of_score(record, MetricTables(metrics, comparisons))
+        results = [_finding_lines(evaluation), _auc_lines(evaluation), _call_lines(evaluation)]
     return paragraphs(
-        [head, *count_lines(record["counts"])],
-        *found,
+        [_score_headline(record), *count_lines(record["counts"])],
+        *results,
         wrapped(record["covariates"]),
         warning_lines(record),
         file_lines(record, folder),
     )
+
+
+def _score_headline(record: ScoreRecord) -> str:
+    model = record["model"]
+    n_scored = record["counts"]["patients"]["used"]
+    opening = (
+        f"Scored {n_scored:,} patients with the model {model['method']}, for a prevalence of {model['prevalence']:.3g}"
+    )
+    if record["above_threshold"] is None:
+        return f"{opening}. They are too few to say here how many reach its threshold."
+    return f"{opening}: {record['above_threshold']:,} reach its threshold."
+
+
+def _size_line(name: str, sizes: GroupSizes) -> str:
+    return f"  {name:<9} {sizes['case']:,} cases, {sizes['control']:,} controls"
+
+
+def _finding_lines(evaluation: Evaluation) -> list[str]:
+    return [evaluation.headline(), *wrapped(evaluation.findings(), "  ")]
+
+
+def _auc_lines(evaluation: Evaluation) -> list[str]:
+    rows = [["model", "AUC (95% interval)", "minus the keyword's"]]
+    for name in evaluation.models:
+        auc = with_interval(evaluation.metric(name, "auc"))
+        difference = evaluation.auc_difference(name, "keyword")
+        rows.append([name, auc, with_interval(difference, "+.3f", "difference") if difference else ""])
+    return table(rows, n_left=1)
+
+
+def _call_lines(evaluation: Evaluation) -> list[str]:
+    """How right the saved model's calls are."""
+    method = evaluation.method
+    threshold = evaluation.metric(method, "threshold")["value"]
+    where = "in this sample" if evaluation.prevalence is None else f"at a prevalence of {evaluation.prevalence:g}"
+    rows = [[label, with_interval(evaluation.metric(method, metric))] for metric, label in _CALL_METRICS.items()]
+    return [f"{method} at {threshold:.3g}, the threshold chosen in training, {where}", *table(rows, n_left=1)]
 
 
 def study_summary(record: Record, folder: str, metrics: pd.DataFrame | None) -> str:
@@ -63,20 +101,3 @@ def study_summary(record: Record, folder: str, metrics: pd.DataFrame | None) -> 
     return paragraphs(
         listed, aucs, [f"In {folder}: {', '.join(['a folder for each run', *record['files']])}, run.json"]
     )
-
-
-def _performance(judged: Evaluation) -> list[list[str]]:
-    rows = [["model", "AUC (95% interval)", "less the keyword's"]]
-    for name in judged.models:
-        compared = judged.compared(name, "keyword")
-        difference = "" if compared is None else with_interval(compared, "+.3f", "difference")
-        rows.append([name, with_interval(judged.metric(name, "auc")), difference])
-    method, prevalence = judged.method, judged.record["settings"]["prevalence"]
-    where = "in this sample" if prevalence is None else f"at a prevalence of {prevalence:g}"
-    return [
-        table(rows, n_left=1),
-        [
-            f"{method} at {judged.metric(method, 'threshold').value:.3g}, the threshold chosen in training, {where}",
-            *table([[name, with_interval(judged.metric(method, key))] for key, name in _DECISIONS.items()], n_left=1),
-        ],
-    ]
