@@ -9,16 +9,20 @@ from notestat.cooccurrence import tables
 from notestat.cooccurrence.counts import count_by_patient
 from notestat.cooccurrence.estimates import estimate
 from notestat.cooccurrence.totals import total_up
+from notestat.disclosure import MinCellSize
+from notestat.groups import Groups
 from notestat.schema import BREAK
 from notestat.text.tokenizer import Tokenizer, TokenRules
 
+COHORT = Groups.cases_and_controls({})
 
-def random_corpus(seed, n_patients, words="abcdef", most_notes=4):
+
+def random_corpus(seed, n_patients, words="abcdef", max_notes=4):
     """Each patient has habits of their own, so that clustering matters."""
     rng = np.random.default_rng(seed)
     habits = rng.dirichlet(np.full(len(words), 2.0), n_patients)
     return [
-        [rng.choice(list(words), rng.integers(25), p=habit).tolist() for _ in range(rng.integers(1, most_notes + 1))]
+        [rng.choice(list(words), rng.integers(25), p=habit).tolist() for _ in range(rng.integers(1, max_notes + 1))]
         for habit in habits
     ]
 
@@ -34,14 +38,16 @@ def corpus_of(notes, rules=TokenRules(), vocab_size=None):  # noqa: B008
     for patient, stems in zip(notes.patient_id, Tokenizer(rules).read_notes(pa.array(notes.text)).stems(), strict=True):
         by_patient.setdefault(patient, []).append(stems)
     kept = set(by_frequency(by_patient.values())[:vocab_size])
-    return {patient: [[w for w in note if w in kept] for note in own] for patient, own in by_patient.items()}
+    return {patient: [[w for w in note if w in kept] for note in notes] for patient, notes in by_patient.items()}
 
 
 def count(corpus, vocabulary, window=2, groups=None, folds=None):
     code = {word: i for i, word in enumerate(vocabulary)}
     texts = [[c for note in notes for c in [*map(code.get, note), BREAK]] for notes in corpus]
-    codes, bounds = np.array([c for text in texts for c in text]), np.cumsum([0, *map(len, texts)])
-    groups, folds = (np.array(own or [0] * len(corpus)) for own in (groups, folds))
+    codes = np.array([c for text in texts for c in text])
+    bounds = np.cumsum([0, *map(len, texts)])
+    groups = np.array(groups or [0] * len(corpus))
+    folds = np.array(folds or [0] * len(corpus))
     return count_by_patient(codes, bounds, groups, folds, n_words=len(vocabulary), window=window)
 
 
@@ -57,6 +63,13 @@ def estimates(*groups, window=2):
 
 
 def pmi_table(*groups, window=2, min_patients=1):
-    return tables.pmi_table(
-        *estimates(*groups, window=window), ("case", "control") if groups[1:] else ("all",), min_patients
-    )
+    named_groups = COHORT if len(groups) > 1 else Groups()
+    return tables.pmi_table(*estimates(*groups, window=window), named_groups, MinCellSize(min_patients))
+
+
+def contrast_table(estimates_and_vocabulary, min_patients):
+    return tables.contrast_table(*estimates_and_vocabulary, COHORT, MinCellSize(min_patients))
+
+
+def word_contrast_table(estimates_and_vocabulary, min_patients):
+    return tables.word_contrast_table(*estimates_and_vocabulary, COHORT, MinCellSize(min_patients))

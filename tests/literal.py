@@ -74,14 +74,15 @@ def regression_estimates(pairs, word, context, refit=True):
 
 
 def jackknife(by_patient, statistic):
-    """(estimate, variance, writers, effective writers) of a statistic of column totals; column 0 is the count."""
+    """(estimate, variance, patients, effective patients) of a statistic of column totals; column 0 is the count."""
     by_patient = np.array(by_patient, float)
-    total, own = by_patient.sum(axis=0), by_patient[:, 0]
-    writers = np.count_nonzero(own)
-    if writers < 2:
-        return statistic(*total) if writers else np.nan, np.nan, writers, np.nan
+    total = by_patient.sum(axis=0)
+    n_k = by_patient[:, 0]
+    n_patients = np.count_nonzero(n_k)
+    if n_patients < 2:
+        return statistic(*total) if n_patients else np.nan, np.nan, n_patients, np.nan
     left_out = np.array([statistic(*(total - row)) for row in by_patient])
-    return statistic(*total), (len(left_out) - 1) * left_out.var(), writers, own.sum() ** 2 / (own**2).sum()
+    return statistic(*total), (len(left_out) - 1) * left_out.var(), n_patients, n_k.sum() ** 2 / (n_k**2).sum()
 
 
 def pair_jackknife(corpus, word, context, window):

@@ -93,7 +93,7 @@ def test_a_seed_repeats_the_vectors_whatever_the_order_of_the_notes(folder, skip
 
 
 def test_spark_counts_what_a_plain_loop_counts(folder, monkeypatch):
-    monkeypatch.setattr(contexts, "_PAIRS_A_TILE", 5000)
+    monkeypatch.setattr(contexts, "_PAIRS_A_BLOCK", 5000)
     result = embed(folder, method="ppmi-svd", window=4, center=False)
     place = {word: at for at, word in enumerate(result.vocabulary.word)}
     texts = pd.read_parquet(folder / "both.parquet").text

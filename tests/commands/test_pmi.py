@@ -9,8 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import notestat
-from notestat.cooccurrence import blocks as tiles
-from notestat.cooccurrence import tables
+from notestat.cooccurrence import blocks
 from notestat.text.tokenizer import TokenRules
 from tests import kernel
 
@@ -19,8 +18,8 @@ CLOSE = {"rtol": 1e-10, "atol": 1e-7}  # a standard error of zero is left at abo
 
 
 @pytest.fixture(autouse=True)
-def many_tiles(monkeypatch):
-    monkeypatch.setattr(tiles, "_PAIRS_FOR_ONE_HAND", 200)
+def many_blocks(monkeypatch):
+    monkeypatch.setattr(blocks, "_PAIRS_FOR_ONE_SHARD", 200)
 
 
 def test_rs_values(shared):
@@ -49,8 +48,8 @@ def test_spark_agrees_with_the_kernel_on_a_cohort(notes, cohort, bound):
 
     assert len(result.contrast) > 20
     assert_frame_equal(result.pmi, kernel.pmi_table(*groups, min_patients=bound), **CLOSE)
-    assert_frame_equal(result.contrast, tables.contrast_table(*found, bound), **CLOSE)
-    assert_frame_equal(result.word_contrast, tables.word_contrast_table(*found, bound), **CLOSE)
+    assert_frame_equal(result.contrast, kernel.contrast_table(found, bound), **CLOSE)
+    assert_frame_equal(result.word_contrast, kernel.word_contrast_table(found, bound), **CLOSE)
 
 
 def test_row_order_partitions_and_patients_names_change_nothing(spark, notes):

@@ -5,17 +5,17 @@ import pandas as pd
 import pytest
 from statsmodels.stats.multitest import multipletests
 
-from notestat.cooccurrence import tables
 from notestat.cooccurrence.contrast import contrast
 from tests import kernel, literal
 
 # Cases write "x y", which one control does; controls write "u v", which no case does; few write "r r".
 CASES = [[*notes, ["x", "y"]] for notes in kernel.random_corpus(2, 40)] + [[["a"]], [["r", "r"]], [["r", "r"]]]
 CONTROLS = [[*notes, ["u", "v"]] for notes in kernel.random_corpus(3, 70, "abcdefa")] + [[["x", "y"]]]
+COUNTS = ["n_patients_case", "n_patients_control"]
 
 
 @pytest.fixture(scope="module")
-def found():
+def estimates():
     return kernel.estimates(CASES, CONTROLS)
 
 
@@ -24,42 +24,73 @@ def assert_rows_are(table, expected):
     assert set(table.index) == set(expected)
     assert set(table.status) == {"tested", "rare_in_cases", "rare_in_controls"}
     for key, row in expected.items():
-        assert table.loc[key, list(row)].fillna({"n_patients_case": 0}).to_dict() == pytest.approx(row, nan_ok=True)
+        assert table.loc[key, list(row)].to_dict() == pytest.approx(row, nan_ok=True)
     tested = table[table.status == "tested"]
     assert list(tested.q_value) == pytest.approx(multipletests(tested.p_value, method="fdr_bh")[1])
     assert table[table.status != "tested"].q_value.isna().all()
 
 
-def test_pair_contrasts_are_the_literal_ones(found):
+def test_pair_contrasts_are_the_literal_ones(estimates):
     expected = {
         pair: literal.contrast(*(literal.pair_jackknife(group, *pair, 2) for group in (CASES, CONTROLS)))
-        for pair in combinations_with_replacement(sorted(found[1]), 2)
+        for pair in combinations_with_replacement(sorted(estimates[1]), 2)
     }
     assert expected["r", "r"] is None
-    assert_rows_are(tables.contrast_table(*found, 0).set_index(["word", "context"]), expected)
+    assert_rows_are(kernel.contrast_table(estimates, 1).set_index(["word", "context"]), expected)
 
 
-def test_word_contrasts_are_the_literal_ones(found):
-    expected = {w: literal.contrast(*(literal.word_jackknife(g, w) for g in (CASES, CONTROLS))) for w in found[1]}
-    table = tables.word_contrast_table(*found, 0).rename(columns={"log_rate_ratio": "difference"})
+def test_word_contrasts_are_the_literal_ones(estimates):
+    expected = {w: literal.contrast(*(literal.word_jackknife(g, w) for g in (CASES, CONTROLS))) for w in estimates[1]}
+    table = kernel.word_contrast_table(estimates, 1).rename(columns={"log_rate_ratio": "difference"})
     assert_rows_are(table.set_index("word"), expected)
 
 
-def test_swapping_the_groups_turns_the_sign(found):
-    forward, back = (tables.contrast_table(*f, 1) for f in (found, kernel.estimates(CONTROLS, CASES)))
+def test_swapping_the_groups_turns_the_sign(estimates):
+    forward, back = (kernel.contrast_table(f, 1) for f in (estimates, kernel.estimates(CONTROLS, CASES)))
     np.testing.assert_allclose(back.difference, -forward.difference)
     np.testing.assert_allclose(back.q_value, forward.q_value)
 
 
-def test_the_bound_hides_rows_and_blanks_counts_but_changes_no_number(found):
-    every, bounded = (tables.contrast_table(*found, bound).set_index(["word", "context"]) for bound in (0, 50))
-    counts = ["n_patients_case", "n_patients_control"]
-    kept = every[every[counts].sum(axis=1) >= 50]
+def test_the_minimum_cell_size_hides_rows_but_changes_no_test(estimates):
+    every, shown = (kernel.contrast_table(estimates, size).set_index(["word", "context"]) for size in (1, 50))
+    kept = every[every[COUNTS].sum(axis=1) >= 50]
 
     assert 0 < len(kept) < len(every)
-    pd.testing.assert_frame_equal(bounded.drop(columns=counts), kept.drop(columns=counts))
-    pd.testing.assert_frame_equal(bounded[counts], kept[counts].where(kept[counts] >= 50))
-    assert bounded.n_patients_case.isna().all()
+    pd.testing.assert_frame_equal(shown[["status", "p_value", "q_value"]], kept[["status", "p_value", "q_value"]])
+    is_tested = kept.status == "tested"
+    pd.testing.assert_frame_equal(shown[is_tested].drop(columns=COUNTS), kept[is_tested].drop(columns=COUNTS))
+
+
+@pytest.mark.parametrize("table_of", [kernel.contrast_table, kernel.word_contrast_table])
+@pytest.mark.parametrize("min_patients", [2, 11, 38])
+def test_where_one_groups_count_is_blank_so_is_the_others(estimates, table_of, min_patients):
+    every = table_of(estimates, 1)
+    kept = every[every[COUNTS].sum(axis=1) >= min_patients].reset_index(drop=True)
+    has_small_cell = kept[COUNTS].min(axis=1) < min_patients
+    shown = table_of(estimates, min_patients)
+
+    assert every[COUNTS].notna().all(axis=None)
+    assert has_small_cell.any()
+    assert shown.loc[has_small_cell, COUNTS].isna().all(axis=None)
+    pd.testing.assert_frame_equal(shown.loc[~has_small_cell, COUNTS], kept.loc[~has_small_cell, COUNTS])
+
+
+@pytest.mark.parametrize(("groups", "rare"), [((CASES, CONTROLS), "control"), ((CONTROLS, CASES), "case")])
+def test_one_patients_estimate_is_blank_as_that_of_none_is(groups, rare):
+    estimates = kernel.estimates(*groups)
+    every, shown = (
+        kernel.contrast_table(estimates, size).set_index(["word", "context"]).loc["x", "y"] for size in (1, 2)
+    )
+    blanked = [*COUNTS, f"pmi_{rare}", "difference"]
+
+    assert every[f"n_patients_{rare}"] == 1
+    assert every[blanked].notna().all()
+    assert shown[blanked].isna().all()
+    pd.testing.assert_series_equal(shown.drop(blanked), every.drop(blanked))
+
+    every, shown = (kernel.word_contrast_table(estimates, size).set_index("word").loc["x"] for size in (1, 2))
+    assert np.isfinite(every.log_rate_ratio)
+    assert list(shown.dropna()) == [f"rare_in_{rare}s"]
 
 
 def two_rows(m_1, m_0, se_1=0.1, se_0=0.1):
@@ -68,7 +99,7 @@ def two_rows(m_1, m_0, se_1=0.1, se_0=0.1):
 
 
 @pytest.mark.parametrize(("m_0", "n_rows"), [(227, 0), (228, 1)])
-def test_a_row_needs_eleven_writers_expected_in_the_smaller_group(m_0, n_rows):
+def test_a_row_needs_eleven_patients_expected_in_the_smaller_group(m_0, n_rows):
     assert len(contrast(two_rows(3, m_0), keys=["word"], value="value", n_patients=(100, 2000))) == n_rows
 
 

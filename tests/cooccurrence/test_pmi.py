@@ -34,10 +34,10 @@ def test_the_kernel_agrees_with_the_papers_regressions(word, context, window):
     expected = literal.regression_estimates(literal.ordered_pairs(corpus, window), word, context)
 
     row = by_pair(kernel.pmi_table(corpus, window=window)).loc[word, context]
-    found, vocabulary = kernel.estimates(corpus, window=window)
-    own = found.words.set_index("word").loc[vocabulary.index(word)]
+    result, vocabulary = kernel.estimates(corpus, window=window)
+    of_word = result.words.set_index("word").loc[vocabulary.index(word)]
 
-    assert {**row, "word_prob": own.prob, "word_prob_se": own.prob_se} == pytest.approx(expected, abs=1e-9)
+    assert {**row, "word_prob": of_word.prob, "word_prob_se": of_word.prob_se} == pytest.approx(expected, abs=1e-9)
 
 
 def test_the_literal_version_agrees_with_r(shared):
@@ -46,10 +46,10 @@ def test_the_literal_version_agrees_with_r(shared):
     expected = by_pair(pd.read_csv(shared / "reference/synthea-pmi.csv").assign(group=0)).loc["plan", "plan"]
     expected = expected.drop("se_jackknife")  # 86 refits of these pairs would take minutes
 
-    found = literal.regression_estimates(pairs, "plan", "plan", refit=False)
+    result = literal.regression_estimates(pairs, "plan", "plan", refit=False)
 
     assert len(pairs) == 589_072
-    assert {name: found[name] for name in expected.index} == pytest.approx(expected.to_dict(), abs=1e-8)
+    assert {name: result[name] for name in expected.index} == pytest.approx(expected.to_dict(), abs=1e-8)
 
 
 @given(corpora, st.integers(1, 20))
@@ -88,18 +88,18 @@ def test_conditional_probabilities_add_up_to_one(corpus):
 
 
 @given(corpora, st.integers(1, 7), st.integers(1, 3))
-def test_tiles_and_batches_of_patients_change_nothing(corpus, n_shards, patients_a_batch):
-    vocabulary, tiling, shares = list("abcde"), PairBlocks(n_shards), {}
+def test_blocks_and_batches_of_patients_change_nothing(corpus, n_shards, patients_a_batch):
+    vocabulary, pair_blocks, shares = list("abcde"), PairBlocks(n_shards), {}
     for first in range(0, len(corpus), patients_a_batch):
-        for tile, share in tiling.split(kernel.count(corpus[first : first + patients_a_batch], vocabulary)):
-            shares.setdefault(tile, []).append(share)
-    parts = {tile: [PatientCounts.stack(own[:2]), *own[2:]] for tile, own in shares.items()}
-    tiles = {tile: kernel.estimate_parts(own, 5) for tile, own in parts.items()}
+        for block, share in pair_blocks.split(kernel.count(corpus[first : first + patients_a_batch], vocabulary)):
+            shares.setdefault(block, []).append(share)
+    parts = {block: [PatientCounts.stack(received[:2]), *received[2:]] for block, received in shares.items()}
+    blocks = {block: kernel.estimate_parts(received, 5) for block, received in parts.items()}
     whole = kernel.estimate_parts([kernel.count(corpus, vocabulary)], 5)
 
-    pairs = pd.concat(found.pairs for found in tiles.values()).sort_values(["word", "context"], ignore_index=True)
-    words = pd.concat(found.words for tile, found in tiles.items() if tiling.owns_its_words(tile))
-    assert len(tiles) == tiling.n_tiles
+    pairs = pd.concat(result.pairs for result in blocks.values()).sort_values(["word", "context"], ignore_index=True)
+    words = pd.concat(result.words for block, result in blocks.items() if pair_blocks.owns_its_words(block))
+    assert len(blocks) == pair_blocks.n_blocks
     pd.testing.assert_frame_equal(pairs, whole.pairs, **CLOSE)
     pd.testing.assert_frame_equal(words.sort_values("word", ignore_index=True), whole.words, **CLOSE)
 
@@ -113,8 +113,8 @@ def test_parts_that_lack_a_group_or_a_fold_change_nothing(average):
         cuts = [slice(first, first + size) for first in range(0, 24, size)]
         parts = [kernel.count(corpus[cut], vocabulary, groups=groups[cut], folds=folds[cut]) for cut in cuts]
         totals = total_up(parts, n_groups=2, n_words=6, n_folds=3)
-        found = estimate(parts, totals, min_patients=17)
-        return found.pairs, found.words, found.groups, Weighing(6, 0, 3, average).of_block(totals)
+        result = estimate(parts, totals, min_patients=17)
+        return result.pairs, result.words, result.groups, Weighing(6, 0, 3, average).of_block(totals)
 
     for apart, whole in zip(in_parts(1), in_parts(24), strict=True):
         assert len(whole) > 0

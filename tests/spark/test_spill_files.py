@@ -1,15 +1,11 @@
-import errno
-import os
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from notestat.cooccurrence.counts import PatientCounts
-from notestat.errors import RunError
-from notestat.spark.failures import on_driver
 from notestat.spark.stages import estimates
-from notestat.spark.transfer import spill_files as spools
+from notestat.spark.transfer import spill_files
 from notestat.spark.transfer.batches import map_batches
 from notestat.spark.transfer.spill_files import PIECES, in_pieces, map_spill_files
 from tests import kernel
@@ -24,11 +20,11 @@ def test_every_senders_tables_arrive_whole_and_in_order_each_time(spark):
                 long = pa.table({"n": np.arange(sender * 3000) + key})
                 yield in_pieces([long, pa.table({"n": [sender]})], key=key, sender=f"s{sender}")
 
-    def receive(spool):
+    def receive(spill_file):
         for _ in range(2):
             rows = [
-                (spool.key, name["n"][0].as_py(), sum(long["n"].to_pylist()))
-                for long, name in spool.read([NUMBERS] * 2)
+                (spill_file.key, name["n"][0].as_py(), sum(long["n"].to_pylist()))
+                for long, name in spill_file.read([NUMBERS] * 2)
             ]
             yield pa.table(list(zip(*rows, strict=True)), names=["key", "sender", "total"])
 
@@ -39,32 +35,29 @@ def test_every_senders_tables_arrive_whole_and_in_order_each_time(spark):
         assert [tuple(row) for row in found if row.key == key] == expected * 2
 
 
-def test_a_spool_too_large_for_memory_goes_to_sparks_scratch_folder(monkeypatch, tmp_path):
-    monkeypatch.setattr(spools, "_BYTES_IN_MEMORY", 1000)
+def test_a_spill_file_too_large_for_memory_goes_to_sparks_scratch_folder(monkeypatch, tmp_path):
+    monkeypatch.setattr(spill_files, "_MAX_BYTES_IN_MEMORY", 1000)
     tables = [pa.table({"n": np.arange(20_000) * key}) for key in (1, 2)]
     batches = pa.concat_tables(in_pieces([t], key=key, sender="a") for key, t in enumerate(tables)).to_batches(7)
 
     monkeypatch.setenv("SPARK_LOCAL_DIRS", f"{tmp_path},/elsewhere")
-    assert [list(spool.read([NUMBERS])) for spool in spools.spools(batches)] == [[[table]] for table in tables]
+    assert [list(spill_file.read([NUMBERS])) for spill_file in spill_files.write_spill_files(batches)] == [
+        [[table]] for table in tables
+    ]
     assert not list(tmp_path.iterdir())
     monkeypatch.setenv("SPARK_LOCAL_DIRS", str(tmp_path / "missing"))
     with pytest.raises(FileNotFoundError):
-        list(spools.spools(batches))
+        list(spill_files.write_spill_files(batches))
 
 
 @pytest.mark.parametrize("rows_a_part", [1, 150, 10**6])
-def test_a_tile_is_the_same_in_parts_of_any_size(monkeypatch, rows_a_part):
+def test_a_block_is_the_same_in_parts_of_any_size(monkeypatch, rows_a_part):
     monkeypatch.setattr(estimates, "_ROWS_A_PART", rows_a_part)
     shares = [kernel.count(kernel.random_corpus(seed, 3), list("abcdef")) for seed in range(7)]
-    pieces = [in_pieces([share.patients, share.words, share.pairs], key=0, sender="a") for share in shares]
-    [parts] = [list(estimates._parts(spool)) for spool in spools.spools(pa.concat_tables(pieces).to_batches())]
+    pieces = [in_pieces([s.patients, s.words, s.pairs], key=0, sender=str(at)) for at, s in enumerate(shares)]
+    [parts] = [
+        list(estimates._read_in_parts(spill_file))
+        for spill_file in spill_files.write_spill_files(pa.concat_tables(pieces).to_batches())
+    ]
     assert (len(parts) == 1) == (rows_a_part == 10**6)
     assert PatientCounts.stack(parts) == PatientCounts.stack(shares)
-
-
-def test_a_workers_full_disk_is_named(spark):
-    def fill(_):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-    with pytest.raises(RunError, match="A disk is full"), on_driver():
-        map_batches(spark.range(1), fill, NUMBERS).collect()

@@ -1,4 +1,4 @@
-"""The second pass over a tile: all its estimates, for each group of patients."""
+"""The second pass over a block of the pair matrix: all its estimates, for each group of patients."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from notestat.cooccurrence.counts import PatientCounts
 from notestat.cooccurrence.pmi import PairSums
 from notestat.cooccurrence.totals import Totals
 from notestat.cooccurrence.words import WordSums
+from notestat.disclosure import MinCellSize
+from notestat.schema import Bools
 
 
 @dataclass(frozen=True)
@@ -23,24 +25,32 @@ class Estimates:
 def estimate(
     parts: Iterable[PatientCounts], totals: list[Totals], *, min_patients: int = 1, with_words: bool = True
 ) -> Estimates:
-    """`totals` are those of `parts`. Pairs with under `min_patients`, in all groups together, are not estimated.
+    """The estimates from `parts`, whose `totals` are by group.
 
-    They are most of a large vocabulary's pairs, and leaving them out changes no other pair's numbers.
+    Pairs with under `min_patients`, in all groups together, are not estimated. They are most of a large vocabulary's
+    pairs, and leaving them out changes no other pair's numbers.
     """
-    together = pd.concat(pd.Series(own.pair_patients, own.keys) for own in totals).groupby(level=0).sum()
-    pairs = [PairSums(own, together.loc[own.keys].to_numpy() >= min_patients) for own in totals]
-    words = [WordSums(own) for own in totals]
+    chosen_pairs = _pairs_to_estimate(totals, MinCellSize(min_patients))
+    pair_sums = [PairSums(group_totals, chosen) for group_totals, chosen in zip(totals, chosen_pairs, strict=True)]
+    word_sums = [WordSums(group_totals) for group_totals in totals]
     for part in parts:
         for group in range(len(totals)):
             counts = part.of_group(group)
-            pairs[group].add(counts)
+            pair_sums[group].add(counts)
             if with_words:
-                words[group].add(counts)
+                word_sums[group].add(counts)
     return Estimates(
-        _by_group(sums.estimates() for sums in pairs),
-        _by_group(sums.estimates() for sums in words),
-        _by_group(map(_summary, totals)),
+        pairs=_stack_groups(sums.estimates() for sums in pair_sums),
+        words=_stack_groups(sums.estimates() for sums in word_sums),
+        groups=_stack_groups(_summary(group_totals) for group_totals in totals),
     )
+
+
+def _pairs_to_estimate(totals: list[Totals], min_cell_size: MinCellSize) -> list[Bools]:
+    """For each group, a mask of its pairs that have enough patients in all groups together."""
+    by_group = [pd.Series(group_totals.pair_patients, group_totals.keys) for group_totals in totals]
+    in_all_groups = pd.concat(by_group).groupby(level=0).sum()
+    return [min_cell_size.allows(in_all_groups.loc[group_totals.keys].to_numpy()) for group_totals in totals]
 
 
 def _summary(totals: Totals) -> pd.DataFrame:
@@ -53,5 +63,5 @@ def _summary(totals: Totals) -> pd.DataFrame:
     return pd.DataFrame([row])
 
 
-def _by_group(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+def _stack_groups(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat([table.assign(group=group) for group, table in enumerate(tables)], ignore_index=True)

@@ -4,8 +4,8 @@ The clustered and the jackknife variance are both a sum over patients of
 
     (f(n_k/n) - f(A_k/A) - f(B_k/B) + f(T_k/T))^2,    f(x) = x  or  f(x) = log1p(-x),
 
-so arrays of "shares" carry two columns, one for each f. The first term is zero but for the pair's writers. The
-square of the other three expands into sums for each word and one Gram product for each pair.
+so arrays of "shares" carry two columns, one for each f. The first term is zero but for the patients whose notes
+contain the pair. The square of the other three expands into sums for each word and one Gram product for each pair.
 """
 
 import numpy as np
@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from notestat.cooccurrence import moments
-from notestat.cooccurrence.counts import PAIRS, PatientCounts, column
+from notestat.cooccurrence.counts import PatientCounts, column
 from notestat.cooccurrence.totals import Totals, keys_of, words_of
 from notestat.schema import Bools, Floats, Ints
 
@@ -22,92 +22,141 @@ class PairSums:
     """Sums over patients for the `chosen` of the pairs in `totals`, added to a part at a time."""
 
     def __init__(self, totals: Totals, chosen: Bools) -> None:
-        self._totals, self._A, self._keys = totals, totals.A, pd.Index(totals.keys[chosen])
-        self._a, self._b = words_of(totals.keys[chosen])
-        self._n, self._writers = totals.n_by_fold.sum(axis=0)[chosen], totals.pair_patients[chosen]
-        self._over_writers = np.zeros((len(self._n), moments.N_SUMS))
-        # With x_k = f(T_k/T) - f(A_k/A) - f(B_k/B): sum_k x_k^2 for each f, and the jackknife's sum_k x_k.
-        self._squares, self._shifts = np.zeros((len(self._n), 2)), np.zeros(len(self._n))
-        self._squared_margins = np.zeros(len(self._A))  # sum_k A_k^2
+        self._totals = totals
+        self._keys = pd.Index(totals.keys[chosen])
+        self._word, self._context = words_of(totals.keys[chosen])
+        self._n = totals.n_by_fold.sum(axis=0)[chosen]
+        self._n_patients = totals.pair_patients[chosen]
+
+        n_pairs = len(self._keys)
+        self._sums_with_pair = np.zeros((n_pairs, moments.N_SUMS))  # over the patients whose notes contain it
+        # Over all patients, with x_k = f(T_k/T) - f(A_k/A) - f(B_k/B):
+        self._squares = np.zeros((n_pairs, 2))  # sum_k x_k^2, for each f
+        self._shifts = np.zeros(n_pairs)  # sum_k x_k, for the jackknife's f
+        self._squared_margins = np.zeros(len(totals.A))  # sum_k A_k^2, by word
 
     def add(self, counts: PatientCounts) -> None:
-        patient, word, A_k = (column(counts.words, name) for name in ("patient", "word", "n_pairs"))
-        shares, tau = _shares(A_k, self._A[word]), _shares(column(counts.patients, "n_pairs"), self._totals.T)
-        self._squared_margins += np.bincount(word, A_k.astype(float) ** 2, len(self._A))
-        self._add_everyone(patient, word, shares, tau)
-
-        pair_patient, first, second, n_k = (column(counts.pairs, name) for name in PAIRS.names)
-        moments.sum_over_writers(
-            pair_patient, first, second, n_k, self._keys.get_indexer(keys_of(counts)), self._n, self._A,
-            np.searchsorted(patient, np.arange(len(tau) + 1, dtype=np.int32)), word, A_k, shares, tau,
-            np.zeros((len(self._A), 3)), self._over_writers,
-        )  # fmt: skip
-
-    def _add_everyone(self, patient: Ints, word: Ints, shares: Floats, tau: Floats) -> None:
-        a, b, n_words = self._a, self._b, len(self._A)
-        bounds = np.append(0, np.cumsum(np.bincount(word, minlength=n_words)))
-        by_word = np.empty_like(patient), np.empty_like(shares)
-        alone, shifts, gram = np.zeros((n_words, 2)), np.zeros(n_words), np.empty((len(a), 2))
-        moments.gather_by_word(patient, word, shares, tau, bounds[:-1].copy(), *by_word, alone, shifts)
-        moments.gram_at_pairs(a, b, bounds, *by_word, np.zeros_like(tau), gram)
-        self._squares += (tau**2).sum(axis=0) + alone[a] + alone[b] + 2 * gram
-        self._shifts += tau[:, 1].sum() - shifts[a] - shifts[b]
+        """Add some more patients, each with their whole counts."""
+        A = self._totals.A
+        word = column(counts.words, "word")
+        A_k = column(counts.words, "n_pairs")
+        margin_shares = _shares(A_k, A[word])
+        total_shares = _shares(column(counts.patients, "n_pairs"), self._totals.T)
+        self._squared_margins += np.bincount(word, A_k.astype(float) ** 2, len(A))
+        self._add_all_patients(counts, margin_shares, total_shares)
+        self._add_patients_with_pair(counts, margin_shares, total_shares)
 
     def estimates(self) -> pd.DataFrame:
         """A row a pair. `prob` is P(word | context), and `reverse_prob` is P(context | word)."""
-        a, b, n, sums = self._a, self._b, self._n, self._over_writers
-        A, B, T, K = self._A[a], self._A[b], self._totals.T, max(self._totals.patients_with_pairs, 1)
-        cluster = sums[:, moments.CLUSTER] + self._squares[:, 0]
-        jackknife = sums[:, moments.JACKKNIFE] + self._squares[:, 1]
-        jackknife -= (sums[:, moments.JACKKNIFE_SHIFT] + self._shifts) ** 2 / K
-        se_jackknife = np.where(self._writers > 1, root(jackknife * (K - 1) / K), np.nan)
-
-        def conditional_se(given: Ints, residuals: int, writers_margins: int) -> Floats:
-            # sum_k (n_k - prob B_k)^2. Those who never wrote the pair give prob^2 times an exact, whole number.
-            others = self._squared_margins[given] - sums[:, writers_margins]
-            return root(sums[:, residuals] + (n / self._A[given]) ** 2 * others) / self._A[given]
-
+        n = self._n
+        A = self._totals.A[self._word]
+        B = self._totals.A[self._context]
+        T = self._totals.T
         pmi = np.log(n * T / (A * B))
-        eff_patients = n**2 / sums[:, moments.SQUARED_COUNTS]
-        half_width = stdtrit(eff_patients, 0.975) * se_jackknife
-        return pd.DataFrame(
-            {
-                "word": a,
-                "context": b,
-                "n_pairs": n.astype(np.int64),
-                "n_patients": self._writers,
-                "eff_patients": eff_patients,
-                "pmi": pmi,
-                "se_naive": root(1 / n - 1 / A - 1 / B - 1 / max(T, 1) + 2 * n / (A * B)),
-                "se_cluster": root(cluster),
-                "se_jackknife": se_jackknife,
-                "ci_low": pmi - half_width,
-                "ci_high": pmi + half_width,
-                "prob": n / B,
-                "prob_se": conditional_se(b, moments.RESIDUALS_GIVEN_CONTEXT, moments.SQUARED_CONTEXT_MARGINS),
-                "reverse_prob": n / A,
-                "reverse_prob_se": conditional_se(a, moments.RESIDUALS_GIVEN_WORD, moments.SQUARED_WORD_MARGINS),
-            }
+        cluster_variance = self._sums_with_pair[:, moments.CLUSTER] + self._squares[:, moments.CLUSTER]
+        se_jackknife = jackknife_se(
+            squares=self._sums_with_pair[:, moments.JACKKNIFE] + self._squares[:, moments.JACKKNIFE],
+            shifts=self._sums_with_pair[:, moments.JACKKNIFE_SHIFT] + self._shifts,
+            n_patients=self._n_patients,
+            K=self._totals.patients_with_pairs,
         )
+        eff_patients = n**2 / self._sums_with_pair[:, moments.SQUARED_COUNTS]
+        half_width = stdtrit(eff_patients, 0.975) * se_jackknife
+        columns = {
+            "word": self._word,
+            "context": self._context,
+            "n_pairs": n.astype(np.int64),
+            "n_patients": self._n_patients,
+            "eff_patients": eff_patients,
+            "pmi": pmi,
+            "se_naive": root(1 / n - 1 / A - 1 / B - 1 / max(T, 1) + 2 * n / (A * B)),
+            "se_cluster": root(cluster_variance),
+            "se_jackknife": se_jackknife,
+            "ci_low": pmi - half_width,
+            "ci_high": pmi + half_width,
+            "prob": n / B,
+            "prob_se": self._prob_se(self._context, moments.RESIDUALS_GIVEN_CONTEXT, moments.SQUARED_CONTEXT_MARGINS),
+            "reverse_prob": n / A,
+            "reverse_prob_se": self._prob_se(self._word, moments.RESIDUALS_GIVEN_WORD, moments.SQUARED_WORD_MARGINS),
+        }
+        return pd.DataFrame(columns)
+
+    def _add_all_patients(self, counts: PatientCounts, margin_shares: Floats, total_shares: Floats) -> None:
+        patient = column(counts.words, "patient")
+        word = column(counts.words, "word")
+        n_words = len(self._totals.A)
+        word_bounds = np.append(0, np.cumsum(np.bincount(word, minlength=n_words)))
+
+        patient_by_word = np.empty_like(patient)
+        shares_by_word = np.empty_like(margin_shares)
+        word_squares = np.zeros((n_words, 2))
+        word_shifts = np.zeros(n_words)
+        moments.gather_by_word(
+            patient, word, margin_shares, total_shares, word_bounds[:-1].copy(),
+            patient_by_word, shares_by_word, word_squares, word_shifts,
+        )  # fmt: skip
+
+        a = self._word
+        b = self._context
+        gram = np.empty((len(a), 2))
+        moments.gram_at_pairs(a, b, word_bounds, patient_by_word, shares_by_word, np.zeros_like(total_shares), gram)
+        self._squares += (total_shares**2).sum(axis=0) + word_squares[a] + word_squares[b] + 2 * gram
+        self._shifts += total_shares[:, moments.JACKKNIFE].sum() - word_shifts[a] - word_shifts[b]
+
+    def _add_patients_with_pair(self, counts: PatientCounts, margin_shares: Floats, total_shares: Floats) -> None:
+        patients = np.arange(len(counts.patients) + 1, dtype=np.int32)
+        moments.sum_over_patients_with_pair(
+            patient=column(counts.pairs, "patient"),
+            word=column(counts.pairs, "word"),
+            context=column(counts.pairs, "context"),
+            n_k=column(counts.pairs, "n_pairs"),
+            pair=self._keys.get_indexer(keys_of(counts)),
+            n=self._n,
+            A=self._totals.A,
+            margin_bounds=np.searchsorted(column(counts.words, "patient"), patients),
+            margin_word=column(counts.words, "word"),
+            A_k=column(counts.words, "n_pairs"),
+            margin_shares=margin_shares,
+            total_shares=total_shares,
+            margins=np.zeros((len(self._totals.A), moments.N_MARGIN_COLUMNS)),
+            sums=self._sums_with_pair,
+        )
+
+    def _prob_se(self, given_word: Ints, residuals_column: int, margins_column: int) -> Floats:
+        """The SE of the probability of each pair's other word, given this one."""
+        # sum_k (n_k - prob B_k)^2. The patients without the pair give prob^2 times an exact, whole number.
+        B = self._totals.A[given_word]
+        squared_margins_without_pair = self._squared_margins[given_word] - self._sums_with_pair[:, margins_column]
+        residuals = self._sums_with_pair[:, residuals_column] + (self._n / B) ** 2 * squared_margins_without_pair
+        return root(residuals) / B
 
 
 def both_orders(pairs: pd.DataFrame) -> pd.DataFrame:
     """The rows of `PairSums.estimates` and their mirror images."""
     swaps = {"word": "context", "prob": "reverse_prob", "prob_se": "reverse_prob_se"}
-    mirrored = pairs[pairs.word != pairs.context].rename(columns=swaps | {new: old for old, new in swaps.items()})
+    swaps |= {new: old for old, new in swaps.items()}
+    mirrored = pairs[pairs.word != pairs.context].rename(columns=swaps)
     return pd.concat([pairs, mirrored], ignore_index=True).drop(columns=["reverse_prob", "reverse_prob_se"])
 
 
+def jackknife_se(*, squares: Floats, shifts: Floats, n_patients: Ints, K: int) -> Floats:
+    """The SE from sum_k d_k^2 and sum_k d_k over K patients. NaN where only one patient has the word or pair."""
+    K = max(K, 1)
+    # (K - 1)/K sum_k (d_k - mean d)^2
+    variance = (squares - shifts**2 / K) * (K - 1) / K
+    return np.where(n_patients > 1, root(variance), np.nan)
+
+
 def root(variance: Floats) -> Floats:
-    """Rounding can leave a sum of squares just under zero."""
+    """The square root, or 0 where rounding has left a sum of squares just under zero."""
     return np.sqrt(np.maximum(variance, 0))
 
 
 def leave_one_out(share: Floats) -> Floats:
-    """How the log of a total moves without one patient's share. 0 for a sole writer, who has no jackknife."""
+    """How the log of a total moves without one patient's share. 0 for a sole patient, who has no jackknife."""
     return np.log1p(-np.where(share < 1, share, 0))
 
 
-def _shares(part: Ints, whole: Floats | int) -> Floats:
-    share = part / np.maximum(whole, 1)
+def _shares(part: Ints, total: Floats | int) -> Floats:
+    share = part / np.maximum(total, 1)
     return np.column_stack([share, leave_one_out(share)])

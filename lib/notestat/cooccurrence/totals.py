@@ -1,9 +1,10 @@
-"""The first pass over a tile: the totals of which each patient's counts are shares."""
+"""The first pass over a block of the pair matrix: the totals of which each patient's counts are shares."""
 
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from notestat.cooccurrence.counts import PatientCounts, column
 from notestat.schema import Floats, Ints
@@ -15,50 +16,76 @@ class Totals:
     """One group's sums over patients, in the letters of docs/methods.md. All are whole, so exact in any order."""
 
     def __init__(self, n_words: int, n_folds: int) -> None:
-        self.keys: Ints = np.zeros(0, np.int64)  # of the pairs, in order
+        # By pair, in order of key
+        self.keys: Ints = np.zeros(0, np.int64)
         self.pair_patients: Ints = np.zeros(0, np.int64)
-        self.word_patients: Ints = np.zeros(n_words, np.int64)
         self.n_by_fold: Floats = np.zeros((n_folds, 0))
+        # By word
+        self.word_patients: Ints = np.zeros(n_words, np.int64)
         self.A_by_fold: Floats = np.zeros((n_folds, n_words))
+        self.A: Floats = np.zeros(n_words)
+        self.c: Floats = np.zeros(n_words)
+        # Of all the text
         self.T_by_fold: Floats = np.zeros(n_folds)
-        self.A, self.c = np.zeros((2, n_words))
-        self.T = self.t = self.patients_with_pairs = self.patients_with_tokens = 0
+        self.T = 0
+        self.t = 0
+        self.patients_with_pairs = 0
+        self.patients_with_tokens = 0
 
     def add(self, counts: PatientCounts) -> None:
-        fold, T_k, t_k = (column(counts.patients, name) for name in ("fold", "n_pairs", "n_tokens"))
-        n_folds, n_words = self.A_by_fold.shape
+        """Add some more patients, each with their whole counts."""
+        self._add_pairs(counts)
+        self._add_words(counts)
+        self._add_patients(counts.patients)
 
-        def by_fold(patient: Ints, key: Ints, values: Ints, n_keys: int) -> Floats:
-            cell = fold[patient].astype(np.int64) * n_keys + key if n_folds > 1 else key
-            return np.bincount(cell, values, n_folds * n_keys).astype(float).reshape(n_folds, n_keys)
-
+    def _add_pairs(self, counts: PatientCounts) -> None:
+        n_known = len(self.keys)
         places, self.keys = pd.factorize(np.append(self.keys, keys_of(counts)), sort=True)
-        known, pair = np.split(places, [len(self.pair_patients)])
-        n = by_fold(column(counts.pairs, "patient"), pair, column(counts.pairs, "n_pairs"), len(self.keys))
-        writers = np.bincount(pair, minlength=len(self.keys))
-        n[:, known] += self.n_by_fold
-        writers[known] += self.pair_patients
-        self.n_by_fold, self.pair_patients = n, writers
+        known_pairs = places[:n_known]
+        pair_of_row = places[n_known:]
 
+        n_by_fold = self._pairs_by_fold(counts.patients, counts.pairs, pair_of_row, len(self.keys))
+        n_by_fold[:, known_pairs] += self.n_by_fold
+        self.n_by_fold = n_by_fold
+
+        pair_patients = np.bincount(pair_of_row, minlength=len(self.keys))
+        pair_patients[known_pairs] += self.pair_patients
+        self.pair_patients = pair_patients
+
+    def _add_words(self, counts: PatientCounts) -> None:
+        n_words = len(self.A)
         word = column(counts.words, "word")
-        self.A_by_fold += by_fold(column(counts.words, "patient"), word, column(counts.words, "n_pairs"), n_words)
+        self.A_by_fold += self._pairs_by_fold(counts.patients, counts.words, word, n_words)
         self.A = self.A_by_fold.sum(axis=0)
         self.c += np.bincount(word, column(counts.words, "n_tokens"), n_words)
         self.word_patients += np.bincount(word, minlength=n_words)
 
-        self.T_by_fold += np.bincount(fold, T_k, n_folds)
+    def _add_patients(self, patients: pa.Table) -> None:
+        T_k = column(patients, "n_pairs")
+        t_k = column(patients, "n_tokens")
+        self.T_by_fold += np.bincount(column(patients, "fold"), T_k, len(self.T_by_fold))
         self.T += int(T_k.sum())
         self.t += int(t_k.sum())
         self.patients_with_pairs += int(np.count_nonzero(T_k))
         self.patients_with_tokens += int(np.count_nonzero(t_k))
+
+    def _pairs_by_fold(self, patients: pa.Table, rows: pa.Table, key_of_row: Ints, n_keys: int) -> Floats:
+        """(folds, keys): the sums of `n_pairs` in `rows`."""
+        n_folds = len(self.T_by_fold)
+        cell_of_row = key_of_row
+        if n_folds > 1:
+            fold_of_row = column(patients, "fold")[column(rows, "patient")]
+            cell_of_row = fold_of_row.astype(np.int64) * n_keys + key_of_row
+        sums = np.bincount(cell_of_row, column(rows, "n_pairs"), n_folds * n_keys)
+        return sums.astype(float).reshape(n_folds, n_keys)
 
 
 def total_up(parts: Iterable[PatientCounts], *, n_groups: int, n_words: int, n_folds: int = 1) -> list[Totals]:
     """Each group's totals, over parts that share no patient."""
     totals = [Totals(n_words, n_folds) for _ in range(n_groups)]
     for part in parts:
-        for group, own in enumerate(totals):
-            own.add(part.of_group(group))
+        for group, group_totals in enumerate(totals):
+            group_totals.add(part.of_group(group))
     return totals
 
 
@@ -68,4 +95,5 @@ def keys_of(counts: PatientCounts) -> Ints:
 
 
 def words_of(keys: Ints) -> tuple[Ints, Ints]:
+    """The word and the context of each key."""
     return keys >> _WORD_BITS, keys & ((1 << _WORD_BITS) - 1)

@@ -91,7 +91,7 @@ def estimate_pairs(
     estimates = collect_estimates(stage, blocks)
     _check_pairs_exist(estimates, groups)
 
-    shareable = _shareable_tables(estimates, vocabulary, groups, settings.min_patients)
+    shareable = _shareable_tables(estimates, vocabulary, groups, settings.min_cell_size)
     if anchor is None:
         return Pairs(vocabulary, groups, stage, estimates, shareable, None)
     shareable["anchor"] = anchor_table(run, corpus, anchor, shareable["pmi"])
@@ -101,15 +101,15 @@ def estimate_pairs(
 
 
 def _shareable_tables(
-    estimates: Estimates, vocabulary: list[str], groups: Groups, min_patients: int
+    estimates: Estimates, vocabulary: list[str], groups: Groups, min_cell_size: MinCellSize
 ) -> dict[str, pd.DataFrame]:
     shareable = {
-        "vocabulary": tables.vocabulary_table(estimates.words, vocabulary, min_patients),
-        "pmi": tables.pmi_table(estimates, vocabulary, groups.names, min_patients),
+        "vocabulary": tables.vocabulary_table(estimates.words, vocabulary, min_cell_size),
+        "pmi": tables.pmi_table(estimates, vocabulary, groups, min_cell_size),
     }
     if groups.contrasts():
-        shareable["contrast"] = tables.contrast_table(estimates, vocabulary, min_patients)
-        shareable["word_contrast"] = tables.word_contrast_table(estimates, vocabulary, min_patients)
+        shareable["contrast"] = tables.contrast_table(estimates, vocabulary, groups, min_cell_size)
+        shareable["word_contrast"] = tables.word_contrast_table(estimates, vocabulary, groups, min_cell_size)
     return shareable
 
 

@@ -1,1 +1,1 @@
-"""The distributed stages: thin wrappers that move Arrow batches to the kernels."""
+"""All that touches Spark: finding a session, moving data, and the distributed stages."""

@@ -1,6 +1,5 @@
-"""Spark's and Arrow's errors quote the value that they failed on. We pass on their kinds and none of their text."""
+"""Spark's and Arrow's errors quote the value that they failed on. Our messages give only their kinds."""
 
-import logging
 import os
 import re
 import traceback
@@ -12,10 +11,15 @@ from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 
 from notestat.errors import InputError, RunError
+from notestat.spark.quiet_loggers import spark_loggers_silenced
 
 FULL_DISK = (
     "A disk is full. Free some space and run the same command again, or move the work with --work-dir and Spark's "
     "scratch files with SPARK_LOCAL_DIRS."
+)
+_ROWS_OUT_OF_ORDER = (
+    "Spark gave rows out of the order that was asked for. Counts by patient would be wrong, so the run has stopped. "
+    "Run it on a standard Apache Spark, without extensions that change sorting or shuffling."
 )
 _KNOWN_CAUSES = {
     "No space left on device|Disk quota exceeded": FULL_DISK,
@@ -27,46 +31,89 @@ _KNOWN_CAUSES = {
 _UNREADABLE = "FAILED_READ_FILE|CANNOT_READ_FILE_FOOTER|ParquetDecodingException|cannot be converted in file"
 
 
+class RowOrderError(RunError):
+    """Rows did not come in the order, or the groups, that a stage relies on."""
+
+    def __init__(self, message: str = _ROWS_OUT_OF_ORDER) -> None:
+        super().__init__(message)
+
+
 class WorkerError(RuntimeError):
-    """Stands in for a kernel's exception, which Spark would write to its log."""
+    """Stands in for a kernel's exception, whose text Spark would write to its log."""
 
 
 @contextmanager
-def in_worker() -> Iterator[None]:
+def in_worker(*, is_debugging: bool = False) -> Iterator[None]:
+    """Turn a kernel's exception into a WorkerError with its kind and its stack, and its text only if debugging."""
     try:
         yield
     except Exception as error:
-        system_says = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else ""
-        raise WorkerError(f"<{describe(error)}> {system_says}") from None
+        headline = f"<{describe(error)}> {_harmless_reason(error)}"
+        stack = "".join(traceback.format_exception(error)) if is_debugging else _stack_without_text(error)
+        raise WorkerError(f"{headline}\n{stack}") from None
+
+
+@contextmanager
+def on_driver() -> Iterator[None]:
+    """Turn Spark's errors into ours. Spark's stays as `__context__` for the error log, but no traceback prints it."""
+    try:
+        with spark_loggers_silenced():
+            yield
+    except (PySparkException, Py4JError) as error:
+        if _was_interrupted(error):
+            raise KeyboardInterrupt from None
+        raise _explain(error) from None
 
 
 def describe(error: BaseException) -> str:
     """An exception's kind and the last place in notestat that it passed through."""
     frames = traceback.extract_tb(error.__traceback__)
-    last = next((frame for frame in reversed(frames) if "notestat" in Path(frame.filename).parts), frames[-1])
+    our_frames = [frame for frame in frames if "notestat" in Path(frame.filename).parts]
+    last = (our_frames or frames)[-1]
     return f"{type(error).__name__} at {Path(last.filename).name}:{last.lineno}"
 
 
-@contextmanager
-def on_driver() -> Iterator[None]:
-    # pyspark's query-context loggers print the failing value, even with log4j off, and are made only at that moment.
-    before = logging.root.manager.disable
-    logging.disable(logging.ERROR)
-    try:
-        yield
-    except (PySparkException, Py4JError) as error:
-        raise KeyboardInterrupt() if _was_interrupted(error) else _explain(error) from None
-    finally:
-        logging.disable(before)
+def _harmless_reason(error: Exception) -> str:
+    """Words about `error` that cannot come from the data, if there are any."""
+    if isinstance(error, RowOrderError):
+        return _ROWS_OUT_OF_ORDER
+    if isinstance(error, OSError) and error.errno:
+        return os.strerror(error.errno)
+    return ""
+
+
+def _stack_without_text(error: BaseException) -> str:
+    """The frames and kinds of `error` and of those that led to it, the earliest first, in Python's form."""
+    lines = []
+    for link in reversed(_chain_of(error)):
+        for frame in traceback.extract_tb(link.__traceback__):
+            lines.append(f'  File "{frame.filename}", line {frame.lineno}, in {frame.name}')
+        lines.append(type(link).__name__)
+    return "\n".join(lines)
+
+
+def _chain_of(error: BaseException) -> list[BaseException]:
+    """`error`, then what led to it, and so on."""
+    chain: list[BaseException] = []
+    link: BaseException | None = error
+    while link is not None and link not in chain:
+        chain.append(link)
+        link = link.__cause__ or link.__context__
+    return chain
 
 
 def _was_interrupted(error: BaseException | None) -> bool:
-    """On Ctrl-C pyspark cancels its jobs, and what reaches us can be a failure of that."""
-    return error is not None and (isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__context__))
+    """Whether Ctrl-C led to `error`. pyspark then cancels its jobs, and what reaches us can be a failure of that."""
+    if error is None:
+        return False
+    return isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__context__)
 
 
 def _explain(error: Exception) -> Exception:
+    """Our own error for one of Spark's."""
     text = str(error)
+    if f"WorkerError: <{RowOrderError.__name__}" in text:
+        return RowOrderError()
     for sign, cause in _KNOWN_CAUSES.items():
         if re.search(sign, text):
             return RunError(f"Spark failed. {cause}")
@@ -80,12 +127,19 @@ def _explain(error: Exception) -> Exception:
             "Some notes are not valid UTF-8. They were stored as text without being decoded. "
             "Read their source again with its right encoding."
         )
-    kinds = re.findall(r"WorkerError: <(\w+ at [\w.]+:\d+)>", text) or [
-        type(error).__name__,
-        *re.findall(r"^\[([A-Z_.]+)\]", text),
-        *re.findall(r"\b(?:java|org)\.[a-z.]+\.([A-Z]\w+(?:Error|Exception))\b", text),
-    ]
+    kinds = ", ".join(dict.fromkeys(_kinds_of(error)))
     return RunError(
-        f"Spark failed ({', '.join(dict.fromkeys(kinds))}). Its own message is withheld, since it can quote a note. "
+        f"Spark failed ({kinds}). Its own message is withheld, since it can quote a note. "
         "If you passed a DataFrame, check that Spark can evaluate it alone."
     )
+
+
+def _kinds_of(error: Exception) -> list[str]:
+    """The kinds of error that Spark's text names: a kernel's if one failed, or else Spark's own and Java's."""
+    text = str(error)
+    kernel_errors = re.findall(r"WorkerError: <(\w+ at [\w.]+:\d+)>", text)
+    if kernel_errors:
+        return kernel_errors
+    error_classes = re.findall(r"^\[([A-Z_.]+)\]", text)
+    java_errors = re.findall(r"\b(?:java|org)\.[a-z.]+\.([A-Z]\w+(?:Error|Exception))\b", text)
+    return [type(error).__name__, *error_classes, *java_errors]

@@ -19,6 +19,7 @@ from pyspark.sql import SparkSession
 from notestat.errors import InputError, RunError
 
 _LOOPBACK = "127.0.0.1"
+_ON_LOOPBACK = {"spark.driver.bindAddress": _LOOPBACK, "spark.driver.host": _LOOPBACK, "spark.ui.enabled": "false"}
 _INSTALL_JAVA = "Spark needs Java 17 or later. Install it, or set JAVA_HOME."
 _JAVA_OPTIONS = [
     # A batch job: the whole heap from the start, and no pauses to grow it.
@@ -30,19 +31,20 @@ _JAVA_OPTIONS = [
 QUICK_COMPILER = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:NewRatio=3 -XX:-UseAdaptiveSizePolicy"
 # Otherwise glibc hands each batch's memory back to the system, and the next batch has to fault it in again.
 _KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(128 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
+# Spark draws "[Stage 3:====>    (5 + 2) / 8]": tasks done, running and in all.
+_LAST_PROGRESS_BAR = re.compile(r"\r\[Stage \d+:[=> ]*\((?P<done>\d+) \+ \d+\) / (?P<total>\d+)\][^\r]*\r?$")
 
 
 def launch(master: str) -> SparkSession:
-    java_home = os.environ.get("JAVA_HOME")
-    if not shutil.which("java", path=os.path.join(java_home, "bin") if java_home else None):
-        raise RunError(f"Java was not found {'under JAVA_HOME' if java_home else 'on the PATH'}. {_INSTALL_JAVA}")
+    """A new session on `master`. Its JVM's output goes to a temporary file."""
+    _check_java_exists()
     settings = quiet_settings()
     if master.startswith("local"):
         os.environ["SPARK_LOCAL_IP"] = _LOOPBACK
         os.environ["PYSPARK_PYTHON"] = sys.executable  # the workers need this environment's packages
         settings |= local_settings()
     elif urlsplit(master).hostname in (_LOOPBACK, "localhost"):  # a cluster on this machine needs no outer address
-        settings |= {"spark.driver.bindAddress": _LOOPBACK, "spark.driver.host": _LOOPBACK, "spark.ui.enabled": "false"}
+        settings |= _ON_LOOPBACK
     try:
         with _output_captured():
             return SparkSession.builder.appName("notestat").master(master).config(map=dict(settings)).getOrCreate()
@@ -51,6 +53,7 @@ def launch(master: str) -> SparkSession:
 
 
 def quiet_settings() -> dict[str, str]:
+    """The settings that turn Spark's log off."""
     log_settings = Path(__file__).with_name("quiet.properties").as_uri()
     return {
         "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={log_settings}",
@@ -59,29 +62,37 @@ def quiet_settings() -> dict[str, str]:
 
 
 def local_settings() -> dict[str, str]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The settings of a Spark on this machine alone."""
+    n_cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     memory_mb = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
+    # The JVM only moves data, so most of the memory is left to the Python workers.
+    heap_mb = max(1024, min(1024 + 512 * n_cores, memory_mb // 3))
     return {
-        "spark.driver.bindAddress": _LOOPBACK,
-        "spark.driver.host": _LOOPBACK,
-        "spark.ui.enabled": "false",
-        # The JVM only moves data, so most of the memory is left to the Python workers.
-        "spark.driver.memory": f"{max(1024, min(1024 + 512 * cores, memory_mb // 3))}m",
+        **_ON_LOOPBACK,
+        "spark.driver.memory": f"{heap_mb}m",
         "spark.driver.extraJavaOptions": " ".join([*_JAVA_OPTIONS, QUICK_COMPILER]),
         **{f"spark.executorEnv.{name}": value for name, value in _KEEP_FREED_MEMORY.items()},
         "spark.shuffle.checksum.enabled": "false",  # they only explain a corrupt transfer between machines
         "spark.python.daemon.module": "notestat.spark.session.daemon",
         # The default, 128 MB, cuts a few hundred thousand notes into too few tasks to keep the cores even.
         "spark.sql.files.maxPartitionBytes": "32m",
-        "spark.sql.shuffle.partitions": str(max(64, 8 * cores)),
+        "spark.sql.shuffle.partitions": str(max(64, 8 * n_cores)),
         "spark.sql.adaptive.advisoryPartitionSizeInBytes": "32m",
     }
 
 
 def task_progress() -> str:
     """How far the running Spark stage is, if we started the Spark. The DataFrame API has no call for it."""
-    bars = re.search(r"\r\[Stage \d+:[=> ]*\((\d+) \+ \d+\) / (\d+)\][^\r]*\r?$", _latest_output(500))
-    return f"{bars[1]} of {bars[2]} tasks" if bars else ""
+    bar = _LAST_PROGRESS_BAR.search(_latest_output(500))
+    return f"{bar['done']} of {bar['total']} tasks" if bar else ""
+
+
+def _check_java_exists() -> None:
+    java_home = os.environ.get("JAVA_HOME")
+    if java_home and not shutil.which("java", path=os.path.join(java_home, "bin")):
+        raise RunError(f"Java was not found under JAVA_HOME. {_INSTALL_JAVA}")
+    if not java_home and not shutil.which("java"):
+        raise RunError(f"Java was not found on the PATH. {_INSTALL_JAVA}")
 
 
 @cache
@@ -91,12 +102,13 @@ def _jvm_output() -> IO[bytes]:
 
 def _latest_output(n_bytes: int) -> str:
     file = _jvm_output().fileno()
-    return os.pread(file, n_bytes, max(0, os.fstat(file).st_size - n_bytes)).decode(errors="replace")
+    start = max(0, os.fstat(file).st_size - n_bytes)
+    return os.pread(file, n_bytes, start).decode(errors="replace")
 
 
 @contextmanager
 def _output_captured() -> Iterator[None]:
-    """The JVM inherits our standard output and error as it starts, and keeps them."""
+    """Send standard output and error to a file for a while. A JVM that starts meanwhile inherits and keeps them."""
     originals = {stream: os.dup(stream) for stream in (1, 2)}
     sys.stdout.flush()
     try:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import uuid
+from dataclasses import dataclass
 from importlib.metadata import version
 
 import pyarrow as pa
@@ -15,16 +16,23 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from notestat.errors import RunError
+from notestat.spark.session.current import is_submitted
 from notestat.spark.transfer import parquet
 from notestat.store.location import Location
 from notestat.store.work_folder import remove_stage
 
-_PACKAGES = {
+_MODULE_OF_PACKAGE = {
     "notestat": "notestat",
     "PyStemmer": "Stemmer",
-    **{name: name for name in ("numba", "numpy", "pandas", "pyarrow", "regex", "scipy", "striprtf")},
+    "numba": "numba",
+    "numpy": "numpy",
+    "pandas": "pandas",
+    "pyarrow": "pyarrow",
+    "regex": "regex",
+    "scipy": "scipy",
+    "striprtf": "striprtf",
 }
-_DECIDE_THE_TOKENS = ("notestat", "PyStemmer")
+_PACKAGES_THAT_DECIDE_TOKENS = ("notestat", "PyStemmer")
 _PROBE = pa.table({"probe": [1]})
 _INSTALL = (
     "Install notestat on every worker and point PYSPARK_PYTHON at that Python, or ship the archive from "
@@ -32,74 +40,95 @@ _INSTALL = (
 )
 
 
+@dataclass(frozen=True)
+class _Worker:
+    host: str
+    python: str
+    can_write: bool
+    versions: dict[str, str | None]  # None for a package that is missing, and "" for one with no known version
+
+
 def is_on_this_machine(spark: SparkSession) -> bool:
     """Whether the workers are this Python's. Spark Connect's never are, whatever its server's master."""
     is_connect = "connect" in type(spark).__module__
-    is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ
-    return (
-        not is_connect
-        and not is_submitted
-        and bool(re.fullmatch(r"local(\[.*\])?", spark.conf.get("spark.master") or ""))
-    )
+    if is_connect or is_submitted():
+        return False
+    master = spark.conf.get("spark.master") or ""
+    return bool(re.fullmatch(r"local(\[.*\])?", master))
 
 
 def check_workers(spark: SparkSession, work: Location) -> None:
-    """It reaches the workers that are up now, and not those that join later."""
+    """Refuse workers that lack a package or cannot reach `work`. Those that join later are not asked."""
     probe = work / f"probe-{uuid.uuid4().hex[:16]}"
     try:
         with (probe / "rows.parquet").create() as file:
             pq.write_table(_PROBE, file)
         is_local = isinstance(work.filesystem, fs.LocalFileSystem)
-        answers = _ask(spark, probe.path if is_local else None)
-        for answer in answers:
-            _check_packages(answer)
-        blind = [f"The worker on {answer['host']}" for answer in answers if not answer["can_write"]]
-        if blind or not (is_local or _can_read(spark, probe)):
-            raise RunError(
-                f"{(blind or ['Spark'])[0]} cannot see the work folder {work}, or cannot write to it. Stages pass "
-                "through it. Put --work-dir, or else --out, on a file system that the driver and all workers share."
-            )
+        workers = _ask_workers(spark, probe.path if is_local else None)
+        for worker in workers:
+            _check_packages(worker)
+            if not worker.can_write:
+                raise _cannot_see(f"The worker on {worker.host}", work)
+        if not is_local and not _can_read(spark, probe):
+            raise _cannot_see("Spark", work)
     finally:
         remove_stage(probe)
 
 
-def _ask(spark: SparkSession, folder: str | None) -> list[dict[str, object]]:
-    packages = dict(_PACKAGES)
+def _ask_workers(spark: SparkSession, folder: str | None) -> list[_Worker]:
+    """What each distinct worker says of itself, and of `folder` if there is one."""
+    module_of_package = dict(_MODULE_OF_PACKAGE)
 
     # Nested, so that it travels whole, and uses nothing that a worker might lack.
-    def answer(_: int) -> str:
+    def describe_worker(_: int) -> str:
         import socket
         import sys
         from importlib import metadata, util
 
-        def found(name: str) -> str | None:
-            installed = next(iter(metadata.distributions(name=name)), None)
-            return (installed.version if installed else "") if util.find_spec(packages[name]) else None
+        def version_of(package: str) -> str | None:
+            if not util.find_spec(module_of_package[package]):
+                return None
+            installed = next(iter(metadata.distributions(name=package)), None)
+            return installed.version if installed else ""
 
-        can_write = folder is None or os.access(folder, os.W_OK)
-        about = {"host": socket.gethostname(), "python": sys.executable, "can_write": can_write}
-        return json.dumps(about | {"versions": {name: found(name) for name in packages}})
+        worker = {
+            "host": socket.gethostname(),
+            "python": sys.executable,
+            "can_write": folder is None or os.access(folder, os.W_OK),
+            "versions": {package: version_of(package) for package in module_of_package},
+        }
+        return json.dumps(worker)
 
     try:
-        ask = F.udf(answer, "string", useArrow=False)
-        return [json.loads(row[0]) for row in sorted(set(spark.range(256).select(ask("id")).collect()))]
+        ask = F.udf(describe_worker, "string", useArrow=False)
+        answers = {row[0] for row in spark.range(256).select(ask("id")).collect()}
     except (PySparkException, Py4JError) as error:
-        if found := re.search(r"No module named '?([\w.]+)|Cannot run program \"([^\"]+)\"", str(error)):
-            raise RunError(f"A worker lacks {found[1] or found[2]}. It cannot do its part. {_INSTALL}") from None
-        raise
+        missing = re.search(r"No module named '?([\w.]+)|Cannot run program \"([^\"]+)\"", str(error))
+        if not missing:
+            raise
+        raise RunError(f"A worker lacks {missing[1] or missing[2]}. It cannot do its part. {_INSTALL}") from None
+    return [_Worker(**json.loads(answer)) for answer in sorted(answers)]
 
 
-def _check_packages(answer: dict[str, object]) -> None:
-    versions, who = answer["versions"], f"The worker on {answer['host']} runs {answer['python']}"
-    assert isinstance(versions, dict)
-    if missing := [name for name, found in versions.items() if found is None]:
+def _check_packages(worker: _Worker) -> None:
+    who = f"The worker on {worker.host} runs {worker.python}"
+    missing = [package for package, installed in worker.versions.items() if installed is None]
+    if missing:
         raise RunError(f"{who}, which lacks {', '.join(missing)}. It cannot do its part. {_INSTALL}")
-    for name in _DECIDE_THE_TOKENS:
-        if versions[name] not in ("", version(name)):
+    for package in _PACKAGES_THAT_DECIDE_TOKENS:
+        on_worker = worker.versions[package]
+        if on_worker and on_worker != version(package):
             raise RunError(
-                f"{who} with {name} {versions[name]}, and the driver has {version(name)}. They could read one note "
+                f"{who} with {package} {on_worker}, and the driver has {version(package)}. They could read one note "
                 f"as different words. {_INSTALL}"
             )
+
+
+def _cannot_see(who: str, work: Location) -> RunError:
+    return RunError(
+        f"{who} cannot see the work folder {work}, or cannot write to it. Stages pass through it. "
+        "Put --work-dir, or else --out, on a file system that the driver and all workers share."
+    )
 
 
 def _can_read(spark: SparkSession, probe: Location) -> bool:

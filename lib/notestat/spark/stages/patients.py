@@ -29,46 +29,51 @@ class PatientNotes:
     n_words: int
 
     def count(self, window: int) -> PatientCounts:
-        bounds, groups, folds = (
-            self.notes.offsets[self.first_notes],
-            column(self.ids, "group"),
-            column(self.ids, "fold"),
+        """Each patient's counts of words and pairs. A `window` of 0 counts no pairs."""
+        return count_by_patient(
+            codes=self.notes.values,
+            bounds=self.notes.offsets[self.first_notes],
+            groups=column(self.ids, "group"),
+            folds=column(self.ids, "fold"),
+            n_words=self.n_words,
+            window=window,
         )
-        return count_by_patient(self.notes.values, bounds, groups, folds, n_words=self.n_words, window=window)
 
 
 def map_patients(
-    blocks: DataFrame, vocabulary: list[str], kernel: Callable[[PatientNotes], Iterable[pa.Table]], schema: pa.Schema
+    token_batches: DataFrame,
+    vocabulary: list[str],
+    kernel: Callable[[PatientNotes], Iterable[pa.Table]],
+    schema: pa.Schema,
 ) -> DataFrame:
-    """Run `kernel` on some patients at a time. The shuffle moves two bytes a token."""
-    words, n_words = pa.array(vocabulary, pa.string()), len(vocabulary)
+    """The rows that `kernel` gives for some patients at a time. Lazy. The shuffle moves two bytes a token."""
+    words = pa.array(vocabulary, pa.string())
+    n_words = len(vocabulary)
     code_type = np.dtype("<i2" if n_words < 2**15 else "<i4")
 
-    def encode(block: TokenBatch) -> Iterator[pa.Table]:
-        ids, cells = block.ids, block.codes_in(words).closed().as_cells(code_type)
+    def encode(batch: TokenBatch) -> Iterator[pa.Table]:
+        ids = batch.ids
         folds = ids["fold"] if "fold" in ids.column_names else np.zeros(len(ids), np.int32)
+        cells = batch.codes_in(words).closed().as_cells(code_type)
         yield pa.table([ids["patient_id"], ids["group"], folds, cells], names=_CODED_NOTES.names)
 
-    def decode(notes: pa.Table) -> Iterable[pa.Table]:
+    def run_on_patients(notes: pa.Table) -> Iterable[pa.Table]:
         first_notes = group_bounds(notes["patient_id"])
-        cells = as_one_array(notes["codes"].cast(pa.large_binary()))
-        offsets = np.frombuffer(cells.buffers()[1], np.int64, len(cells) + 1, 8 * cells.offset)
-        codes = np.frombuffer(cells.buffers()[2][offsets[0] : offsets[-1]], code_type)
         ids = notes.drop_columns("codes").take(first_notes[:-1])
-        return kernel(
-            PatientNotes(ids, first_notes, RaggedArray(codes, (offsets - offsets[0]) // code_type.itemsize), n_words)
-        )
+        cells = as_one_array(notes["codes"].cast(pa.large_binary()))  # one patient can pass binary's 2 GB
+        return kernel(PatientNotes(ids, first_notes, RaggedArray.from_cells(cells, code_type), n_words))
 
-    coded = map_token_batches(blocks, encode, _CODED_NOTES)
-    return map_whole_groups(coded, "patient_id", decode, schema, min_bytes=_BYTES_A_CALL)
+    coded_notes = map_token_batches(token_batches, encode, _CODED_NOTES)
+    return map_whole_groups(coded_notes, "patient_id", run_on_patients, schema, min_bytes=_BYTES_A_CALL)
 
 
-def count_patients_by_word(blocks: DataFrame, vocabulary: list[str]) -> DataFrame:
-    """`n_patients` for each `word`, a place in the vocabulary."""
+def count_patients_by_word(token_batches: DataFrame, vocabulary: list[str]) -> DataFrame:
+    """`n_patients` whose notes contain each `word`, a place in the vocabulary. Lazy."""
 
     def count(patients: PatientNotes) -> Iterator[pa.Table]:
-        used = column(patients.count(window=0).words, "word")
-        yield pa.table(np.unique(used, return_counts=True), names=_WORD_PATIENTS.names)
+        once_a_patient = column(patients.count(window=0).words, "word")
+        words, n_patients = np.unique(once_a_patient, return_counts=True)
+        yield pa.table({"word": words, "n_patients": n_patients})
 
-    partial = map_patients(blocks, vocabulary, count, _WORD_PATIENTS)
-    return partial.groupBy("word").agg(F.sum("n_patients").alias("n_patients"))
+    partial_counts = map_patients(token_batches, vocabulary, count, _WORD_PATIENTS)
+    return partial_counts.groupBy("word").agg(F.sum("n_patients").alias("n_patients"))

@@ -12,64 +12,79 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from notestat.schema import Ints
+from notestat.spark.stages.plain_text import PlainNotes, map_plain_notes
 from notestat.spark.stages.token_batches import TokenBatch, map_token_batches
 from notestat.spark.transfer import driver
-from notestat.spark.transfer.batches import as_one_array, group_bounds, map_batches, whole_groups
+from notestat.spark.transfer.batches import group_bounds, whole_groups
 from notestat.store.stages import Stage
-from notestat.text.markup import strip_notes
 
-T = TypeVar("T")
+Content = TypeVar("Content")
 
-_IDS = ["patient_id", "record_id", "order"]
-_CODE = np.dtype("<i4")
+_RECORD_IDS = ["patient_id", "record_id"]
+_NOTE_IDS = [*_RECORD_IDS, "order"]
+_CODE_TYPE = np.dtype("<i4")
 _BYTES_AT_A_TIME = 8 << 20
+_AFTER_ALL_DAYS = "9999999"
+_NOTE_ID_WIDTH = 40
 
 
 def with_records(notes: DataFrame, unit: str) -> DataFrame:
-    """Adds `record_id`, blank for a note with no encounter, and `order`: by day, and then by the note's id."""
+    """`notes` with `record_id`, blank for a note with no encounter, and `order`: by day, and then by the note's id."""
     note_id = F.coalesce("note_id", F.xxhash64("text").cast("string"))
-    day = F.coalesce(F.col("day").cast("string"), F.lit("9999999")) if "day" in notes.columns else F.lit("")
-    ids = {"note": note_id, "encounter": F.coalesce("encounter_id", F.lit("")), "patient": F.col("patient_id")}
-    return notes.withColumns({"record_id": ids[unit], "order": F.concat(F.lpad(day, 7, "0"), F.lpad(note_id, 40, "0"))})
+    record_id_by_unit = {
+        "note": note_id,
+        "encounter": F.coalesce("encounter_id", F.lit("")),
+        "patient": F.col("patient_id"),
+    }
+    day = F.coalesce(F.col("day").cast("string"), F.lit(_AFTER_ALL_DAYS)) if "day" in notes.columns else F.lit("")
+    # Padded, so that numbers sort as text as they do by value.
+    order = F.concat(F.lpad(day, len(_AFTER_ALL_DAYS), "0"), F.lpad(note_id, _NOTE_ID_WIDTH, "0"))
+    return notes.withColumns({"record_id": record_id_by_unit[unit], "order": order})
 
 
-def sorted_tokens(blocks: DataFrame, vocabulary: list[str]) -> DataFrame:
+def sorted_tokens(token_batches: DataFrame, vocabulary: list[str]) -> DataFrame:
+    """Each note's places in `vocabulary`, with a record's notes side by side and in order. Lazy."""
     words = pa.array(vocabulary, pa.string())
 
-    def encode(block: TokenBatch) -> Iterator[pa.Table]:
-        yield block.ids.select(_IDS).append_column("content", block.codes_in(words).as_cells(_CODE))
+    def encode(batch: TokenBatch) -> Iterator[pa.Table]:
+        cells = batch.codes_in(words).as_cells(_CODE_TYPE)
+        yield batch.ids.select(_NOTE_IDS).append_column("content", cells)
 
-    return _in_order(map_token_batches(blocks, encode, _schema(pa.binary())))
+    return _sorted_by_record(map_token_batches(token_batches, encode, _schema_with(pa.binary())))
 
 
 def sorted_texts(notes: DataFrame, n_characters: int) -> DataFrame:
-    def shorten(batch: pa.Table) -> Iterator[pa.Table]:
-        texts = strip_notes(as_one_array(batch["text"]).fill_null(""))[0]
-        yield batch.select(_IDS).append_column("content", pc.utf8_slice_codeunits(texts, 0, n_characters))
+    """The start of each note's plain text, with a record's notes side by side and in order. Lazy."""
 
-    return _in_order(map_batches(notes.select(*_IDS, "text"), shorten, _schema(pa.string())))
+    def shorten(plain: PlainNotes) -> Iterator[pa.Table]:
+        yield plain.ids.append_column("content", pc.utf8_slice_codeunits(plain.texts, 0, n_characters))
+
+    return _sorted_by_record(map_plain_notes(notes.select(*_NOTE_IDS, "text"), shorten, _schema_with(pa.string())))
 
 
 def stream_tokens(stage: Stage) -> Iterator[tuple[pd.DataFrame, list[Ints]]]:
-    """Some records at a time: their two ids, and each one's words."""
-    return _stream(stage, lambda notes: np.frombuffer(b"".join(notes), _CODE))
+    """Some records of a stage of `sorted_tokens` at a time: their two ids, and each one's words."""
+    return _stream_records(stage, lambda notes: np.frombuffer(b"".join(notes), _CODE_TYPE))
 
 
 def stream_texts(stage: Stage) -> Iterator[tuple[pd.DataFrame, list[str]]]:
-    return _stream(stage, "\n".join)
+    """Some records of a stage of `sorted_texts` at a time: their two ids, and each one's text."""
+    return _stream_records(stage, "\n".join)
 
 
-def _stream(stage: Stage, join: Callable[..., T]) -> Iterator[tuple[pd.DataFrame, list[T]]]:
-    batches = driver.stream(stage, ["key", *_IDS[:2], "content"])
+def _stream_records(stage: Stage, join_notes: Callable[..., Content]) -> Iterator[tuple[pd.DataFrame, list[Content]]]:
+    batches = driver.stream_sorted(stage, ["key", *_NOTE_IDS, "content"], sorted_by=["key", "order"])
     for notes in whole_groups(batches, "key", _BYTES_AT_A_TIME):
-        bounds, contents = group_bounds(notes["key"]), notes["content"].to_pylist()
-        ids = notes.select(_IDS[:2]).take(bounds[:-1]).to_pandas()
-        yield ids, [join(contents[start:end]) for start, end in pairwise(bounds)]
+        bounds = group_bounds(notes["key"])
+        ids = notes.select(_RECORD_IDS).take(bounds[:-1]).to_pandas()
+        contents = notes["content"].to_pylist()
+        yield ids, [join_notes(contents[start:end]) for start, end in pairwise(bounds)]
 
 
-def _schema(content: pa.DataType) -> pa.Schema:
-    return pa.schema(dict.fromkeys(_IDS, pa.string()) | {"content": content})
+def _schema_with(content_type: pa.DataType) -> pa.Schema:
+    return pa.schema(dict.fromkeys(_NOTE_IDS, pa.string()) | {"content": content_type})
 
 
-def _in_order(notes: DataFrame) -> DataFrame:
-    return notes.withColumn("key", F.concat_ws("\x1f", *_IDS[:2])).sort("key", "order", "content")
+def _sorted_by_record(notes: DataFrame) -> DataFrame:
+    key = F.concat_ws("\x1f", *_RECORD_IDS)
+    return notes.withColumn("key", key).sort("key", "order", "content")

@@ -17,45 +17,53 @@ from notestat.spark.transfer.packing import one_row, unpack
 from notestat.store.stages import Stage
 
 _SCORED = pa.schema({"n_counts": pa.int64(), "patients": pa.binary(), "words": pa.binary()})
-_WORD_COUNTS = pa.schema(dict.fromkeys(["patient", "word", "n_tokens"], pa.int32()))
+_WORD_COUNTS = pa.schema({"patient": pa.int32(), "word": pa.int32(), "n_tokens": pa.int32()})
 # About 6 GB while TF-IDF is fitted.
 MAX_COUNTS = 100_000_000
 
 
-def score_batches(blocks: DataFrame, vocabulary: list[str], weights: Floats) -> DataFrame:
-    """`weights` is (sets, words, scores). With several sets, a patient is scored by that of their fold."""
+def score_batches(token_batches: DataFrame, vocabulary: list[str], weights: Floats) -> DataFrame:
+    """A row for some patients at a time, with their features and their counts of the words. Lazy.
+
+    `weights` is (sets, words, scores). With several sets, a patient is scored by that of their fold.
+    """
 
     def score(patients: PatientNotes) -> Iterator[pa.Table]:
-        sets = np.minimum(column(patients.ids, "fold"), len(weights) - 1)
-        scores = score_patients(patients.notes, patients.first_notes, weights, sets)
+        weight_sets = np.minimum(column(patients.ids, "fold"), len(weights) - 1)
+        scores = score_patients(patients.notes, patients.first_notes, weights, weight_sets)
         counts = patients.count(window=0)
-        measures = {
+        features = {
             "patient_id": patients.ids["patient_id"],
             **dict(zip(SCORES, scores.T, strict=True)),
             "note_count": np.diff(patients.first_notes),
             "n_tokens": counts.patients["n_tokens"],
         }
-        yield one_row(
-            n_counts=len(counts.words), patients=pa.table(measures), words=counts.words.select(_WORD_COUNTS.names)
-        )
+        word_counts = counts.words.select(_WORD_COUNTS.names)
+        yield one_row(n_counts=len(word_counts), patients=pa.table(features), words=word_counts)
 
-    return map_patients(blocks, vocabulary, score, _SCORED)
-
-
-def stream_scores(scored: Stage, n_words: int) -> Iterator[tuple[pd.DataFrame, sparse.csr_array]]:
-    """Some patients at a time: their measures by `patient_id`, and their counts of the words."""
-    for row in driver.stream(scored, ["patients", "words"], rows=1):
-        patients = unpack(row["patients"][0]).to_pandas().set_index("patient_id")
-        patient, word, n_tokens = (values.to_numpy() for values in unpack(row["words"][0], _WORD_COUNTS).columns)
-        yield patients, sparse.csr_array((n_tokens, (patient, word)), shape=(len(patients), n_words))
+    return map_patients(token_batches, vocabulary, score, _SCORED)
 
 
-def collect_scores(scored: Stage, n_words: int) -> tuple[pd.DataFrame, sparse.csr_array]:
+def stream_scores(stage: Stage, n_words: int) -> Iterator[tuple[pd.DataFrame, sparse.csr_array]]:
+    """Some patients at a time: their features by `patient_id`, and their counts, (patients, words)."""
+    patient_ids = []
+    for row in driver.stream(stage, ["patients", "words"], rows=1):
+        features = unpack(row["patients"][0]).to_pandas().set_index("patient_id")
+        word_counts = unpack(row["words"][0], _WORD_COUNTS)
+        places = (word_counts["patient"].to_numpy(), word_counts["word"].to_numpy())
+        counts = sparse.csr_array((word_counts["n_tokens"].to_numpy(), places), shape=(len(features), n_words))
+        patient_ids.extend(features.index)
+        yield features, counts
+    driver.check_each_once(stage, pd.Index(patient_ids))
+
+
+def collect_scores(stage: Stage, n_words: int) -> tuple[pd.DataFrame, sparse.csr_array]:
     """All of `stream_scores`, in order of `patient_id`."""
-    n_counts = sum(batch["n_counts"].to_numpy().sum() for batch in driver.stream(scored, ["n_counts"]))
+    what = "counts of a training patient's word for TF-IDF"
     fix = "Lower --vocab-size, or train on a sample of the controls and give --prevalence."
-    driver.check_size(n_counts, "counts of a training patient's word for TF-IDF", fix, most=MAX_COUNTS)
-    measures, counts = zip(*stream_scores(scored, n_words), strict=True)
-    patients = pd.concat(measures)
-    order = patients.index.argsort()
-    return patients.iloc[order], sparse.vstack(counts, format="csr")[order]
+    driver.check_size(driver.column_total(stage, "n_counts"), what, fix, MAX_COUNTS)
+    feature_parts, count_parts = zip(*stream_scores(stage, n_words), strict=True)
+    features = pd.concat(feature_parts)
+    counts = sparse.vstack(count_parts, format="csr")
+    order = features.index.argsort()
+    return features.iloc[order], counts[order]

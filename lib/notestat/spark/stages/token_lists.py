@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from notestat.cooccurrence.counts import count_by_patient
 from notestat.schema import BREAK
@@ -15,23 +16,29 @@ from notestat.text.tokens import RaggedArray
 
 TOKENS = pa.schema({"patient_id": pa.string(), "note_id": pa.string(), "tokens": pa.list_(pa.string())})
 PAIRS = pa.schema({"patient_id": pa.string(), "word": pa.string(), "context": pa.string(), "n_pairs": pa.int64()})
+_PAIRS_AT_A_TIME = 1 << 18
 
 
-def token_lists(blocks: DataFrame, vocabulary: list[str]) -> DataFrame:
-    """A row a note. Where the tokenizer marked sentences, a row a sentence. A note with no token has an empty list."""
+def token_lists(token_batches: DataFrame, vocabulary: list[str]) -> DataFrame:
+    """A row a note, or a sentence where the tokenizer marked them. A note with no token has an empty list. Lazy."""
     words = pa.array(vocabulary, pa.string())
 
-    def spell_out(block: TokenBatch) -> Iterator[pa.Table]:
-        codes = block.codes_in(words).closed()
-        ends = np.flatnonzero(codes.values == BREAK) + 1
-        sentences = RaggedArray(codes.values, np.append(0, ends)).keep(codes.values != BREAK)
-        notes, lengths = codes.note_at(ends - 1), np.diff(sentences.offsets)
-        closes_empty_note = (np.bincount(notes, lengths) == 0)[notes] & (ends == codes.offsets[notes + 1])
-        lists = pa.ListArray.from_arrays(sentences.offsets, words.take(sentences.values))
-        rows = block.ids.select(["patient_id", "note_id"]).take(notes).append_column("tokens", lists)
-        yield rows.filter((lengths > 0) | closes_empty_note)
+    def spell_out(batch: TokenBatch) -> Iterator[pa.Table]:
+        codes = batch.codes_in(words).closed()
+        is_break = codes.values == BREAK
+        sentence_ends = np.flatnonzero(is_break) + 1
+        sentences = RaggedArray(codes.values, np.append(0, sentence_ends)).keep(~is_break)
+        notes = codes.note_at(sentence_ends - 1)
 
-    return map_token_batches(blocks, spell_out, TOKENS)
+        lists = pa.ListArray.from_arrays(sentences.offsets, words.take(sentences.values))
+        rows = batch.ids.select(["patient_id", "note_id"]).take(notes).append_column("tokens", lists)
+
+        lengths = sentences.lengths()
+        is_in_empty_note = np.bincount(notes, lengths)[notes] == 0
+        is_last_of_note = sentence_ends == codes.offsets[notes + 1]
+        yield rows.filter((lengths > 0) | (is_in_empty_note & is_last_of_note))
+
+    return map_token_batches(token_batches, spell_out, TOKENS)
 
 
 def count_pairs(tokens: DataFrame, *, window: int) -> DataFrame:
@@ -39,17 +46,39 @@ def count_pairs(tokens: DataFrame, *, window: int) -> DataFrame:
 
     def count(notes: pa.Table) -> Iterator[pa.Table]:
         first_notes = group_bounds(notes["patient_id"])
-        encoded = as_one_array(pc.list_flatten(notes["tokens"]).cast(pa.large_string())).dictionary_encode()
-        offsets = np.append(0, np.cumsum(pc.list_value_length(notes["tokens"]).fill_null(0)))
-        codes = RaggedArray(encoded.indices.fill_null(BREAK).to_numpy(), offsets).closed()
-        words, patients = encoded.dictionary, notes["patient_id"].take(first_notes[:-1])
-        counts = count_by_patient(
-            codes.values, codes.offsets[first_notes], np.zeros(len(patients), int), n_words=len(words), window=window
-        )
-        for once in counts.pairs.to_batches(1 << 18):
-            mirrored = once.filter(pc.not_equal(once["word"], once["context"]))
-            for rows, (first, second) in ((once, ("word", "context")), (mirrored, ("context", "word"))):
-                columns = [patients.take(rows["patient"]), words.take(rows[first]), words.take(rows[second])]
-                yield pa.table([*columns, rows["n_pairs"]], names=PAIRS.names)
+        patient_ids = notes["patient_id"].take(first_notes[:-1])
+        words, codes = _encode_lists(notes["tokens"])
+        one_group = np.zeros(len(patient_ids), int)
+        bounds = codes.offsets[first_notes]
+        counts = count_by_patient(codes.values, bounds, one_group, n_words=len(words), window=window)
+        for pairs in counts.pairs.to_batches(_PAIRS_AT_A_TIME):
+            yield _spell_pairs(pairs, patient_ids, words)
+            yield _spell_pairs(_mirrored(pairs), patient_ids, words)
 
-    return map_whole_groups(tokens.select("patient_id", "tokens"), "patient_id", count, PAIRS)
+    # By way of its bytes, a user's column loses any collation under which two ids would sort as one.
+    patient_id = F.col("patient_id").cast("binary").cast("string").alias("patient_id")
+    return map_whole_groups(tokens.select(patient_id, "tokens"), "patient_id", count, PAIRS)
+
+
+def _encode_lists(lists: pa.ChunkedArray) -> tuple[pa.Array, RaggedArray]:
+    """The distinct words, and each list as places among them, with a break after it and for each null in it."""
+    encoded = as_one_array(pc.list_flatten(lists).cast(pa.large_string())).dictionary_encode()
+    offsets = np.append(0, np.cumsum(pc.list_value_length(lists).fill_null(0)))
+    codes = RaggedArray(encoded.indices.fill_null(BREAK).to_numpy(), offsets)
+    return encoded.dictionary, codes.closed()
+
+
+def _mirrored(pairs: pa.RecordBatch) -> pa.RecordBatch:
+    """The other order of each pair of two different words."""
+    different = pairs.filter(pc.not_equal(pairs["word"], pairs["context"]))
+    return different.rename_columns({"word": "context", "context": "word"})
+
+
+def _spell_pairs(pairs: pa.RecordBatch, patient_ids: pa.ChunkedArray, words: pa.Array) -> pa.Table:
+    columns = {
+        "patient_id": patient_ids.take(pairs["patient"]),
+        "word": words.take(pairs["word"]),
+        "context": words.take(pairs["context"]),
+        "n_pairs": pairs["n_pairs"],
+    }
+    return pa.table(columns)

@@ -18,35 +18,38 @@ _SPELLING_USE = pa.schema(
 )
 
 
-def most_frequent_stems(blocks: DataFrame, size: int) -> DataFrame:
-    """`word` and `n_tokens` of the `size` most frequent stems, or of all if `size` is 0."""
+def most_frequent_stems(token_batches: DataFrame, size: int) -> DataFrame:
+    """`word` and `n_tokens` of the `size` most frequent stems, or of all if `size` is 0. Lazy."""
 
     def add_up(rows: pa.Table) -> Iterator[pa.Table]:
         words = pa.concat_tables(unpack(cell) for cell in rows["words"])
         totals = words.group_by("stem", use_threads=False).aggregate([("n_tokens", "sum")])
-        yield totals.select(["stem", "n_tokens_sum"]).rename_columns(_STEM_COUNTS.names)
+        yield pa.table({"word": totals["stem"], "n_tokens": totals["n_tokens_sum"]})
 
-    partial = map_batches(blocks.select("words"), add_up, _STEM_COUNTS)
-    totals = partial.groupBy("word").agg(F.sum("n_tokens").alias("n_tokens"))
+    partial_counts = map_batches(token_batches.select("words"), add_up, _STEM_COUNTS)
+    totals = partial_counts.groupBy("word").agg(F.sum("n_tokens").alias("n_tokens"))
+    if not size:
+        return totals
     # Spark compares UTF-8 bytes, which is code-point order.
-    return totals.orderBy(F.desc("n_tokens"), "word").limit(size) if size else totals
+    return totals.orderBy(F.desc("n_tokens"), "word").limit(size)
 
 
-def count_spellings(blocks: DataFrame, wanted: Callable[[Word], bool]) -> DataFrame:
-    """`n_tokens` and `n_patients` for each `group`, `stem` and `spelling` of the few words that are wanted."""
+def count_spellings(token_batches: DataFrame, wanted: Callable[[Word], bool]) -> DataFrame:
+    """`n_tokens` and `n_patients` for each `group`, `stem` and `spelling` of the few words that are wanted. Lazy."""
 
-    def uses(block: TokenBatch) -> Iterator[pa.Table]:
-        words = map(Word, block.words["spelling"].to_pylist(), block.words["stem"].to_pylist())
-        is_wanted = np.array([*map(wanted, words), False])  # the last entry answers for a break
-        at = np.flatnonzero(is_wanted[block.codes.values])
-        ids, found = block.ids.take(block.codes.note_at(at)), block.words.take(block.codes.values[at])
-        keys = _SPELLING_USE.names[:-1]
-        rows = pa.table([ids["group"], ids["patient_id"], found["stem"], found["spelling"]], names=keys)
-        counted = rows.group_by(keys, use_threads=False).aggregate([([], "count_all")])
-        yield counted.select([*keys, "count_all"]).rename_columns(_SPELLING_USE.names)
+    def count_by_patient(batch: TokenBatch) -> Iterator[pa.Table]:
+        words = map(Word, batch.words["spelling"].to_pylist(), batch.words["stem"].to_pylist())
+        is_wanted = np.array([wanted(word) for word in words] + [False])  # the last entry answers for a break
+        positions = np.flatnonzero(is_wanted[batch.codes.values])
+        notes = batch.ids.take(batch.codes.note_at(positions))
+        tokens = batch.words.take(batch.codes.values[positions])
 
-    return (
-        map_token_batches(blocks, uses, _SPELLING_USE)
-        .groupBy("group", "stem", "spelling")
-        .agg(F.sum("n").alias("n_tokens"), F.count_distinct("patient_id").alias("n_patients"))
-    )
+        keys = ["group", "patient_id", "stem", "spelling"]
+        uses = pa.table([notes["group"], notes["patient_id"], tokens["stem"], tokens["spelling"]], names=keys)
+        counts = uses.group_by(keys, use_threads=False).aggregate([([], "count_all")])
+        yield counts.select([*keys, "count_all"]).rename_columns(_SPELLING_USE.names)
+
+    by_patient = map_token_batches(token_batches, count_by_patient, _SPELLING_USE)
+    n_tokens = F.sum("n").alias("n_tokens")
+    n_patients = F.count_distinct("patient_id").alias("n_patients")
+    return by_patient.groupBy("group", "stem", "spelling").agg(n_tokens, n_patients)

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 
 def pack(table: pa.Table) -> bytes:
+    """`table` as an Arrow stream, with each column of integers in the narrowest type that holds it."""
     narrow = pa.table([_narrowed(column) for column in table.columns], names=table.column_names)
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, narrow.schema) as writer:
@@ -19,24 +20,34 @@ def pack(table: pa.Table) -> bytes:
 
 
 def unpack(cell: pa.BinaryScalar, schema: pa.Schema | None = None) -> pa.Table:
+    """The table in `cell`. Integers come back as int64, or as `schema` says."""
     return read_packed(cell.as_py(), schema)
 
 
 def read_packed(source: bytes | IO[bytes], schema: pa.Schema | None = None) -> pa.Table:
-    """Integers come back as int64, or as `schema` says. A file is left at the table's end."""
+    """As `unpack`, of the next table in `source`. A file is left at that table's end."""
     table = pa.ipc.open_stream(source).read_all()
-    widened = [field.with_type(pa.int64()) if pa.types.is_integer(field.type) else field for field in table.schema]
-    return table.cast(schema or pa.schema(widened))
+    return table.cast(schema or _widened(table.schema))
 
 
 def one_row(**cells: object) -> pa.Table:
-    """A table's cell is packed; any other is taken as it is."""
-    return pa.table({name: [pack(cell) if isinstance(cell, pa.Table) else cell] for name, cell in cells.items()})
+    """A table of one row. A cell that is a table is packed; any other is taken as it is."""
+    columns = {}
+    for name, cell in cells.items():
+        columns[name] = [pack(cell) if isinstance(cell, pa.Table) else cell]
+    return pa.table(columns)
 
 
 def _narrowed(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if not pa.types.is_integer(column.type) or len(column) == 0:
         return column
-    low, high = (bound.as_py() for bound in pc.min_max(column).values())
-    narrowest = np.min_scalar_type(high if low >= 0 else min(low, -high - 1))
-    return column.cast(pa.from_numpy_dtype(narrowest), safe=False)
+    bounds = pc.min_max(column).as_py()
+    low = bounds["min"]
+    high = bounds["max"]
+    # A signed type holds `high` if it holds -high - 1.
+    widest_value = high if low >= 0 else min(low, -high - 1)
+    return column.cast(pa.from_numpy_dtype(np.min_scalar_type(widest_value)), safe=False)
+
+
+def _widened(schema: pa.Schema) -> pa.Schema:
+    return pa.schema(field.with_type(pa.int64()) if pa.types.is_integer(field.type) else field for field in schema)

@@ -8,6 +8,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from notestat.errors import InputError
 from notestat.store.location import Location
+from notestat.store.stages import Stage
 
 # For rows of megabytes. Parquet would otherwise gather a hundred of them before it looks at their size.
 _FOR_PACKED_CELLS = {
@@ -19,20 +20,27 @@ _FOR_PACKED_CELLS = {
 
 
 def read(spark: SparkSession, place: Location | Sequence[Location], schema: pa.Schema) -> DataFrame:
-    """With the schema given, Spark runs no job to find it, and is not upset by other columns' types."""
+    """The rows at one place or several. Spark skips each file or folder within whose name starts with _ or a dot.
+
+    With the schema given, Spark runs no job to find it, and is not upset by other columns' types.
+    """
+    places = [place] if isinstance(place, Location) else place
+    patterns = [location.hadoop_pattern for location in places]
     # By default Spark passes over subfolders that are not named key=value, and over files that lie beside such folders.
-    patterns = [each.hadoop_pattern for each in ([place] if isinstance(place, Location) else place)]
     return spark.read.schema(from_arrow_schema(schema)).parquet(*patterns, recursiveFileLookup=True)
 
 
 def read_like(frame: DataFrame, place: Location) -> DataFrame:
-    """What `write` made of `frame`."""
+    """The rows that `write` made of `frame`."""
     return frame.sparkSession.read.schema(frame.schema).parquet(place.hadoop_pattern)
 
 
 def write(frame: DataFrame, place: Location, *, packed: bool = False) -> None:
-    frame.write.options(**(_FOR_PACKED_CELLS if packed else {})).parquet(place.hadoop_name)
-    if not any(info.extension == "parquet" for info in place.files()):
+    """Write `frame`, and check that the driver sees a committed file. Set `packed` if cells hold whole tables."""
+    options = _FOR_PACKED_CELLS if packed else {}
+    frame.write.options(**options).parquet(place.hadoop_name)
+    committed_files = Stage(place, "", {}).data_files()
+    if not any(info.extension == "parquet" for info in committed_files):
         raise InputError(
             f"What Spark wrote to {place} is not there. The driver and the workers must see the same folder. "
             "Put --out and --work-dir on a shared file system."

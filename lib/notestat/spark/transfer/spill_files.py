@@ -12,16 +12,20 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from notestat.spark.transfer.batches import group_bounds, map_regrouped
+from notestat.spark.transfer.order import check_order
 from notestat.spark.transfer.packing import pack, read_packed
 
 PIECES = pa.schema({"key": pa.int32(), "sender": pa.string(), "piece": pa.int32(), "bytes": pa.binary()})
+_ORDER = ["key", "sender", "piece"]
 # Spark 3.5 hands Python 10,000 rows at a time, however large they are.
 _BYTES_A_PIECE = 4096
-_BYTES_IN_MEMORY = 64 << 20
+_MAX_BYTES_IN_MEMORY = 64 << 20
 
 
 @dataclass(frozen=True)
 class SpillFile:
+    """All that was sent to `key`."""
+
     key: int
     file: IO[bytes]
 
@@ -34,25 +38,42 @@ class SpillFile:
 
 
 def in_pieces(tables: Sequence[pa.Table], *, key: int, sender: str) -> pa.Table:
-    """Rows for `map_spill_files`. A sender may send to a key once."""
-    packed = b"".join(map(pack, tables))
+    """Rows of `PIECES` that send `tables` to `key`. A sender may send to a key once."""
+    packed = b"".join(pack(table) for table in tables)
     pieces = [packed[start : start + _BYTES_A_PIECE] for start in range(0, len(packed), _BYTES_A_PIECE)]
-    n = len(pieces)
-    return pa.table([pa.repeat(key, n), pa.repeat(sender, n), np.arange(n), pieces], names=PIECES.names)
+    columns = {
+        "key": pa.repeat(key, len(pieces)),
+        "sender": pa.repeat(sender, len(pieces)),
+        "piece": np.arange(len(pieces)),
+        "bytes": pieces,
+    }
+    return pa.table(columns)
 
 
 def map_spill_files(
     pieces: DataFrame, kernel: Callable[[SpillFile], Iterable[pa.Table]], schema: pa.Schema
 ) -> DataFrame:
-    ordered = pieces.repartition("key").sortWithinPartitions("key", "sender", "piece")
-    return map_regrouped(ordered.select("key", "bytes"), spools, kernel, schema)
+    """The rows that `kernel` gives for each key's spill file. Lazy."""
+    ordered = pieces.repartition("key").sortWithinPartitions(*_ORDER)
+    return map_regrouped(ordered, write_spill_files, kernel, schema)
 
 
-def spools(batches: Iterable[pa.RecordBatch]) -> Iterator[SpillFile]:
-    runs = (batch[a:b] for batch in filter(len, batches) for a, b in pairwise(group_bounds(batch["key"])))
-    scratch = os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or None  # Spark sets it for its Python workers
-    for key, own in groupby(runs, lambda run: run["key"][0].as_py()):
-        with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=scratch) as file:
-            for run in own:
-                file.write(b"".join(run["bytes"].to_pylist()))
+def write_spill_files(batches: Iterable[pa.RecordBatch]) -> Iterator[SpillFile]:
+    """A spill file for each key, which lasts until the next is asked for. Raises RowOrderError unless they ascend."""
+    slices = _cut_between_keys(check_order(batches, _ORDER, allow_ties=False))
+    for key, slices_of_key in groupby(slices, lambda rows: rows["key"][0].as_py()):
+        with tempfile.SpooledTemporaryFile(_MAX_BYTES_IN_MEMORY, dir=_scratch_folder()) as file:
+            for rows in slices_of_key:
+                file.write(b"".join(rows["bytes"].to_pylist()))
             yield SpillFile(key, file)
+
+
+def _cut_between_keys(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        for start, end in pairwise(group_bounds(batch["key"])):
+            yield batch[start:end]
+
+
+def _scratch_folder() -> str | None:
+    """The first of the folders that Spark names to its Python workers."""
+    return os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or None
