@@ -8,6 +8,7 @@ from gensim.models import KeyedVectors
 
 import notestat
 from notestat.cli import main
+from notestat.commands.embed.settings import EmbedSettings
 from notestat.spark.stages import contexts
 from notestat.vectors.ppmi import ppmi_svd
 from tests.vectors.test_training import as_pairs, counted_by_hand
@@ -85,6 +86,31 @@ def test_it_opens_in_gensim_and_loads_again(skip_gram):
 def test_words_of_one_topic_are_neighbours(folder, options):
     neighbours = notestat.nearest(embed(folder, subsample=0, **options), "Kidney", top=3).neighbors
     assert set(neighbours.word) == {"urine", "dialysis", "renal"}
+
+
+@pytest.mark.parametrize(
+    ("options", "unused"),
+    [
+        ({"method": "ppmi-svd"}, "epochs architecture negative subsample threads add_context unseen_pairs"),
+        ({"method": "glove"}, "architecture negative subsample add_context"),
+        ({"method": "fasttext"}, "add_context unseen_pairs"),
+        ({"architecture": "cbow"}, "add_context unseen_pairs"),
+        ({}, "unseen_pairs"),
+    ],
+    ids=str,
+)
+def test_each_method_knows_the_options_of_the_others(options, unused):
+    assert EmbedSettings(notes="notes.csv", **options).unused_options() == unused.split()
+
+
+def test_nothing_that_was_asked_for_is_passed_over_in_silence(folder):
+    (folder / "names.txt").write_text("Zebediah\nOttoline\nQuorvax\n")
+    asked = {"epochs": 3, "negative": 9, "exclude_words": folder / "names.txt", "drop_duplicates": True}
+    result = embed(folder, method="ppmi-svd", **asked)
+    assert "--epochs, --negative had no effect, because the method is ppmi-svd." in result.summary()
+    assert "--exclude-words lists 3; 2 matched no word" in result.summary()
+    assert "A note that is in two sets counts twice" in result.summary()
+    assert "had no effect" not in notestat.nearest(result, "kidney").summary()
 
 
 def test_a_seed_repeats_the_vectors_whatever_the_order_of_the_notes(folder, skip_gram):

@@ -55,9 +55,9 @@ def mlle(folder):
 
 
 @pytest.fixture(scope="module")
-def judged(folder, mlle):
+def evaluated(folder, mlle):
     sets = [mlle, folder / "raw.txt", folder / "fewer.txt"]
-    return notestat.similarity(sets, folder / "judged", pairs=folder / "pairs.csv", quiet=True)
+    return notestat.similarity(sets, folder / "evaluated", pairs=folder / "pairs.csv", quiet=True)
 
 
 def test_reembed_places_every_word_as_scikit_learn_would(folder, mlle):
@@ -85,7 +85,7 @@ def test_words_with_one_vector_stay_together(folder, options):
     assert "which counts once: 75" in result.summary()
 
 
-def test_correlations_are_gensims_on_the_pairs_that_all_cover(folder, judged):
+def test_correlations_are_gensims_on_the_pairs_that_all_cover(folder, evaluated):
     pairs = pd.read_csv(folder / "pairs.csv").dropna()
     terms = [(a.split(), b.lower().split()) for a, b in zip(pairs.a, pairs.b, strict=True)]
     is_covered = np.array([set(a + b) <= set(WORDS[20:]) for a, b in terms])
@@ -93,30 +93,30 @@ def test_correlations_are_gensims_on_the_pairs_that_all_cover(folder, judged):
         vectors = load(folder / file)
         cosines = [vectors.n_similarity(*term) for term, ok in zip(terms, is_covered, strict=True) if ok]
         expected = [measure(pairs.score[is_covered], cosines)[0] for measure in (stats.spearmanr, stats.pearsonr)]
-        found = judged.metrics[judged.metrics.vectors == name]
+        found = evaluated.metrics[evaluated.metrics.vectors == name]
         assert list(found.value) == pytest.approx(expected, abs=1e-4)
         assert set(found.n) == {is_covered.sum()}
-    about = judged.record["datasets"]["pairs"]
+    about = evaluated.record["datasets"]["pairs"]
     assert about["pairs"]["left_out"] == {"incomplete": 1, "not_covered": (~is_covered).sum()}
     assert about["covered_by"] == {"mlle": 151, "raw": 151, "fewer": is_covered.sum()}
 
 
-def test_a_reembedding_is_judged_against_its_source_wherever_that_stands(judged):
-    values = judged.metrics.query("metric == 'spearman'").set_index("vectors").value
-    assert judged.summary().startswith("MLLE helped.")
-    assert re.search(rf"mlle .* raw +\+{values.mlle - values.raw:.3f} \(\+.*better", judged.summary())
-    assert len(judged.comparisons) == 6
+def test_a_reembedding_is_evaluated_against_its_source_wherever_that_stands(evaluated):
+    values = evaluated.metrics.query("metric == 'spearman'").set_index("vectors").value
+    assert evaluated.summary().startswith("MLLE helped.")
+    assert re.search(rf"mlle .* raw +\+{values.mlle - values.raw:.3f} \(\+.*better", evaluated.summary())
+    assert len(evaluated.comparisons) == 6
 
 
-def test_the_report_and_the_folder_passed_on(folder, judged, tmp_path):
-    page = (folder / "judged/report.html").read_text()
+def test_the_report_and_the_shared_folder(folder, evaluated, tmp_path):
+    page = (folder / "evaluated/report.html").read_text()
     assert all(part in page for part in ("From raw to mlle", "<svg", "The pairs that moved most"))
-    assert "<b>" in judged.not_covered.term_2.str.cat()
-    shutil.copytree(folder / "judged", tmp_path / "passed", ignore=shutil.ignore_patterns("private"))
+    assert "<b>" in evaluated.not_covered.term_2.str.cat()
+    shutil.copytree(folder / "evaluated", tmp_path / "passed", ignore=shutil.ignore_patterns("private"))
     loaded = notestat.load(tmp_path / "passed")
     assert loaded.not_covered is None
     assert not loaded.cosines.term_2.str.contains("<b>").any()
-    assert loaded.summary().split("In /")[0] == judged.summary().split("In /")[0]
+    assert loaded.summary().split("In /")[0] == evaluated.summary().split("In /")[0]
 
 
 def test_terms_stay_text_in_the_report(tmp_path):
@@ -156,7 +156,7 @@ def test_nearest_in_a_pmi_run_is_by_pmi():
         ("reembed raw.txt", "words 1 to 1,001, past the end"),
         ("reembed raw.txt --fit-size 60 --neighbors 20 --dim 7", "have 6 dimensions"),
         ("reembed pairs.csv", "Line 1 of pairs.csv"),
-        ("reembed judged", "is a similarity run, which has no vectors.txt"),
+        ("reembed evaluated", "is a similarity run, which has no vectors.txt"),
         ("reembed nowhere.txt", "no file 'nowhere.txt'"),
         ("similarity raw.txt fewer.txt --pairs few.csv", "0 of the 12 pairs in few .* fewer covers fewest"),
         ("similarity raw.txt --pairs few.csv", "have the same score"),
@@ -166,7 +166,7 @@ def test_nearest_in_a_pmi_run_is_by_pmi():
         ("nearest raw.txt dainne", "Near spellings: daine"),
     ],
 )
-def test_bad_input_exits_2_with_the_cause(folder, judged, arguments, message, monkeypatch, capfd):
+def test_bad_input_exits_2_with_the_cause(folder, evaluated, arguments, message, monkeypatch, capfd):
     monkeypatch.chdir(folder)
     Path("few.csv").write_text("".join(f"{WORDS[0]},{word},1\n" for word in WORDS[1:13]))
     shutil.copytree("mlle", "edited", dirs_exist_ok=True)

@@ -84,7 +84,7 @@ def test_a_header_that_is_known_by_a_name_needs_no_warning(read):
 
 @pytest.mark.parametrize("first_row", ["Ottoline Marsh,HIV positive,x,old", "Ottoline Marsh,HIV positive,x,score"])
 def test_no_message_quotes_a_first_row_that_could_be_data(read, first_row):
-    with pytest.raises(InputError, match="Its columns are 1, 2, x, ") as error:
+    with pytest.raises(InputError, match="Its columns are 1, 2, ") as error:
         read(f"{first_row}\nAda Quill,asthma,y,41\n")
     assert "Ottoline" not in str(error.value)
     assert "HIV" not in str(error.value)

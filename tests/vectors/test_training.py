@@ -125,7 +125,7 @@ def test_ppmi_svd_is_the_dense_one():
 
 
 @pytest.mark.parametrize("k", [1, 5])
-def test_skip_grams_products_approach_pmi_less_log_k(k):
+def test_skip_grams_products_approach_pmi_minus_log_k(k):
     """Levy and Goldberg (2014), where negatives are drawn by plain frequency and the dimension is no limit.
 
     gensim drops a negative that is the true word, which raises the products by about 1 / the number of words.

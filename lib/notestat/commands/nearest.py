@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from notestat.errors import InputError
+from notestat.errors import InputError, plural
 from notestat.inputs.sources import existing
-from notestat.pipeline.vectors import open_vectors, reading_of, rules_of
+from notestat.pipeline.vectors import RUN_FOLDERS_ARE_UTF8, open_vectors, rules_of, tokenizer_record
+from notestat.report.vectors.records import NearestRecord
 from notestat.report.vectors.summary import nearest_summary
 from notestat.runs.command import Topic, command
 from notestat.runs.options import Encoding, FolderGiven
@@ -22,10 +22,11 @@ from notestat.store.run_folder import Record, read_record, read_table
 from notestat.text.tokenizer import Tokenizer, TokenRules
 
 _PMI = "pmi.parquet"
+_MAX_SPELLINGS_A_WORD = 5
 
 
 class NearestSettings(Options):
-    by_position: ClassVar = ("vectors", "word")
+    by_position = ("vectors", "word")
 
     vectors: FolderGiven = Field(description="A file of vectors, or the folder of an embed, reembed or pmi run.")
     word: str = Field(min_length=1, description="A word, or a term of several in quotes.")
@@ -37,64 +38,93 @@ class NearestSettings(Options):
 class NearestResult(Result):
     """`neighbors` has `word` and `cosine`; from a pmi run, `group`, `word`, `n_patients`, `pmi` and its interval."""
 
+    record: NearestRecord
     neighbors: pd.DataFrame
 
     def summary(self) -> str:
         return nearest_summary(self.record, self.folder, self.neighbors)
 
 
+@dataclass(frozen=True)
+class _Lookup:
+    read_as: list[str]  # the words that stand for the user's term
+    neighbors: pd.DataFrame
+    warnings: list[str]
+
+
 @command(NearestSettings, Topic.VECTORS, is_step=False)
 def nearest(settings: NearestSettings) -> NearestResult:
     """Show a word's neighbours: by the cosine of their vectors, or by their PMI with it."""
-    place = existing(settings.vectors, "vectors")
-    record = read_record(place) if place.is_folder() else {"files": []}
-    words, neighbors = _by_pmi(settings, place, record) if _PMI in record["files"] else _by_cosine(settings)
-    about = {"word": settings.word, "read_as": words, "warnings": record.get("warnings", []), "files": []}
-    return NearestResult(str(place), about, neighbors)
+    source = existing(settings.vectors, "vectors")
+    run_record = read_record(source) if source.is_folder() else None
+    if run_record and _PMI in run_record["files"]:
+        lookup = _by_pmi(settings, source, run_record)
+    else:
+        lookup = _by_cosine(settings, source)
+
+    warnings = list(lookup.warnings)
+    if run_record and settings.changed("encoding"):
+        warnings.append(f"--encoding had no effect, because {RUN_FOLDERS_ARE_UTF8}.")
+    record = NearestRecord(word=settings.word, read_as=lookup.read_as, warnings=warnings, files=[])
+    return NearestResult(str(source), record, lookup.neighbors)
 
 
-def _by_cosine(settings: NearestSettings) -> tuple[list[str], pd.DataFrame]:
-    vectors = open_vectors(settings.vectors, settings.encoding).vectors
-    (own,), (direction,) = vectors.rows_of([settings.word]), vectors.directions_of([settings.word])
-    if not own:
-        raise _unknown(settings, vectors.rules or TokenRules(stem=False), vectors.words)
+def _by_cosine(settings: NearestSettings, source: Location) -> _Lookup:
+    vector_set = open_vectors(settings.vectors, settings.encoding)
+    vectors = vector_set.vectors
+    (term_rows,) = vectors.rows_of([settings.word])
+    if not term_rows:
+        raise _unknown(settings.word, source, vectors.term_rules, vectors.words)
+    (direction,) = vectors.directions_of([settings.word])
     if np.isnan(direction).any():
         raise InputError(f"The vector of {settings.word!r} is all zeros. It has no direction. Try another word.")
-    rows, cosines = vectors.nearest_to(direction, settings.top, but=own)
-    found = pd.DataFrame({"word": [vectors.words[row] for row in rows], "cosine": cosines})
-    return [vectors.words[row] for row in own], found
+
+    rows, cosines = vectors.nearest_to(direction, settings.top, but=term_rows)
+    neighbors = pd.DataFrame({"word": [vectors.words[row] for row in rows], "cosine": cosines})
+    warnings = list(vector_set.warnings)
+    if vector_set.n_repeated:
+        warnings.append(f"{plural(vector_set.n_repeated, 'row was', 'rows were')} left out for repeating a word.")
+    return _Lookup([vectors.words[row] for row in term_rows], neighbors, warnings)
 
 
-def _by_pmi(settings: NearestSettings, folder: Location, record: Record) -> tuple[list[str], pd.DataFrame]:
-    rules, pmi = rules_of(reading_of(record["settings"])), read_table(folder, record, _PMI)
+def _by_pmi(settings: NearestSettings, folder: Location, record: Record) -> _Lookup:
+    pmi = read_table(folder, record, _PMI)
     assert pmi is not None
-    stems, *anchors = Tokenizer(rules).read_terms([settings.word, *record["settings"]["anchor"]])
-    known = list(pmi.word.unique())
-    if stems in anchors:
+    stem = _find_stem(settings.word, folder, record, list(pmi.word.unique()))
+    rows = pmi[(pmi.word == stem) & (pmi.context != stem)]
+    ranked = rows.sort_values(["group", "pmi", "context"], ascending=[True, False, True])
+    best = ranked.groupby("group").head(settings.top).reset_index(drop=True)
+    neighbors = best[["group", "context", "n_patients", "pmi", "ci_low", "ci_high"]].rename(columns={"context": "word"})
+    return _Lookup([stem], neighbors, record["warnings"])
+
+
+def _find_stem(term: str, folder: Location, record: Record, known: list[str]) -> str:
+    """The one of a pmi run's `known` words that stands for `term`."""
+    rules = rules_of(tokenizer_record(record["settings"]))
+    tokenizer = Tokenizer(rules)
+    (stems,) = tokenizer.read_terms([term])
+    if stems in tokenizer.read_terms(record["settings"]["anchor"]):
         stems = [record["anchor"]["token"]]
-    elif (typed := settings.word.lower()) in known and not set(stems) <= set(known):
-        stems = [typed]  # a stem from a table, which stemming again would shorten
+    elif term.lower() in known and not set(stems) <= set(known):
+        stems = [term.lower()]  # a stem from a table, which stemming again would shorten
     if len(stems) > 1:
         raise InputError(
-            f"{settings.word!r} is {len(stems)} words, and a PMI is of one word with another. Give one word, or run "
-            "pmi with this term as its --anchor."
+            f"{term!r} is {len(stems)} words, and a PMI is of one word with another. Give one word, or run pmi with "
+            "this term as its --anchor."
         )
     if not stems or stems[0] not in known:
-        raise _unknown(settings, rules, known)
-    rows = pmi[(pmi.word == stems[0]) & (pmi.context != stems[0])]
-    best = (
-        rows.sort_values(["group", "pmi", "context"], ascending=[True, False, True]).groupby("group").head(settings.top)
-    )
-    shown = best[["group", "context", "n_patients", "pmi", "ci_low", "ci_high"]].rename(columns={"context": "word"})
-    return stems, shown.reset_index(drop=True)
+        raise _unknown(term, folder, rules, known)
+    return stems[0]
 
 
-def _unknown(settings: NearestSettings, rules: TokenRules, known: Iterable[str]) -> InputError:
-    """Every word that it offers is in a file that was made to be passed on."""
+def _unknown(term: str, source: Location, rules: TokenRules, known: Iterable[str]) -> InputError:
+    """The error for a term that is not there. Every word that it offers is from a shareable file."""
     spellings = dict.fromkeys(word.lower() for word in known)
-    (words,) = Tokenizer(rules).read_terms([settings.word])
+    (words,) = Tokenizer(rules).read_terms([term])
     missing = [word for word in words if word not in spellings]
-    near = dict.fromkeys(match for word in missing for match in get_close_matches(word, spellings, 5, cutoff=0.7))
+    near_spellings = []
+    for word in missing:
+        near_spellings += get_close_matches(word, spellings, _MAX_SPELLINGS_A_WORD, cutoff=0.7)
     reason = "It is too rare, or is spelled otherwise" if missing else "Stop words and bare numbers are not kept"
-    offer = f"Near spellings: {', '.join(near)}." if near else "Try another word."
-    return InputError(f"{settings.word!r} is not in {settings.vectors}. {reason}. {offer}")
+    fix = f"Near spellings: {', '.join(dict.fromkeys(near_spellings))}." if near_spellings else "Try another word."
+    return InputError(f"{term!r} is not in {source}. {reason}. {fix}")

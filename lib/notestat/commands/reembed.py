@@ -1,7 +1,8 @@
 """`notestat reembed`."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from itertools import chain
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -10,24 +11,30 @@ from notestat.errors import InputError
 from notestat.inputs.sources import existing
 from notestat.manifold import linear
 from notestat.manifold.mlle import MLLE, Distance, Placement, distinct_rows
-from notestat.pipeline.vectors import VectorsResult, open_vectors, write_vector_set
+from notestat.pipeline.vectors import RUN_FOLDERS_ARE_UTF8, VectorsResult, open_vectors, write_vector_set
+from notestat.report.vectors.records import Hyperparameters, ReembedRecord
 from notestat.report.vectors.summary import reembed_summary
+from notestat.run_record import RunCounts
 from notestat.runs.command import Topic, command
 from notestat.runs.options import Encoding, FolderGiven
-from notestat.runs.run import Run, flow, start_run_old
+from notestat.runs.run import Run, start_run
 from notestat.runs.settings import RunOptions
 from notestat.schema import Floats, Singles
-from notestat.store.run_folder import Record
-from notestat.store.vector_file import VECTORS
+from notestat.store.location import Location
 from notestat.vectors.word_vectors import WordVectors
 
 _USUAL_START = 7000
 _WORDS_A_BATCH = 8192
-_USED_BY = {"mlle": {"neighbors", "reg", "distance", "placement"}, "center": set[str](), "whiten": {"whiten_power"}}
+# The options that not every method has a use for.
+_OPTIONS_OF_METHOD = {
+    "mlle": ("dim", "neighbors", "reg", "distance", "placement"),
+    "center": (),
+    "whiten": ("dim", "whiten_power"),
+}
 
 
 class ReembedSettings(RunOptions):
-    by_position: ClassVar = ("vectors",)
+    by_position = ("vectors",)
 
     vectors: FolderGiven = Field(description="A file of vectors, most frequent word first, or a run folder with one.")
     method: Literal["mlle", "center", "whiten"] = Field("mlle", description="MLLE, or one of its linear baselines.")
@@ -48,15 +55,20 @@ class ReembedSettings(RunOptions):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ReembedResult(VectorsResult):
+    """`vectors` has the input's words, in the input's order."""
+
+    record: ReembedRecord
+
     def summary(self) -> str:
         return reembed_summary(self.record, self.folder)
 
 
 def check_neighbours(settings: ReembedSettings, dim: int | None = None, n_distinct: int | None = None) -> None:
-    """With as much as is known by now."""
-    k, dim = settings.neighbors, dim or settings.dim
+    """Refuse a --neighbors that cannot work. Once the vectors are read, `dim` and `n_distinct` tell more."""
     if settings.method != "mlle":
         return
+    k = settings.neighbors
+    dim = dim or settings.dim
     if dim and k <= dim:
         raise InputError(
             f"--neighbors is {k:,}, which is not above the dimension, {dim:,}. MLLE's weights come from the "
@@ -74,42 +86,79 @@ def check_neighbours(settings: ReembedSettings, dim: int | None = None, n_distin
 def reembed(settings: ReembedSettings) -> ReembedResult:
     """Fit MLLE, or a linear baseline, on a window of the vocabulary, and place every word by it."""
     check_neighbours(settings)
-    with start_run_old(settings, [VECTORS], [existing(settings.vectors, "vectors")]) as run:
+    is_from_run = existing(settings.vectors, "vectors").is_folder()
+    with start_run(settings, ReembedResult) as run:
         with run.progress.step("Reading the vectors"):
             source = open_vectors(settings.vectors, settings.encoding)
+        run.warn(*source.warnings)
+        _warn_of_unused_options(run, settings, is_from_run=is_from_run)
+
         old = source.vectors
-        recipe = _recipe(settings, *old.matrix.shape)
-        window = old.matrix[recipe["fit_start"] :][: settings.fit_size].astype(float)
-        n_distinct = len(distinct_rows(window)[0])
-        check_neighbours(settings, recipe["dim"], n_distinct)
+        start = _window_start(settings, len(old.words))
+        dim = _new_dimension(settings, old.dim)
+        window = old.matrix[start : start + settings.fit_size].astype(float)
+        distinct, _ = distinct_rows(window)
+        check_neighbours(settings, dim, len(distinct))
         with run.progress.step("Fitting"):
-            place = _fit(settings, window, recipe["dim"])
-        new = WordVectors(old.words, _place_all(run, place, old.matrix, recipe["dim"]))
-        record = run.record(
-            "reembed",
-            counts={"vectors": flow(len(old.words) + source.n_repeated, repeated_word=source.n_repeated)},
-            vectors=write_vector_set(run, new, recipe, source.about["reading"], source=old.digest()),
-            distinct_in_window=n_distinct,
+            place = _fit(settings, window, dim)
+
+        written = write_vector_set(
+            run,
+            WordVectors(old.words, _place_all(run, place, old.matrix, dim)),
+            hyperparameters=_hyperparameters(settings, start, dim),
+            tokenizer=source.about["reading"],
+            source_digest=old.digest(),
             warnings=source.warnings,
         )
-        return ReembedResult(str(run.writer.folder), run.writer.finish(record))
-
-
-def _recipe(settings: ReembedSettings, n_words: int, old_dim: int) -> Record:
-    size, dim = settings.fit_size, settings.dim or old_dim
-    start = max(0, min(_USUAL_START, n_words - size)) if settings.fit_start is None else settings.fit_start
-    if start + size > n_words:
-        raise InputError(
-            f"The window is of words {start + 1:,} to {start + size:,}, past the end of the vocabulary: "
-            f"{settings.vectors} has {n_words:,}. Lower {'--fit-start or ' * (start > 0)}--fit-size."
+        record = ReembedRecord(
+            **run.base_record("reembed"),
+            counts=RunCounts(vectors=source.counts),
+            vectors=written,
+            distinct_in_window=len(distinct),
         )
+        return run.finish(ReembedResult, record)
+
+
+def _warn_of_unused_options(run: Run, settings: ReembedSettings, *, is_from_run: bool) -> None:
+    of_any_method = dict.fromkeys(chain.from_iterable(_OPTIONS_OF_METHOD.values()))
+    unused = [option for option in of_any_method if option not in _OPTIONS_OF_METHOD[settings.method]]
+    run.warn_unused(*unused, because=f"the method is {settings.method}")
+    run.warn_unused("seed", because="reembed draws nothing at random")
+    if is_from_run:
+        run.warn_unused("encoding", because=RUN_FOLDERS_ARE_UTF8)
+
+
+def _window_start(settings: ReembedSettings, n_words: int) -> int:
+    """How many words come before the window."""
+    start = settings.fit_start
+    if start is None:
+        last_possible = max(0, n_words - settings.fit_size)
+        start = min(_USUAL_START, last_possible)
+    end = start + settings.fit_size
+    if end > n_words:
+        options = "--fit-start or --fit-size" if start else "--fit-size"
+        raise InputError(
+            f"The window is of words {start + 1:,} to {end:,}, past the end of the vocabulary: "
+            f"{Location.parse(settings.vectors)} has {n_words:,}. Lower {options}."
+        )
+    return start
+
+
+def _new_dimension(settings: ReembedSettings, old_dim: int) -> int:
+    dim = settings.dim or old_dim
     if dim > old_dim or (dim < old_dim and settings.method == "center"):
         raise InputError(
             f"--dim is {dim:,}, and the vectors have {old_dim:,} dimensions. No method adds any, and center removes "
             "none. Lower --dim, or leave it out."
         )
-    own = {name: value for name, value in settings if name in _USED_BY[settings.method]}
-    return {"method": settings.method, "dim": dim, "fit_start": start, "fit_size": size, **own}
+    return dim
+
+
+def _hyperparameters(settings: ReembedSettings, start: int, dim: int) -> Hyperparameters:
+    """The settings that shape this method's vectors, with the defaults filled in."""
+    of_all_methods = {"method": settings.method, "dim": dim, "fit_start": start, "fit_size": settings.fit_size}
+    of_this_method = settings.model_dump(include=set(_OPTIONS_OF_METHOD[settings.method]), exclude={"dim"})
+    return of_all_methods | of_this_method
 
 
 def _fit(settings: ReembedSettings, window: Floats, dim: int) -> linear.Map:
@@ -117,14 +166,22 @@ def _fit(settings: ReembedSettings, window: Floats, dim: int) -> linear.Map:
         return linear.centring(window)
     if settings.method == "whiten":
         return linear.whitening(window, dim, settings.whiten_power)
-    choices = settings.model_dump(include={"reg", "distance", "placement"})
-    return MLLE(n_neighbors=settings.neighbors, n_components=dim, **choices).fit(window).transform
+    model = MLLE(
+        n_neighbors=settings.neighbors,
+        n_components=dim,
+        reg=settings.reg,
+        distance=settings.distance,
+        placement=settings.placement,
+    )
+    return model.fit(window).transform
 
 
 def _place_all(run: Run, place: linear.Map, old: Singles, dim: int) -> Singles:
+    """(words, dim): every word's new vector."""
     new = np.empty((len(old), dim), np.float32)
     with run.progress.step("Placing the words"):
         for start in range(0, len(old), _WORDS_A_BATCH):
             run.progress.report(f"{start:,} of {len(old):,}")
-            new[start : start + _WORDS_A_BATCH] = place(old[start : start + _WORDS_A_BATCH].astype(float))
+            batch = slice(start, start + _WORDS_A_BATCH)
+            new[batch] = place(old[batch].astype(float))
     return new

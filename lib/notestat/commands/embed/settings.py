@@ -1,20 +1,30 @@
 """The settings of `embed`."""
 
+from itertools import chain
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from notestat.disclosure import DEFAULT_MIN_PATIENTS
 from notestat.errors import plural
-from notestat.runs.options import Several, TableGiven
+from notestat.report.vectors.records import Hyperparameters
+from notestat.runs.options import ColumnName, Several, TableGiven
 from notestat.runs.settings import CorpusOptions, flag
-from notestat.store.run_folder import Record
 from notestat.vectors.word2vec import Architecture
 
 EPOCHS = {"word2vec": 5, "fasttext": 5, "glove": 15}
-_FOR_EACH_SET = ("patient_col", "text_col", "note_col", "date_col", "type_col", "encounter_col")
+
+# The options that not every method has a use for.
+_OPTIONS_OF_METHOD = {
+    "word2vec": ("epochs", "architecture", "negative", "subsample", "threads", "add_context"),
+    "fasttext": ("epochs", "architecture", "negative", "subsample", "threads"),
+    "glove": ("epochs", "unseen_pairs", "threads"),
+    "ppmi-svd": (),
+}
+_COLUMN_OPTIONS = ("patient_col", "text_col", "note_col", "date_col", "type_col", "encounter_col")
 _ONCE_OR_EACH = "Give it once for all the NOTES, or once for each, in order."
 
-PerSet = Annotated[list[str], Several]
+PerSet = Annotated[list[ColumnName], Several]
 
 
 class EmbedSettings(CorpusOptions):
@@ -47,7 +57,11 @@ class EmbedSettings(CorpusOptions):
     vocab_size: int = Field(0, ge=0, lt=2**31, description="Keep this many of the most frequent words; 0 keeps all.")
     window: int = Field(10, ge=1, le=10_000, description="Words this far apart, or nearer, are each other's context.")
     stem: bool = Field(False, description="Reduce words to their Snowball stems.")
-    min_patients: int = Field(11, ge=1, description="Give no vector to a word that fewer patients than this wrote.")
+    min_patients: int = Field(
+        DEFAULT_MIN_PATIENTS,
+        ge=1,
+        description="The minimum cell size: give no vector to a word that is in the notes of fewer patients than this.",
+    )
     seed: int = Field(0, ge=0, lt=2**32, description="The seed of whatever is drawn at random.")
     patient_col: PerSet = Field([], description=f"The column of patient ids. {_ONCE_OR_EACH}")  # type: ignore[assignment]
     text_col: PerSet = Field([], description=f"The column of the notes' text. {_ONCE_OR_EACH}")  # type: ignore[assignment]
@@ -58,8 +72,9 @@ class EmbedSettings(CorpusOptions):
 
     @model_validator(mode="after")
     def _once_or_once_for_each(self) -> Self:
-        for name in _FOR_EACH_SET:
-            if (n_given := len(getattr(self, name))) not in (0, 1, len(self.notes)):
+        for name in _COLUMN_OPTIONS:
+            n_given = len(getattr(self, name))
+            if n_given not in (0, 1, len(self.notes)):
                 raise ValueError(
                     f"{flag(name)} is given {n_given} times, for {plural(len(self.notes), 'set', 'sets')} of notes. "
                     f"There is no telling which is for which. {_ONCE_OR_EACH}"
@@ -67,26 +82,43 @@ class EmbedSettings(CorpusOptions):
         return self
 
     def for_each_set(self) -> list[CorpusOptions]:
-        """The settings as a command on one set of notes has them. An empty name asks for the usual column."""
+        """The settings as a command on one set of notes has them."""
         shared = {name: getattr(self, name) for name in CorpusOptions.model_fields}
-        given = {name: getattr(self, name) or [""] for name in ("notes", *_FOR_EACH_SET)}
-        each = [{name: values[at % len(values)] for name, values in given.items()} for at in range(len(self.notes))]
-        return [
-            CorpusOptions.model_validate(shared | own | {name: own[name] or None for name in _FOR_EACH_SET})
-            for own in each
-        ]
+        each_set = []
+        for at, notes in enumerate(self.notes):
+            columns = {option: self._column_of_set(option, at) for option in _COLUMN_OPTIONS}
+            each_set.append(CorpusOptions.model_validate(shared | columns | {"notes": notes}))
+        return each_set
 
-    def recipe(self) -> Record:
-        """The settings that this method uses."""
-        recipe = self.model_dump(include={"method", "dim", "window", "center", "min_count", "vocab_size", "seed"})
-        if self.method in EPOCHS:
-            recipe |= {"epochs": self.epochs or EPOCHS[self.method]}
-        if self.method in ("word2vec", "fasttext"):
-            recipe |= self.model_dump(include={"architecture", "negative", "subsample"}) | {
-                "threads": self.threads or 1
-            }
-        if (self.method, self.architecture) == ("word2vec", "skip-gram"):
-            recipe |= {"add_context": self.add_context}
+    def method_options(self) -> list[str]:
+        """Of the options that belong to some methods, those that this one uses."""
+        options = list(_OPTIONS_OF_METHOD[self.method])
+        if self.method == "word2vec" and self.architecture == "cbow":
+            options.remove("add_context")
+        return options
+
+    def unused_options(self) -> list[str]:
+        """Those that belong to other methods alone."""
+        of_any_method = dict.fromkeys(chain.from_iterable(_OPTIONS_OF_METHOD.values()))
+        return [option for option in of_any_method if option not in self.method_options()]
+
+    def hyperparameters(self) -> Hyperparameters:
+        """The settings that shape this method's vectors, with the defaults filled in."""
+        used = self.model_dump(include={"method", "dim", "window", "center", "min_count", "vocab_size", "seed"})
+        for option in self.method_options():
+            used[option] = getattr(self, option)
+        if "epochs" in used:
+            used["epochs"] = self.epochs or EPOCHS[self.method]
         if self.method == "glove":
-            recipe |= {"unseen_pairs": self.unseen_pairs}
-        return recipe
+            del used["threads"]  # they change its speed alone
+        if "threads" in used:
+            used["threads"] = self.threads or 1
+        return used
+
+    def _column_of_set(self, option: str, at: int) -> str | None:
+        """The column that `option` names for one set. None, and an empty name, ask for the usual column."""
+        names: list[str] = getattr(self, option)
+        if not names:
+            return None
+        name = names[0] if len(names) == 1 else names[at]
+        return name or None

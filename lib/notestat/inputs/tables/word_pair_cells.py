@@ -1,6 +1,6 @@
 """The cells of a file of word pairs: its delimiter, its header if it has one, and its rows.
 
-`formats/delimited` finds these by the columns' names. Published sets of pairs have any names or none, and some are
+`formats/headers` finds these by the columns' names. Published sets of pairs have any names or none, and some are
 parted by spaces, so here they are found by what a pair looks like: two or more texts and a number.
 """
 
@@ -14,13 +14,15 @@ from notestat.attrition import Exclusion
 from notestat.errors import InputError, plural
 from notestat.inputs.cells import looks_numeric, tidy
 from notestat.inputs.formats import workbook
+from notestat.inputs.formats.headers import DELIMITERS
 from notestat.inputs.formats.text_files import lines_of, open_text
 from notestat.store.location import Location
 from notestat.store.stages import Counts
 
 SCORE_NAME = re.compile(r"mean|(mean|human|gold)?(score|rating|sim|similarity|relatedness)|humanmean|simlex999")
 
-_DELIMITERS = "\t;|, "
+# Of two that fit equally well the first is taken, and terms themselves can hold commas and spaces.
+_DELIMITERS = DELIMITERS.replace(",", "") + ", "
 _N_LINES_SAMPLED = 60
 _LAYOUT = "Each row needs two terms and a score."
 

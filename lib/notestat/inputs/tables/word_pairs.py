@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from notestat.disclosure import shareable_header_cells
 from notestat.errors import InputError
 from notestat.inputs.cells import Decimal, looks_numeric, tidy
 from notestat.inputs.tables.scored_pairs import ScoredPairs, complete_pairs, read_scores
@@ -121,10 +122,12 @@ def _find_column(file: Location, columns: list[_Column], name: str) -> _Column:
 
 
 def _listed(columns: list[_Column]) -> str:
-    """A sentence that lists the columns. What was taken for a header could be data, so each name must be harmless."""
-    named = [column for column in columns if column.name]
-    labels = [column.name if column.has_usual_name or len(column.name) == 1 else column.number for column in named]
-    if labels == [column.name for column in named]:
+    """A sentence that lists the columns, by name where that cannot be data, and else by number."""
+    names = [column.name for column in columns]
+    usual = [at for at, column in enumerate(columns) if column.has_usual_name]
+    shareable = shareable_header_cells(names, usual)
+    labels = [column.name if at in shareable else column.number for at, column in enumerate(columns)]
+    if labels == names:
         return f"Its columns are {', '.join(labels)}."
     return f"Its columns are {', '.join(labels)}; a number stands for a name that is not shown, in case it is data."
 

@@ -37,7 +37,7 @@ def sweep(rows: pd.DataFrame, axis_label: str) -> Markup:
     n_rows = math.ceil(len(datasets) / n_columns)
     legend_height = 0.2 * (len(labels) // 2 + 1)
     with new_figure(8.4, 2.3 * n_rows + legend_height) as figure:
-        legend = {}
+        legend: dict[str, Any] = {}
         for at, dataset in enumerate(datasets):
             axes = figure.add_subplot(n_rows, n_columns, at + 1)
             legend |= _draw_lines(axes, rows[rows.dataset == dataset], labels)

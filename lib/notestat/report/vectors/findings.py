@@ -33,7 +33,8 @@ def before_and_after(sets: Mapping[str, SetRecord]) -> list[tuple[str, ...]]:
             reembedding_of.setdefault(source, name)
     if not reembedding_of:
         return [tuple(sets)[:2]]
-    return [*reembedding_of.items()][:_MAX_MAPS]
+    sections: list[tuple[str, ...]] = list(reembedding_of.items())
+    return sections[:_MAX_MAPS]
 
 
 @dataclass(frozen=True, eq=False)

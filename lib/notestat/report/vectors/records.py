@@ -33,6 +33,8 @@ class VectorsRecord(Provenance):
     words: int
     dim: int
     digest: str
+    # Those of the run's warnings that hold for any use of the vectors. Where the key is missing, all do.
+    warnings: NotRequired[list[str]]
 
 
 class EmbedRecord(RunRecord):

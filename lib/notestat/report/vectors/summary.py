@@ -7,6 +7,7 @@ from notestat.metrics.correlation import N_RESAMPLES
 from notestat.report.text import (
     WHO,
     count_lines,
+    exclusions_in_words,
     file_lines,
     interval,
     number,
@@ -24,18 +25,14 @@ from notestat.report.vectors.records import (
     ReembedRecord,
     VectorsRecord,
 )
+from notestat.run_record import RunCounts
 
 
 def embed_summary(record: EmbedRecord, folder: str) -> str:
     counts = record["counts"]
     lines = [_title(record["vectors"]), *count_lines(counts)]
     if "sets" in counts:
-        n_ids = sum(set_counts["patients"]["used"] for set_counts in counts["sets"])
-        n_repeated = n_ids - counts["patients"]["used"]
-        lines.append(
-            f"  Sets      {len(counts['sets'])}; ids that repeat an earlier set's, and so are the same patient: "
-            f"{n_repeated:,}"
-        )
+        lines += _set_lines(counts)
     if "losses" in record:
         losses = record["losses"]
         lines.append(f"  Loss      {losses[0]:.4f} in the first epoch, {losses[-1]:.4f} in the last")
@@ -114,12 +111,25 @@ def coverage(dataset: DatasetRecord) -> str:
     """How many of a file's pairs were read and used, and why the others were left out."""
     pairs = dataset["pairs"]
     counted = f"{pairs['read']:,} pairs read, {pairs['used']:,} used"
-    reasons = [f"{n:,} {Exclusion(reason).label}" for reason, n in pairs["left_out"].items() if n]
-    return f"{counted}; left out: {', '.join(reasons)}" if reasons else counted
+    reasons = exclusions_in_words(pairs["left_out"])
+    return f"{counted}; left out: {reasons}" if reasons else counted
 
 
 def _title(vectors: VectorsRecord) -> str:
     return f"{vectors['words']:,} vectors of {vectors['dim']:,} dimensions: {describe(vectors['recipe'])}"
+
+
+def _set_lines(counts: RunCounts) -> list[str]:
+    """For several sets of notes: how many patients they share, and those whom each one lost."""
+    sets = counts["sets"]
+    n_ids = sum(set_counts["patients"]["used"] for set_counts in sets)
+    n_repeated = n_ids - counts["patients"]["used"]
+    lines = [f"  Sets      {len(sets)}; ids that repeat an earlier set's, and so are the same patient: {n_repeated:,}"]
+    for set_number, set_counts in enumerate(sets, start=1):
+        reasons = exclusions_in_words(set_counts["patients"]["left_out"])
+        if reasons:
+            lines.append(f"  Patients left out of set {set_number}: {reasons}")
+    return lines
 
 
 def _describe_training(hyperparameters: Hyperparameters) -> str:

@@ -48,7 +48,7 @@ def sweeps(runs: list[Similarities]) -> Iterator[tuple[str, pd.DataFrame]]:
 
     for swept in AXIS_LABELS:
         lines = _lines_along(swept, by_digest)
-        rows = []
+        rows: list[dict[str, Any]] = []
         for line, points in lines.items():
             label = _label(line, list(lines))
             for x in sorted(points):

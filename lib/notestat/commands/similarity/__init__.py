@@ -1,0 +1,5 @@
+"""`notestat similarity`."""
+
+from notestat.commands.similarity.command import SimilarityResult, similarity
+
+__all__ = ["SimilarityResult", "similarity"]
