@@ -142,6 +142,11 @@ def shape_of(cell: str) -> str:
     return re.sub(r"[^\W\d]", "a", without_digits)
 
 
+def is_single_letter(cell: str) -> bool:
+    """Whether a cell is a name for a column such as `a`, which is too short to tell of anyone."""
+    return len(cell) == 1 and cell.isalpha()
+
+
 def small_numbers(cells: Iterable[str]) -> Sequence[str]:
     """The distinct `cells` in order, if they are a few numbers of one or two digits. Any others could be ids."""
     distinct = sorted(set(cells))

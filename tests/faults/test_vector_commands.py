@@ -12,7 +12,7 @@ from notestat.commands.similarity import measuring
 from notestat.pipeline.vectors import open_vectors
 
 WORDS = [a + b + "ine" for a in "bcdfg" for b in "aeioulrw"]
-CENTER = {"method": "center", "fit_size": 20, "quiet": True}
+CENTER = {"method": "center", "fit_size": 12, "quiet": True}
 FORMAT_1 = Path(__file__).parents[1] / "store/format-1/study"
 
 

@@ -14,7 +14,6 @@ from notestat.attrition import Exclusion
 from notestat.errors import InputError, plural
 from notestat.inputs.cells import looks_numeric, tidy
 from notestat.inputs.formats import workbook
-from notestat.inputs.formats.headers import DELIMITERS
 from notestat.inputs.formats.text_files import lines_of, open_text
 from notestat.store.location import Location
 from notestat.store.stages import Counts
@@ -22,7 +21,7 @@ from notestat.store.stages import Counts
 SCORE_NAME = re.compile(r"mean|(mean|human|gold)?(score|rating|sim|similarity|relatedness)|humanmean|simlex999")
 
 # Of two that fit equally well the first is taken, and terms themselves can hold commas and spaces.
-_DELIMITERS = DELIMITERS.replace(",", "") + ", "
+_DELIMITERS = "\t;|, "
 _N_LINES_SAMPLED = 60
 _LAYOUT = "Each row needs two terms and a score."
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from notestat.disclosure import shareable_header_cells
+from notestat.disclosure import is_single_letter, shareable_header_cells
 from notestat.errors import InputError
 from notestat.inputs.cells import Decimal, looks_numeric, tidy
 from notestat.inputs.tables.scored_pairs import ScoredPairs, complete_pairs, read_scores
@@ -126,6 +126,7 @@ def _listed(columns: list[_Column]) -> str:
     names = [column.name for column in columns]
     usual = [at for at, column in enumerate(columns) if column.has_usual_name]
     shareable = shareable_header_cells(names, usual)
+    shareable += [at for at, name in enumerate(names) if is_single_letter(name)]
     labels = [column.name if at in shareable else column.number for at, column in enumerate(columns)]
     if labels == names:
         return f"Its columns are {', '.join(labels)}."
