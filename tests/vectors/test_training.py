@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from notestat.errors import RunError
 from notestat.schema import BREAK
 from notestat.vectors import glove
-from notestat.vectors.counts import UNIT, Cooccurrences, count_in_tiles
+from notestat.vectors.counts import UNIT, Cooccurrences, count_in_blocks
 from notestat.vectors.ppmi import ppmi_svd
 from notestat.vectors.word2vec import Training, train_word2vec
 
@@ -45,10 +45,10 @@ def trained(notes, **settings):
 @given(
     st.lists(st.lists(st.integers(0, 6), max_size=12), min_size=1, max_size=5), st.integers(1, 14), st.integers(1, 7)
 )
-def test_counts_are_those_of_a_plain_loop(notes, window, n_tiles):
+def test_counts_are_those_of_a_plain_loop(notes, window, n_blocks):
     codes = np.array([code for note in notes for code in [*note, BREAK]], np.int32)
-    tiles = count_in_tiles(codes, n_words=7, window=window, n_tiles=n_tiles)
-    words, contexts, units = map(np.concatenate, zip(*tiles, strict=True))
+    blocks = count_in_blocks(codes, n_words=7, window=window, n_blocks=n_blocks)
+    words, contexts, units = map(np.concatenate, zip(*blocks, strict=True))
     both, found = Cooccurrences(words, contexts, units / UNIT, 7).both_orders(), np.zeros((7, 7))
     np.add.at(found, (both.words, both.contexts), both.counts)
     np.testing.assert_allclose(found, counted_by_hand(notes, 7, window), rtol=1e-12)

@@ -39,18 +39,18 @@ class Cooccurrences(NamedTuple):
         )
 
 
-def count_in_tiles(codes: Ints, *, n_words: int, window: int, n_tiles: int) -> Iterator[tuple[Ints, Ints, Ints]]:
+def count_in_blocks(codes: Ints, *, n_words: int, window: int, n_blocks: int) -> Iterator[tuple[Ints, Ints, Ints]]:
     """Words, contexts and counts in 1/UNIT, for each block of the upper triangle in turn.
 
-    Block b has the rows of the words b, b + n_tiles, and so on. `codes` is a text, and ends in a break.
+    Block b has the rows of the words b, b + n_blocks, and so on. `codes` is a text, and ends in a break.
     """
     positions = np.argsort(codes, kind="stable")
     starts = np.searchsorted(codes[positions], np.arange(n_words + 1))
     n_occurrences = np.diff(starts)
     max_contexts = np.minimum(2 * window * n_occurrences, n_words - np.arange(n_words))
     units_by_gap = np.rint(UNIT / np.arange(1, window + 1)).astype(np.int64)
-    for block in range(n_tiles):
-        block_words = np.arange(block, n_words, n_tiles)
+    for block in range(n_blocks):
+        block_words = np.arange(block, n_words, n_blocks)
         yield _count(codes, positions, starts, units_by_gap, block_words, max_contexts[block_words].sum())
 
 

@@ -15,7 +15,7 @@ from notestat.spark.transfer import driver
 from notestat.spark.transfer.batches import group_bounds, map_whole_groups
 from notestat.spark.transfer.packing import one_row, unpack
 from notestat.store.stages import Stage
-from notestat.vectors.counts import UNIT, Cooccurrences, count_in_tiles
+from notestat.vectors.counts import UNIT, Cooccurrences, count_in_blocks
 
 _CODED_NOTES = pa.schema({"patient_id": pa.string(), "codes": pa.binary()})
 _BLOCKS = pa.schema({"block": pa.int64(), "n_pairs": pa.int64(), "pairs": pa.binary()})
@@ -53,7 +53,7 @@ def count_cooccurrences(token_batches: DataFrame, vocabulary: list[str], *, wind
 
     def count(batch: TokenBatch) -> Iterator[pa.Table]:
         codes = batch.codes_in(words).closed().values
-        for block, pairs in enumerate(count_in_tiles(codes, n_words=n_words, window=window, n_tiles=n_blocks)):
+        for block, pairs in enumerate(count_in_blocks(codes, n_words=n_words, window=window, n_blocks=n_blocks)):
             yield _block_row(block, *pairs)
 
     def add_up(parts: pa.Table) -> Iterator[pa.Table]:
