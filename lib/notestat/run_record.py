@@ -75,3 +75,11 @@ class AnchorUse(TypedDict):
 class AnchorRecord(TypedDict):
     token: str
     groups: dict[str, AnchorUse]
+
+
+class CommonShift(TypedDict):
+    """The difference that the unchanged pairs, or words, of one contrast share."""
+
+    value: float | None  # None where too few rows were tested to estimate it
+    removed: bool  # whether p and q test what exceeds it
+    n_rows: int  # the tested rows
