@@ -30,8 +30,8 @@ _HEADER_WORDS = re.compile(
 )
 _ALSO_PEOPLES_NAMES = {"pat", "key", "pat key"}
 _ID_OR_TEXT_COLUMN = re.compile(r"(?i)[a-z]+_(id|text)")
-# Up to three words and 40 characters, starting with a letter, and with no number as long as an id or a year.
-_SHORT_PHRASE = re.compile(r"(?=.{1,40}$)(?!.*\d{3})[^\W\d][\w.#/:()-]*( [\w.#/:()-]+){0,2}")
+# Up to five words and 60 characters, starting with a letter, and with no number longer than a year.
+_SHORT_PHRASE = re.compile(r"(?=.{1,60}$)(?!.*\d{5})[^\W\d][\w.#/:()%?-]*( [\w.#/:()%?-]+){0,4}")
 # visit_ward, visitWard or VISIT_WARD: as programs write names, and people do not.
 _IDENTIFIER = re.compile(r"[a-z][a-zA-Z_]{0,39}|[A-Z]+(_[A-Z]+)+")
 _ONE_WORD = re.compile(r"[^\W\d]+")

@@ -9,6 +9,8 @@ import notestat
 pytestmark = pytest.mark.usefixtures("spark")
 ICD9, ICD10 = {"codes": "250.x0,250.x2", "exclude_codes": "250.x1"}, {"codes": "e11", "exclude_codes": "E10"}
 
+ONE_RARE_CODE = "".join(f"SECRET{k},i25.1\n" for k in range(11)) + "SECRET1,b20\n" * 20
+
 
 @pytest.fixture(scope="module")
 def from_plain(exported):
@@ -69,6 +71,17 @@ def test_a_file_with_no_header_whose_lines_end_with_a_delimiter(tmp_path):
     assert found.to_numpy().tolist() == [["007", 1, date(2021, 3, 25)], ["7", 0, date(2021, 3, 25)]]
 
 
+def test_no_option_column_or_doubtful_id_is_passed_over_in_silence():
+    diagnoses = pd.DataFrame({"patient_id": ["a", "NULL"], "code": ["E11", "I10"], "ruled_out": "no", "hadm_id": "1"})
+    admissions = pd.DataFrame({"hadm_id": ["1.0"], "admittime": "2020-01-01"})
+    summary = notestat.cohort(diagnoses, codes="E11", since="2020-01-01", admissions=admissions).summary()
+    assert "--since had no effect" in summary
+    assert "--admissions dated no case" in summary
+    assert "Not used  column ruled_out" in summary
+    assert "1 patient has an id that reads like a mark for a missing value" in summary
+    assert "--date-order had no effect" in notestat.cohort(diagnoses, codes="E11", date_order="dmy").summary()
+
+
 def test_codiesp(shared):
     result = notestat.cohort(shared / "data/codiesp/diagnoses.tsv", codes="E11")
     cases = pd.read_csv(shared / "data/codiesp/cases.csv.gz").query("e11 == 1").case_id
@@ -80,7 +93,8 @@ def test_codiesp(shared):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("SECRET1,i25.1\nSECRET2,i25.1\nSECRET2,j44.9\n", {}, "Its commonest codes are 'i25.1', 'j44.9'"),
+        (ONE_RARE_CODE, {}, "Its commonest codes are 'i25.1'. Give"),
+        ("SECRET1,i25.1\nSECRET2,i25.1\nSECRET2,j44.9\n", {}, "shaped like 'a99.9', with"),
         ("code,mrn\nI10,SECRET1\n", {"code_col": "mrn"}, "shaped like 'aaaaaa9'"),
         ("id,code\nSECRET1,E8500\nSECRET2,I10\n", {"codes": "E85"}, "--icd-version"),
         ("id,code\nSECRET1,E11\n", {}, "No control is left"),

@@ -4,14 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notestat import InputError
-from notestat.diagnoses.codes import ICD9, ICD10, Wanted
+from notestat.diagnoses.codes import ICD9, ICD10, WantedCode
 from notestat.diagnoses.groups import choose_groups
 from notestat.diagnoses.matching import match, read_entries
 
 
 def matching(typed, cells, systems="", version=None):
     distinct = pd.DataFrame({"code": cells, "system": systems, "concept": "", "source_concept": ""})
-    found = match(Wanted.parse(typed), read_entries(distinct, None, version), version)
+    found = match(WantedCode.parse(typed), read_entries(distinct, None, version), version)
     return [cells[row] for row in sorted(found.rows)]
 
 
@@ -56,8 +56,8 @@ def test_the_draw_of_controls_follows_from_the_seed_and_not_the_order(order, see
     patients = patients.assign(is_excluded=False, has_rows=True, has_notes=True)
 
     def chosen(rows, seed):
-        flow = choose_groups(rows, min_dates=1, control_ratio=2, undiagnosed_controls=True, seed=seed)
-        return flow.patients.index_day.to_dict()
+        selection = choose_groups(rows, min_dates=1, control_ratio=2, undiagnosed_controls=True, seed=seed)
+        return selection.patients.index_day.to_dict()
 
     assert chosen(patients.iloc[order], seed) == chosen(patients, seed) != chosen(patients, seed + 1)
     assert len(chosen(patients, seed)) == 15

@@ -110,7 +110,7 @@ def test_a_real_header_is_listed(tmp_path, write, header):
 
 @pytest.mark.parametrize("write", [as_csv, as_frame, as_parquet, as_json_keys])
 def test_the_columns_that_are_not_read_are_named_or_counted(tmp_path, write):
-    header = ["patient_id", "Ward", "text", "Signed by", "00123456"]
+    header = ["patient_id", "Ward", "text", "Signed by", "S0012345"]
     table = open_notes(write(tmp_path, header), {}, encoding="utf-8")
     assert (table.unused_columns, table.n_unused_columns) == (("Ward", "Signed by"), 3)
 

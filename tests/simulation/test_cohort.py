@@ -1,4 +1,5 @@
 import hashlib
+import shutil
 from collections import Counter
 
 import numpy as np
@@ -78,6 +79,16 @@ def test_notes_are_a_stream_however_many_a_patient_has():
     patient = next(draw_patients(n_patients=2, n_notes=10**12))
     assert patient.n_notes > 10**9
     assert next(write_notes(patient)).note_id == "S0000001-1"
+
+
+def test_a_folder_that_was_shared_without_its_private_part_loads(tmp_path):
+    notestat.simulate(tmp_path, n_patients=3, n_notes=5, quiet=True)
+    shutil.rmtree(tmp_path / "private")
+    loaded = notestat.load(tmp_path)
+    assert (loaded.notes, loaded.cohort) == (None, None)
+    assert "5 notes of 3 patients" in loaded.summary()
+    with pytest.raises(notestat.InputError, match="shared without private/"):
+        notestat.inspect(loaded)
 
 
 def test_every_patient_needs_a_note():

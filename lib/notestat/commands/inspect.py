@@ -4,37 +4,39 @@ import os
 import shlex
 from dataclasses import dataclass
 from datetime import date
-from typing import ClassVar
+from typing import Any
 
 from pyspark.sql import functions as F
 
 from notestat.attrition import Exclusion
 from notestat.errors import InputError
 from notestat.inputs.tables.note_types import shareable_types
-from notestat.pipeline import accounts
-from notestat.pipeline import notes as intake
+from notestat.pipeline.accounts import note_attrition, patient_attrition
 from notestat.pipeline.dates import with_days
+from notestat.pipeline.notes import Notes, load_notes, open_notes_of
 from notestat.pipeline.selection import note_types
-from notestat.report.data.summary import inspect_summary
+from notestat.report.data.inspect import DateSpan, InspectRecord, TypeCounts, inspect_summary
 from notestat.runs.command import Topic, command
 from notestat.runs.result import Result
-from notestat.runs.run import Run, start_run_old
+from notestat.runs.run import Run, start_run
 from notestat.runs.settings import NotesOptions, flag
 from notestat.runs.staging import spark_stage
 from notestat.spark.transfer import driver
 from notestat.store.location import Location
-from notestat.store.run_folder import Record
 
-_MAX_TYPES = 15
+_OPTIONAL_COLUMNS = ("date", "note_type", "encounter_id")
+_MAX_TYPES_SHOWN = 15
 
 
 class InspectSettings(NotesOptions):
-    not_offered: ClassVar = ("out", "overwrite", "seed")
+    not_offered = ("out", "overwrite", "seed")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class InspectResult(Result):
     """All that was found is in `record`."""
+
+    record: InspectRecord
 
     def summary(self) -> str:
         return inspect_summary(self.record)
@@ -43,55 +45,85 @@ class InspectResult(Result):
 @command(InspectSettings, Topic.DATA, is_step=False)
 def inspect(settings: InspectSettings) -> InspectResult:
     """Take a quick look at notes before a long run. It shows no note text."""
-    table = intake.open_notes_of(settings, also=dict.fromkeys(["date", "note_type", "encounter_id"]))
-    with start_run_old(settings, []) as run:
-        notes = intake.load_notes(run, settings, table)
-        census = notes.counts
-        dates, doubts = _dates(run, settings, notes)
-        record = run.record(
-            "inspect",
+    table = open_notes_of(settings, also=dict.fromkeys(_OPTIONAL_COLUMNS))
+    with start_run(settings, InspectResult) as run:
+        notes = load_notes(run, settings, table)
+        run.warn(*notes.counts.warnings())
+        counts = note_attrition(notes, {Exclusion.EMPTY: notes.counts.rows.blank.sum()})
+        counts |= patient_attrition(notes)
+        dates = _date_span(run, settings, notes) if "date" in table.names else None
+        types = _type_counts(run, notes) if "note_type" in table.names else None
+        record = InspectRecord(
+            **run.base_record("inspect"),
             source=table.shown,
             columns=table.names,
-            counts=accounts.note_attrition(notes, {Exclusion.EMPTY: census.rows.blank.sum()})
-            | accounts.patient_attrition(notes),
-            spread=census.spreads()[0],
-            longest_note_bytes=int(census.rows.longest.max()),
+            unused_columns=list(table.unused_columns),
+            n_unused_columns=table.n_unused_columns,
+            counts=counts,
+            spread=notes.counts.spreads()[0],
+            longest_note_bytes=int(notes.counts.rows.longest.max()),
             dates=dates,
-            note_types=_types(run, notes) if "note_type" in table.names else None,
-            warnings=census.warnings() + doubts,
+            note_types=types,
             next=_next_command(settings),
         )
-        return InspectResult(str(run.writer.folder), run.writer.finish(record))
+        return run.finish(InspectResult, record)
 
 
-def _dates(run: Run, settings: NotesOptions, notes: intake.Notes) -> tuple[Record | None, list[str]]:
-    """Dates that cannot be read are worth knowing of, and stop no command that does not need them."""
-    if "date" not in notes.table.names:
-        return None, []
+def _date_span(run: Run, settings: InspectSettings, notes: Notes) -> DateSpan | None:
+    """None, with a warning, for dates that cannot be read: they stop no command that does not need them."""
     try:
         dated = with_days(run, notes.frame, notes.table, settings.date_order, notes.fingerprint)
     except InputError as error:
-        return None, [str(error)]
-    ends = [F.min("day").alias("first"), F.max("day").alias("last"), F.count("day").alias("n")]
-    stage = spark_stage(run, "span", "", [notes.fingerprint, settings.date_order], lambda: dated.agg(*ends))
-    found = driver.collect(stage, "spans").iloc[0]
-    span = {end: date.fromordinal(int(found[end])).isoformat() if found["n"] else None for end in ("first", "last")}
-    return span | {"undated": notes.n_notes - int(found["n"])}, []
+        run.warn(str(error))
+        return None
+    totals = [F.min("day").alias("first_day"), F.max("day").alias("last_day"), F.count("day").alias("n_dated")]
+    stage = spark_stage(run, "span", "", [notes.fingerprint, settings.date_order], lambda: dated.agg(*totals))
+    span = driver.collect(stage, "spans").iloc[0]
+    n_undated = notes.n_notes - int(span.n_dated)
+    if not span.n_dated:
+        return DateSpan(first=None, last=None, undated=n_undated)
+    return DateSpan(first=_iso_date(span.first_day), last=_iso_date(span.last_day), undated=n_undated)
 
 
-def _types(run: Run, notes: intake.Notes) -> Record:
+def _iso_date(day: float) -> str:
+    return date.fromordinal(int(day)).isoformat()
+
+
+def _type_counts(run: Run, notes: Notes) -> TypeCounts:
     types = note_types(run, notes.frame, notes.fingerprint)
-    shown = shareable_types(types, run.settings.min_cell_size)[:_MAX_TYPES]
-    counts = dict(zip(shown.note_type, map(int, shown.n_notes), strict=True))
-    return {"shown": counts, "other_notes": notes.n_notes - sum(counts.values())}
+    commonest = shareable_types(types, run.settings.min_cell_size).head(_MAX_TYPES_SHOWN)
+    n_notes = {row.note_type: int(row.n_notes) for row in commonest.itertuples()}
+    return TypeCounts(shown=n_notes, other_notes=notes.n_notes - sum(n_notes.values()))
 
 
 def _next_command(settings: InspectSettings) -> str:
-    given = settings.model_dump(exclude_defaults=True, exclude={"notes", "quiet", "master", "debug"})
+    """`pmi` on the same notes: a command line, or a Python call for a DataFrame."""
+    options = _options_for_pmi(settings)
     if not isinstance(settings.notes, str | os.PathLike):
-        return f"notestat.pmi({', '.join(['notes', *(f'{name}={value!r}' for name, value in given.items())])})"
+        keywords = [f"{name}={value!r}" for name, value in options.items()]
+        return f"notestat.pmi({', '.join(['notes', *keywords])})"
+
     words = ["notestat", "pmi", str(Location.parse(settings.notes))]
-    for name, value in given.items():
-        for each in value if isinstance(value, list) else [value]:
-            words += [flag(name)] if each is True else [flag(name), each]
+    for name, given in options.items():
+        values = given if isinstance(given, list) else [given]
+        for value in values:
+            words += _as_arguments(name, value)
     return shlex.join([*words, "--out", "runs/pmi"])
+
+
+def _options_for_pmi(settings: InspectSettings) -> dict[str, Any]:
+    """The options that the user gave, but for those of which `pmi` would warn that they have no effect."""
+    left_out = {"notes", "quiet", "master", "debug", "encounter_col"}  # a master's URL can hold a token
+    if not settings.note_type:
+        left_out.add("type_col")
+    if not (settings.since or settings.until):
+        left_out.update(["date_col", "date_order"])
+    return settings.model_dump(exclude_defaults=True, exclude=left_out)
+
+
+def _as_arguments(name: str, value: str | bool) -> list[str]:
+    if isinstance(value, bool):
+        return [flag(name)]
+    if value.startswith("-"):  # on its own it would be taken for a flag
+        return [f"{flag(name)}={value}"]
+    return [flag(name), value]

@@ -1,25 +1,27 @@
 """`notestat simulate`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any, ClassVar, Self
+from itertools import chain, islice
+from typing import Annotated, Any, ClassVar, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import Field, model_validator
 
-from notestat.report.pmi.summary import simulate_summary
+from notestat.report.data.simulate import SimulateRecord, SyntheticCounts, simulate_summary
 from notestat.runs.command import Topic, command
-from notestat.runs.result import Result
-from notestat.runs.run import start_run_old
+from notestat.runs.result import Result, Stored
+from notestat.runs.run import Run, start_run
 from notestat.runs.settings import RunOptions
 from notestat.schema import SYNTHETIC
-from notestat.simulation.notes import write_notes
-from notestat.simulation.patients import draw_patients
+from notestat.simulation.notes import Note, write_notes
+from notestat.simulation.patients import Patient, draw_patients
 from notestat.store.location import Location
-from notestat.store.run_folder import Record, locate
+from notestat.store.run_folder import locate
 
-_NOTES, _COHORT = "private/notes.parquet", "private/cohort.parquet"
+_NOTES = "private/notes.parquet"
+_COHORT = "private/cohort.parquet"
 _NOTE_COLUMNS = pa.schema(
     {
         "patient_id": pa.string(),
@@ -39,7 +41,7 @@ _COHORT_COLUMNS = pa.schema(
         "died": pa.int64(),
     }
 )
-_ROWS_A_GROUP = 10_000
+_ROW_GROUP_SIZE = 10_000
 
 
 class SimulateSettings(RunOptions):
@@ -57,18 +59,20 @@ class SimulateSettings(RunOptions):
         return self
 
 
+def _path_of(folder: Location, record: Any, name: str) -> str | None:
+    file = locate(folder, record, name)
+    return str(file) if file else None
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class SimulateResult(Result):
-    """`notes` and `cohort` are paths, ready for `pmi`."""
+    """`notes` and `cohort` are paths, ready for `pmi`; or None, for a folder shared without `private/`."""
 
-    notes: str
-    cohort: str
+    record: SimulateRecord
+    notes: Annotated[str | None, Stored(_NOTES, read=_path_of)]
+    cohort: Annotated[str | None, Stored(_COHORT, read=_path_of)]
 
     _offers: ClassVar = {"notes": _NOTES, "cohort": _COHORT}
-
-    @classmethod
-    def _load(cls, folder: Location, record: Record) -> Self:
-        return cls(str(folder), record, *(str(locate(folder, record, name)) for name in (_NOTES, _COHORT)))
 
     def summary(self) -> str:
         return simulate_summary(self.record, self.folder)
@@ -77,27 +81,34 @@ class SimulateResult(Result):
 @command(SimulateSettings, Topic.START)
 def simulate(settings: SimulateSettings) -> SimulateResult:
     """Write a synthetic cohort with and without type 2 diabetes, and its notes."""
-    cohort = settings.model_dump(include={"n_patients", "n_notes", "case_share", "seed"})
-    with start_run_old(settings, [_NOTES, _COHORT]) as run, run.progress.step("Writing synthetic notes"):
+    with start_run(settings, SimulateResult) as run:
+        with run.progress.step("Writing synthetic notes"):
+            notes = chain.from_iterable(map(write_notes, _patients(settings)))
+            n_notes = _write_rows(run, _NOTES, _NOTE_COLUMNS, notes)
+            n_patients = _write_rows(run, _COHORT, _COHORT_COLUMNS, _patients(settings))
+            n_cases = sum(patient.label for patient in _patients(settings))
+        counts = SyntheticCounts(notes=n_notes, patients=n_patients, cases=n_cases)
+        record = SimulateRecord(**run.base_record("simulate"), synthetic=counts)
+        return run.finish(SimulateResult, record)
 
-        def write(name: str, schema: pa.Schema, rows: Any) -> int:
-            n_rows = 0
-            with (
-                run.writer.place_for(name).create() as file,
-                pq.ParquetWriter(file, schema.with_metadata({SYNTHETIC: "1"})) as writer,
-            ):
-                while batch := list(islice(rows, _ROWS_A_GROUP)):
-                    writer.write_table(
-                        pa.table([[getattr(row, n) for row in batch] for n in schema.names], schema=schema)
-                    )
-                    n_rows += len(batch)
-                    run.progress.report(f"{n_rows:,} rows")
-            return n_rows
 
-        # The same seed draws the same patients again, so none has to be kept.
-        made = {
-            "notes": write(_NOTES, _NOTE_COLUMNS, (note for p in draw_patients(**cohort) for note in write_notes(p))),
-            "patients": write(_COHORT, _COHORT_COLUMNS, draw_patients(**cohort)),
-            "cases": sum(patient.label for patient in draw_patients(**cohort)),
-        }
-        return SimulateResult._load(run.writer.folder, run.writer.finish(run.record("simulate", synthetic=made)))
+def _patients(settings: SimulateSettings) -> Iterator[Patient]:
+    """The same patients at each call, so that none has to be kept in memory."""
+    return draw_patients(
+        n_patients=settings.n_patients, n_notes=settings.n_notes, case_share=settings.case_share, seed=settings.seed
+    )
+
+
+def _write_rows(run: Run, name: str, schema: pa.Schema, rows: Iterator[Note | Patient]) -> int:
+    """How many rows there were. Each column is the rows' attribute of that name."""
+    n_rows = 0
+    with (
+        run.writer.place_for(name).create() as file,
+        pq.ParquetWriter(file, schema.with_metadata({SYNTHETIC: "1"})) as writer,
+    ):
+        while batch := list(islice(rows, _ROW_GROUP_SIZE)):
+            columns = {column: [getattr(row, column) for row in batch] for column in schema.names}
+            writer.write_table(pa.table(columns, schema=schema))
+            n_rows += len(batch)
+            run.progress.report(f"{n_rows:,} rows")
+    return n_rows

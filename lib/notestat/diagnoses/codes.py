@@ -61,7 +61,7 @@ def written_codes(cell: str) -> list[tuple[str, str | None]]:
 
 
 @dataclass(frozen=True)
-class Wanted:
+class WantedCode:
     """A code that the user typed. An ICD code stands for all that begin with it, and an x for any one character."""
 
     typed: str

@@ -10,7 +10,7 @@ from notestat.diagnoses.codes import (
     ICD9,
     ICD10,
     OMOP,
-    Wanted,
+    WantedCode,
     system_named,
     systems_by_form,
     written_codes,
@@ -57,7 +57,7 @@ def read_entries(distinct: pd.DataFrame, stated: str | None, version: str | None
     return entries
 
 
-def match(wanted: Wanted, entries: list[Entry], version: str | None) -> Match:
+def match(wanted: WantedCode, entries: list[Entry], version: str | None) -> Match:
     """The rows that `wanted` stands for. A code is refused where its system is open and would change them."""
     systems = _settled(wanted.systems, version)
     systems_in_table = {min(entry.systems) for entry in entries if len(entry.systems) == 1}
@@ -109,14 +109,14 @@ def _settled(systems: frozenset[str], version: str | None) -> frozenset[str]:
     return systems
 
 
-def _of_either_icd(wanted: Wanted) -> InputError:
+def _of_either_icd(wanted: WantedCode) -> InputError:
     return InputError(
         f"{wanted.typed} matches codes that are, or could be, of both ICD-9 and ICD-10. Both have E and V codes, "
         "with other meanings. Say which you mean with --icd-version 9 or --icd-version 10."
     )
 
 
-def _concept_or_icd9(wanted: Wanted) -> InputError:
+def _concept_or_icd9(wanted: WantedCode) -> InputError:
     return InputError(
         f"{wanted.typed} is a concept id in this table, and could be an ICD-9 code too. They mean different "
         f"things. Write omop:{wanted.text} or icd9:{wanted.text}."

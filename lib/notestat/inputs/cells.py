@@ -1,6 +1,7 @@
 """Cells as people write them: marks for no value, yes and no, and numbers with a decimal comma."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ Decimal = Literal["point", "comma"]
 _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "nat", "null", "<na>", "\\n", ".", "-"}
 _YES = {"true", "t", "yes", "y", "case", "cases"}
 _NO = {"false", "f", "no", "n", "control", "controls"}
+_WORD_OF_LETTER = {"t": "true", "f": "false", "y": "yes", "n": "no"}
 
 _DECIMAL_MARKS: dict[Decimal, str] = {"point": ".", "comma": ","}
 _THOUSANDS_MARKS: dict[Decimal, str] = {"point": ",", "comma": "."}
@@ -37,7 +39,7 @@ def spelling(cell: str) -> str:
 def plain(cell: str) -> str:
     """The cell's `spelling`, with "1" for every word for yes and "0" for every word for no.
 
-    F and N both become "0", so this is only for a column that is known to say yes or no.
+    F and N both become "0", so this is only for a column that `is_yes_or_no`.
     """
     word = spelling(cell)
     if word in _YES:
@@ -45,6 +47,24 @@ def plain(cell: str) -> str:
     if word in _NO:
         return "0"
     return word
+
+
+def is_yes_or_no(cells: Iterable[str]) -> bool:
+    """Whether a column says yes or no and nothing else, so that `plain` merges no two categories.
+
+    A letter can stand for anything: F beside N may be female and non-binary, and N beside `control` may be neither.
+    """
+    spellings = set(map(spelling, set(cells)))
+    if not set(map(plain, spellings)) <= {"0", "1"}:
+        return False
+    letters = spellings & _WORD_OF_LETTER.keys()
+    if letters in ({"t", "f"}, {"y", "n"}):
+        return True
+    for letter in letters:
+        merged_with_it = {other for other in spellings if plain(other) == plain(letter)}
+        if not merged_with_it <= {letter, _WORD_OF_LETTER[letter]}:
+            return False
+    return True
 
 
 def looks_numeric(cells: pd.Series) -> pd.Series:

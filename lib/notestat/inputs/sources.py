@@ -4,7 +4,7 @@ import os
 import re
 import uuid
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeGuard, runtime_checkable
+from typing import TypeGuard
 
 import pandas as pd
 from pyspark.errors import AnalysisException
@@ -33,14 +33,6 @@ _TABLE_LOGS = ("_delta_log", ".hoodie")
 _READERS = {"JSON lines": open_json_lines, "workbook": open_workbook}
 
 
-@runtime_checkable
-class _RunResult(Protocol):
-    """What a command returns. It stands for its folder."""
-
-    folder: str
-    record: Any
-
-
 def existing(path: PathLike, role: str) -> Location:
     """The location of a file, folder or pattern that must exist. `role` says what it was given as."""
     location = Location.parse(path)
@@ -64,7 +56,7 @@ def is_spark_frame(given: object) -> TypeGuard[DataFrame]:
 def open_table(
     given: object, layouts: Sequence[Layout], *, role: str, encoding: str, master: str | None = None
 ) -> Table:
-    """The table that a DataFrame, a path, a table's name or a run's result stands for, with its columns found.
+    """The table that a DataFrame, a path or a table's name stands for, with its columns found.
 
     It is read in the first of `layouts` whose signature it has. The last is the plain one, which has none.
     """
@@ -72,8 +64,6 @@ def open_table(
         return open_pandas(given, layouts, f"The {role} DataFrame")
     if is_spark_frame(given):
         return open_spark(given, layouts, f"The {role} DataFrame")
-    if isinstance(given, _RunResult):
-        given = given.folder
     if not isinstance(given, str | os.PathLike):
         raise InputError(
             f"A {type(given).__name__} was given as the {role}. It must be a table. "

@@ -27,7 +27,6 @@ class Table:
     names: dict[str, str]  # our name for each column -> the user's
     unused_columns: tuple[str, ...] = ()  # the user's columns that are not read, as far as their names may be shown
     n_unused_columns: int = 0  # all of those, shown or not
-    warnings: tuple[str, ...] = ()  # about the choice of its columns
     schema: pa.Schema  # under our names
     is_synthetic: bool = False
     location: Location | None = None

@@ -6,96 +6,128 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from notestat.attrition import Attrition, Exclusion, attrition
 from notestat.errors import InputError, plural
 from notestat.inputs.dates import DateOrder
-from notestat.inputs.staged import Staged
 from notestat.inputs.table import Table
 from notestat.inputs.tables.diagnoses import CODE_COLUMNS, as_text
 from notestat.inputs.tables.note_counts import no_id
 from notestat.pipeline.dates import with_days
 from notestat.pipeline.notes import Notes
-from notestat.runs.run import Run, flow
+from notestat.runs.run import Run
 from notestat.runs.staging import hand_to_spark, spark_stage
 from notestat.spark.transfer import driver
-from notestat.store.run_folder import Record
 
 _KEYS = [*CODE_COLUMNS, "left_out"]
+_TOO_MANY_CODES = "Check which column holds the codes."
 
 
 @dataclass(frozen=True)
 class Diagnoses:
     table: Table
-    frame: DataFrame
+    frame: DataFrame  # its rows as text, with all the `CODE_COLUMNS` and `left_out`
     distinct: pd.DataFrame  # the `CODE_COLUMNS`, `left_out` (blank for a row that counts) and `n_rows`
 
 
+@dataclass(frozen=True)
+class DatedDiagnoses:
+    frame: DataFrame  # with a `day`, which is null where no date was found
+    date_sources: list[str]  # in words, in the order in which they were tried
+    fingerprint: object
+
+
 def load_diagnoses(run: Run, table: Table, rows: DataFrame) -> Diagnoses:
+    """The table's `rows` as text, and their distinct codes. A table with no rows, or a row with no id, is refused."""
     frame = as_text(rows, table, _KEYS)
-    counts = [F.count("*").alias("n_rows"), F.count("patient_id").alias("n_ids")]
-    stage = spark_stage(
-        run, "codes", "Listing the codes", table.fingerprint, lambda: frame.groupBy(*_KEYS).agg(*counts)
-    )
-    distinct = driver.collect(stage, "distinct codes", "Check which column holds the codes.")
+    counted = frame.groupBy(*_KEYS).agg(F.count("*").alias("n_rows"), F.count("patient_id").alias("n_with_id"))
+    stage = spark_stage(run, "codes", "Listing the codes", table.fingerprint, lambda: counted)
+    distinct = driver.collect(stage, "distinct codes", _TOO_MANY_CODES)
     if distinct.empty:
         raise InputError(f"{table.shown} has no rows. There are no diagnoses to choose from. Check the export.")
-    if missing := (distinct.n_rows - distinct.n_ids).sum():
+    n_without_id = (distinct.n_rows - distinct.n_with_id).sum()
+    if n_without_id:
+        verb = "has" if n_without_id == 1 else "have"
         raise InputError(
-            f"{plural(missing, 'row', 'rows')} of {table.shown} {'has' if missing == 1 else 'have'} {no_id(table)}. "
+            f"{plural(n_without_id, 'row', 'rows')} of {table.shown} {verb} {no_id(table)}. "
             "A diagnosis must belong to a patient. Remove those rows."
         )
-    return Diagnoses(table, frame, distinct.drop(columns="n_ids").sort_values(_KEYS, ignore_index=True))
+    distinct = distinct.drop(columns="n_with_id").sort_values(_KEYS, ignore_index=True)
+    return Diagnoses(table, frame, distinct)
 
 
-def flow_of_rows(distinct: pd.DataFrame) -> Record:
-    reasons = distinct.left_out.mask((distinct[["left_out", "code", "concept"]] == "").all(axis=1), "no_code")
-    return flow(distinct.n_rows.sum(), **distinct.n_rows[reasons != ""].groupby(reasons).sum().to_dict())
+def flow_of_rows(distinct: pd.DataFrame) -> Attrition:
+    """The attrition of the diagnoses' rows, from `Diagnoses.distinct`."""
+    has_no_code = (distinct.left_out == "") & (distinct.code == "") & (distinct.concept == "")
+    reasons = distinct.left_out.mask(has_no_code, Exclusion.NO_CODE.value)
+    n_rows_by_reason = distinct.n_rows[reasons != ""].groupby(reasons).sum()
+    return attrition(distinct.n_rows.sum(), {Exclusion(reason): n for reason, n in n_rows_by_reason.items()})
 
 
-def dated(
+def count_codes(run: Run, diagnoses: Diagnoses) -> pd.DataFrame:
+    """Each `code` and `concept` of the rows that count, with its `n_rows` and `n_patients`."""
+    rows = diagnoses.frame.where(F.col("left_out") == "")
+    totals = [F.count("*").alias("n_rows"), F.count_distinct("patient_id").alias("n_patients")]
+    counted = rows.groupBy("code", "concept").agg(*totals)
+    stage = spark_stage(run, "coded", "", diagnoses.table.fingerprint, lambda: counted)
+    return driver.collect(stage, "distinct codes", _TOO_MANY_CODES)
+
+
+def date_diagnoses(
     run: Run,
     diagnoses: Diagnoses,
-    admissions: tuple[Table, Staged] | None,
+    admissions: tuple[Table, DataFrame] | None,
     notes: Notes | None,
     order: DateOrder | None,
-) -> tuple[DataFrame, list[str]]:
-    """The diagnoses with a `day`, and where the days came from: their own, or else those of their encounter."""
-    table, frame = diagnoses.table, diagnoses.frame
+) -> DatedDiagnoses:
+    """The diagnoses with their own dates, or else those of their admission, or else of its first note."""
+    table = diagnoses.table
+    fingerprint: list[object] = [table.fingerprint, order]
     if "date" in table.names:
-        return with_days(run, frame, table, order), [f"the column {table.names['date']}"]
-    visits = {}
+        frame = with_days(run, diagnoses.frame, table, order)
+        return DatedDiagnoses(frame, [f"the column {table.names['date']}"], fingerprint)
+
+    dated_encounters = {}
     if admissions:
-        rows = as_text(admissions[1].frame(frame.sparkSession), admissions[0], [])
-        visits["the admissions"] = with_days(run, rows, admissions[0], order)
+        admission_table, rows = admissions
+        dated_encounters["the admissions"] = with_days(run, as_text(rows, admission_table, []), admission_table, order)
+        fingerprint.append(admission_table.fingerprint)
     if notes and "encounter_id" in table.names and {"encounter_id", "date"} <= notes.table.names.keys():
-        visits["each admission's first note"] = with_days(run, notes.frame, notes.table, order, notes.fingerprint)
-    frame = frame.withColumn("day", F.lit(None).cast("long"))
-    for rows in visits.values():
-        starts = rows.groupBy("encounter_id").agg(F.min("day").alias("start"))
-        frame = frame.join(starts, "encounter_id", "left").withColumn("day", F.coalesce("day", "start")).drop("start")
-    return frame, list(visits)
+        dated_notes = with_days(run, notes.frame, notes.table, order, notes.fingerprint)
+        dated_encounters["each admission's first note"] = dated_notes
+        fingerprint.append(notes.fingerprint)
+
+    frame = diagnoses.frame.withColumn("day", F.lit(None).cast("long"))
+    for encounters in dated_encounters.values():
+        starts = encounters.groupBy("encounter_id").agg(F.min("day").alias("start"))
+        frame = frame.join(starts, "encounter_id", "left")
+        frame = frame.withColumn("day", F.coalesce("day", "start")).drop("start")
+    return DatedDiagnoses(frame, list(dated_encounters), fingerprint)
 
 
-def by_patient(run: Run, frame: DataFrame, roles: pd.DataFrame, notes: Notes | None, inputs: object) -> pd.DataFrame:
-    """As `choose_groups` takes them. `roles` has the distinct codes that matter, with `is_match` and `is_excluded`."""
-    chosen, shipped = hand_to_spark(run, frame.sparkSession, roles[[*_KEYS, "is_match", "is_excluded"]])
-    day = F.when(F.col("is_match"), F.col("day"))
-    patients = (
-        frame.join(chosen, _KEYS, "left")
-        .groupBy("patient_id")
-        .agg(
-            F.count(F.when(F.col("is_match"), 1)).alias("n_matches"),
-            F.count(day).alias("n_dated"),
-            F.size(F.collect_set(day)).alias("n_dates"),
-            F.min(day).alias("first_day"),
-            F.max("is_excluded").alias("is_excluded"),
-            F.lit(True).alias("has_rows"),
-        )
+def summarise_patients(run: Run, dated: DatedDiagnoses, code_roles: pd.DataFrame, notes: Notes | None) -> pd.DataFrame:
+    """A row for each patient in the diagnoses or the notes, by id, as `choose_groups` takes them.
+
+    `code_roles` has the distinct codes that matter, with `is_match` and `is_excluded`.
+    """
+    spark = dated.frame.sparkSession
+    roles, roles_stage = hand_to_spark(run, spark, code_roles[[*_KEYS, "is_match", "is_excluded"]])
+    rows = dated.frame.join(roles, _KEYS, "left")
+    day_of_match = F.when(F.col("is_match"), F.col("day"))
+    patients = rows.groupBy("patient_id").agg(
+        F.count(F.when(F.col("is_match"), 1)).alias("n_matches"),
+        F.count(day_of_match).alias("n_dated"),
+        F.size(F.collect_set(day_of_match)).alias("n_dates"),
+        F.min(day_of_match).alias("first_day"),
+        F.max("is_excluded").alias("is_excluded"),
+        F.lit(True).alias("has_rows"),
     )
     if notes:
-        writers = notes.frame.select("patient_id", F.lit(True).alias("has_notes")).distinct()
-        patients = patients.join(writers, "patient_id", "full")
+        with_notes = notes.frame.select("patient_id", F.lit(True).alias("has_notes")).distinct()
+        patients = patients.join(with_notes, "patient_id", "full")
     else:
         patients = patients.withColumn("has_notes", F.lit(True))
-    filled = patients.fillna(False).fillna(0, ["n_matches", "n_dated", "n_dates"])
-    stage = spark_stage(run, "diagnosed", "Finding the cases", [inputs, shipped], lambda: filled)
+    patients = patients.fillna(False).fillna(0, ["n_matches", "n_dated", "n_dates"])
+
+    inputs = [dated.fingerprint, roles_stage, notes.fingerprint if notes else None]
+    stage = spark_stage(run, "diagnosed", "Finding the cases", inputs, lambda: patients)
     return driver.collect(stage, "patients", "Take a sample of them.").set_index("patient_id").sort_index()

@@ -1,14 +1,14 @@
 """The cohort: a row a patient, with a label and whatever else a command asks for, all as text."""
 
-import re
 from collections.abc import Collection
 
 import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from notestat.disclosure import small_numbers
 from notestat.errors import InputError, plural
-from notestat.inputs.cells import plain, tidy
+from notestat.inputs.cells import is_yes_or_no, plain, spelling, tidy
 from notestat.inputs.columns import Column, Layout, Wanted
 from notestat.inputs.sources import open_table
 from notestat.inputs.staged import as_id
@@ -28,63 +28,64 @@ def open_cohort(
     more: Wanted | None = None,
     master: str | None = None,
 ) -> Table:
-    wanted = {
+    """The cohort as a table of `patient_id`, `label` and `more`. Its id has the notes' name for it, or ours."""
+    columns = {
         "patient_id": Column((notes.names["patient_id"].strip(), "patient_id"), "Give the patient's id that name."),
-        "label": Column((label_col,), "Name the column that tells cases from controls with --label-col.", needs_label),
+        "label": Column(
+            (label_col,), "Name the column that tells cases from controls with --label-col.", required=needs_label
+        ),
+        **(more or {}),
     }
-    table = open_table(given, [Layout(wanted | dict(more or {}))], role="cohort", encoding=encoding, master=master)
-    for ours, theirs in table.names.items():
-        for role in ("patient_id", "label"):
-            if ours != role and theirs == table.names.get(role):
-                raise InputError(
-                    f"The column {theirs!r} of {table.shown} was named for two purposes. The id and the label can "
-                    "be nothing else. Check --label-col, --covariates and --subgroup."
-                )
+    table = open_table(given, [Layout(columns)], role="cohort", encoding=encoding, master=master)
+    names_read = list(table.names.values())
+    for ours in ("patient_id", "label"):
+        if ours in table.names and names_read.count(table.names[ours]) > 1:
+            raise InputError(
+                f"{table.describe_column(ours)} was named for two purposes. The id and the label can be nothing "
+                "else. Check --label-col, --covariates and --subgroup."
+            )
     return table
 
 
 def select_cohort(frame: DataFrame, table: Table) -> DataFrame:
-    """Where the table has no labels, all its patients get the same one."""
-    cells = {name: F.col(name).cast("string") for name in table.names if name != "patient_id"}
-    label = F.trim(F.coalesce(cells.pop("label", F.lit("1")), F.lit(""))).alias("label")
-    patient = as_id("patient_id", table.schema.field("patient_id").type)
-    return frame.select(patient, label, *(cell.alias(name) for name, cell in cells.items()))
+    """The cohort's columns as text. Where the table has no labels, all its patients get the same one."""
+    patient_id = as_id("patient_id", table.schema.field("patient_id").type)
+    label = F.col("label").cast("string") if "label" in table.names else F.lit("1")
+    label = F.trim(F.coalesce(label, F.lit(""))).alias("label")
+    others = [F.col(name).cast("string").alias(name) for name in table.names if name not in ("patient_id", "label")]
+    return frame.select(patient_id, label, *others)
 
 
-def group_labels(patients: pd.Series, table: Table, case_label: str | None) -> dict[str, int]:
-    """The group that each label stands for. `patients` counts them by label, as written."""
+def group_labels(n_patients: pd.Series, table: Table, case_label: str | None) -> dict[str, int]:
+    """The group that each label stands for. `n_patients` counts the patients by label, as written."""
+    labels = list(n_patients.index)
     if "label" not in table.names:
-        return dict.fromkeys(patients.index, CASE)
+        return dict.fromkeys(labels, CASE)
     column = f"{table.names['label']!r} in {table.shown}"
-    if n_blank := patients[tidy(patients.index.to_series()).isna()].sum():
-        raise InputError(
-            f"{plural(n_blank, 'patient has', 'patients have')} a blank {column}. Each must be a case or a control. "
-            "Remove those rows, or name another column with --label-col."
-        )
-    meanings = {label: plain(label) for label in patients.index}
-    values, case = set(meanings.values()), plain(case_label or "1")
-    if len(values) != 2:
-        raise InputError(
-            f"The label {column} has {plural(len(values), 'value', 'values')}{_listed(values)}. It needs two, one for "
-            f"cases and one for controls{', or a group is empty' * (len(values) < 2)}. Recode it, or name another "
-            "column with --label-col."
-        )
+    _check_none_is_blank(n_patients, column, case_label)
+
+    value_of = plain if is_yes_or_no(labels) else spelling
+    values = set(map(value_of, labels))
+    _check_two_values(values, column)
     if case_label is None and values != {"0", "1"}:
         raise InputError(
             f"The label {column} has two values{_listed(values)} that do not say which is the case. Guessing could "
             "swap the groups. Name the cases' value with --case-label, or write the labels as 1 and 0."
         )
-    if case not in values:
+    case_value = value_of(case_label or "1")
+    if case_value not in values:
         raise InputError(
             f"No patient has {case_label!r} as the label {column}. It has two other values{_listed(values)}. "
             "Give one of them as --case-label."
         )
-    return {label: CASE if meaning == case else CONTROL for label, meaning in meanings.items()}
+    return {label: CASE if value_of(label) == case_value else CONTROL for label in labels}
 
 
 def read_split(cells: pd.Series, table: Table) -> pd.Series:
+    """Each patient's side of the split: "train" or "test"."""
     split = tidy(cells).str.lower().map(_SPLITS)
-    if n_other := split.isna().sum():
+    n_other = split.isna().sum()
+    if n_other:
         raise InputError(
             f"{plural(n_other, 'patient has', 'patients have')} a {table.names['split']!r} in {table.shown} that is "
             "neither train nor test. Each patient must be on one side. Recode or remove those rows, or remove the "
@@ -95,26 +96,41 @@ def read_split(cells: pd.Series, table: Table) -> pd.Series:
 
 def is_in_subgroup(cells: pd.Series, value: str | None) -> pd.Series:
     """A mask of the `cells` that hold `value`, or with None that say yes. Case and a trailing .0 do not matter."""
-    spellings = cells.fillna("").map(_as_written)
+    cells = cells.fillna("")
     if value is None:
-        return spellings.map(plain) == "1"
-    if _is_yes_or_no(spellings):
-        return spellings.map(plain) == plain(value)
-    return spellings == _as_written(value)
+        return cells.map(plain) == "1"
+    value_of = plain if is_yes_or_no(tidy(cells).dropna()) else spelling
+    return cells.map(value_of) == value_of(value)
 
 
-def _as_written(cell: str) -> str:
-    return re.sub(r"^(-?\d+)[.,]0*$", r"\1", cell.strip().casefold())
+def _check_none_is_blank(n_patients: pd.Series, column: str, case_label: str | None) -> None:
+    """A mark such as NA or `-` is a blank, unless the user named it, or it is a minus beside a plus."""
+    labels = n_patients.index.to_series()
+    spellings = labels.map(spelling)
+    is_blank = tidy(labels).isna()
+    if case_label:
+        is_blank &= spellings != spelling(case_label)
+    if "+" in set(spellings):
+        is_blank &= spellings != "-"
+    n_blank = n_patients[is_blank].sum()
+    if n_blank:
+        raise InputError(
+            f"{plural(n_blank, 'patient has', 'patients have')} a blank {column}, or a mark such as NA. Each must be "
+            "a case or a control. Remove those rows, or name another column with --label-col."
+        )
 
 
-def _is_yes_or_no(spellings: pd.Series) -> bool:
-    """Whether a column holds nothing else. F beside N, or T beside Y, are two categories and not one answer."""
-    distinct = set(tidy(spellings).dropna())
-    has_two_letters_for_one_answer = {"f", "n"} <= distinct or {"t", "y"} <= distinct
-    return set(map(plain, distinct)) <= {"0", "1"} and not has_two_letters_for_one_answer
+def _check_two_values(values: Collection[str], column: str) -> None:
+    if len(values) == 2:
+        return
+    or_empty = ", or a group is empty" if len(values) < 2 else ""
+    raise InputError(
+        f"The label {column} has {plural(len(values), 'value', 'values')}{_listed(values)}. It needs two, one for "
+        f"cases and one for controls{or_empty}. Recode it, or name another column with --label-col."
+    )
 
 
 def _listed(values: Collection[str]) -> str:
-    """Small numbers alone are shown: a column that was named by mistake can hold ids or notes."""
-    are_codes = 0 < len(values) <= 5 and all(value.removeprefix("-").isdigit() and len(value) <= 2 for value in values)
-    return f" ({', '.join(sorted(values))})" if are_codes else ""
+    """The values in brackets, if they may be shown: a column that was named by mistake can hold ids or notes."""
+    shareable = small_numbers(values)
+    return f" ({', '.join(shareable)})" if shareable else ""

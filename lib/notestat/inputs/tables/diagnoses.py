@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from notestat.diagnoses.codes import system_named
 from notestat.diagnoses.matching import CONCEPTS
-from notestat.disclosure import shape_of
+from notestat.disclosure import MinCellSize, shape_of
 from notestat.inputs.columns import Column, Layout, Wanted
 from notestat.inputs.layouts import DiagnosisColumns, known_exports
 from notestat.inputs.sources import open_table
@@ -90,17 +90,19 @@ def has_numeric_codes(table: Table) -> bool:
     return "code" in table.names and not table.holds_text("code")
 
 
-def describe_codes(distinct: pd.DataFrame, table: Table) -> str:
-    """A sentence with the table's commonest codes, or only their shapes where they could be ids or notes."""
-    cells = distinct.code if (distinct.code != "").any() else distinct.concept
+def describe_codes(counts: pd.DataFrame, table: Table, min_cell_size: MinCellSize) -> str:
+    """A sentence with the table's commonest codes; only their shapes, where they are rare or could be ids or notes.
+
+    `counts` has each `code` and `concept`, with its `n_rows` and `n_patients`.
+    """
+    cells = counts.code if (counts.code != "").any() else counts.concept
     cells = cells[cells != ""]
     if cells.empty:
         return "It has no codes."
-    if _surely_holds_codes(table, cells):
-        codes = cells[cells.str.fullmatch(_LOOKS_LIKE_A_CODE)]
-        if not codes.empty:
-            return f"Its commonest codes are {_commonest(codes, distinct.n_rows)}."
-    shapes = _commonest(cells.map(shape_of), distinct.n_rows)
+    is_shareable = cells.str.fullmatch(_LOOKS_LIKE_A_CODE) & min_cell_size.allows(counts.n_patients[cells.index])
+    if is_shareable.any() and _surely_holds_codes(table, cells):
+        return f"Its commonest codes are {_commonest(cells[is_shareable], counts.n_rows)}."
+    shapes = _commonest(cells.map(shape_of), counts.n_rows)
     return f"Its codes are shaped like {shapes}, with a for a letter and 9 for a digit."
 
 

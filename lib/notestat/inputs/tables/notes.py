@@ -1,7 +1,6 @@
 """Opening a table of notes: which columns are wanted, and in which layouts they are looked for."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
 
 from notestat.errors import InputError
 from notestat.inputs.columns import Column, Layout, Wanted
@@ -9,24 +8,15 @@ from notestat.inputs.layouts import NoteColumns, known_exports
 from notestat.inputs.sources import open_table
 from notestat.inputs.table import Table
 
-
-@dataclass(frozen=True)
-class _Option:
-    """The flag that names one of our columns."""
-
-    flag: str
-    content: str  # what the column holds
-    hint: str = ""
-
-
-_OPTIONS = {
-    "patient_id": _Option("--patient-col", "the patient's id", "; a note's id there makes each note its own patient"),
-    "text": _Option("--text-col", "the notes' text"),
-    "note_id": _Option("--note-col", "the note's id"),
-    "date": _Option("--date-col", "the notes' dates"),
-    "note_type": _Option("--type-col", "the notes' types"),
-    "encounter_id": _Option("--encounter-col", "the notes' admission or visit"),
-    "codes": _Option("--codes-col", "the notes' codes"),
+# The columns that a flag can name.
+_FIXES = {
+    "patient_id": "Name the patient's id with --patient-col; a note's id there makes each note its own patient.",
+    "text": "Name the notes' text with --text-col.",
+    "note_id": "Name the note's id with --note-col.",
+    "date": "Name the notes' dates with --date-col.",
+    "note_type": "Name the notes' types with --type-col.",
+    "encounter_id": "Name the notes' admission or visit with --encounter-col.",
+    "codes": "Name the notes' codes with --codes-col.",
 }
 
 
@@ -49,9 +39,7 @@ def open_notes(
     layouts = [_export_layout(export.name, export.notes, columns) for export in known_exports() if export.notes]
     table = open_table(given, [*layouts, Layout(columns)], role="notes", encoding=encoding, master=master)
     _check_columns(table)
-
-    unread = [ours for ours, name in named.items() if name and ours not in columns and ours not in may_lack]
-    return replace(table, warnings=tuple(_has_no_effect(_OPTIONS[ours]) for ours in unread))
+    return table
 
 
 def _column(ours: str, name: str | None, reason: str | None, may_lack: bool) -> Column:
@@ -59,10 +47,9 @@ def _column(ours: str, name: str | None, reason: str | None, may_lack: bool) -> 
     if may_lack:
         names.append(ours)
     must_have_that_name = bool(name) and not may_lack
-    option = _OPTIONS[ours]
     return Column(
         tuple(names),
-        fix=f"{reason or ''} Name {option.content} with {option.flag}{option.hint}.".strip(),
+        fix=f"{reason or ''} {_FIXES[ours]}".strip(),
         required=reason is not None or must_have_that_name,
         may_hold_dates=ours == "date",
         is_named=must_have_that_name,
@@ -71,7 +58,7 @@ def _column(ours: str, name: str | None, reason: str | None, may_lack: bool) -> 
 
 def _export_layout(name: str, export: NoteColumns, columns: Wanted) -> Layout:
     # A column with no flag, such as the mark of an error, decides what a note is. So it is always read.
-    names = {ours: theirs for ours, theirs in export.names().items() if ours in columns or ours not in _OPTIONS}
+    names = {ours: theirs for ours, theirs in export.names().items() if ours in columns or ours not in _FIXES}
     layout = Layout(
         columns,
         name,
@@ -93,7 +80,3 @@ def _check_columns(table: Table) -> None:
             f"The column {table.names['text']!r} was named for both the patient and the text. Ids and notes are "
             "different things. Check --patient-col and --text-col."
         )
-
-
-def _has_no_effect(option: _Option) -> str:
-    return f"{option.flag} has no effect: nothing in this run uses {option.content}."

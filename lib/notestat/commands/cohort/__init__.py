@@ -1,0 +1,5 @@
+"""`notestat cohort`."""
+
+from notestat.commands.cohort.command import cohort
+
+__all__ = ["cohort"]
