@@ -115,7 +115,7 @@ def test_inspect_counts_and_shows_no_text(tmp_path, capfd):
         "2 notes repeat one of the same patient (see --drop-duplicates); 4 are under several patients",
         "2 at the median, 3 at most",
         "2019-05-06 to 2021-04-02; 1 undated",
-        "Progress 4 Consult 2",
+        "(others, or none) 6",
         "makes the standard errors too small",
     ]:
         assert fact in shown
@@ -126,7 +126,7 @@ def test_inspect_counts_and_shows_no_text(tmp_path, capfd):
 def test_a_column_of_notes_taken_for_types_is_not_shown():
     notes = pd.DataFrame({"patient_id": [1, 2], "title": ["Zelda's gout", "Consult"], "text": "x y"})
     with pytest.raises(notestat.InputError, match="too rare or too long to show"):
-        pmi(notes, type_col="title", note_type="Discharge")
+        notestat.pmi(notes, type_col="title", note_type="Discharge")
 
 
 def test_the_raw_mtsamples(shared):

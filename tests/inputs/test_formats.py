@@ -72,7 +72,7 @@ def test_what_cannot_be_read_names_the_cause_and_no_patient(read, files, given, 
 
 
 def test_a_compressed_file_with_no_line_break_is_refused_before_it_fills_the_memory(read, monkeypatch):
-    monkeypatch.setattr(text_files, "LONGEST_LINE", 1000)
+    monkeypatch.setattr(text_files, "MAX_LINE_LENGTH", 1000)
     with pytest.raises(InputError, match=r"Line 2 .* is over 20 MB"):
         read({"n.csv.gz": gzip.compress(b"patient_id,text\n" + b"a" * 10**6)})
 

@@ -13,7 +13,7 @@ from notestat.errors import InputError, plural
 from notestat.inputs.columns import Layout, find_columns, recognise
 from notestat.inputs.formats.headers import MAX_TITLE_LINES, Header, find_header
 from notestat.inputs.formats.rows import table_of_rows
-from notestat.inputs.formats.text_files import LARGEST_NOTE, lines_of, not_in_encoding, open_text
+from notestat.inputs.formats.text_files import MAX_NOTE_BYTES, lines_of, not_in_encoding, open_text
 from notestat.inputs.formats.workbook import read_sheet
 from notestat.inputs.table import Table
 from notestat.store.location import Location
@@ -37,7 +37,7 @@ def open_workbook(file: Location, layouts: Sequence[Layout], encoding: str) -> T
 
 
 def _open(file: Location, open_again: _TextOpener, layouts: Sequence[Layout], encoding: str) -> Table:
-    csv.field_size_limit(max(LARGEST_NOTE, csv.field_size_limit()))
+    csv.field_size_limit(max(MAX_NOTE_BYTES, csv.field_size_limit()))
     with open_again() as text:
         first_lines = [line[:_MAX_HEADER_LENGTH] for line in islice(lines_of(text, file), MAX_TITLE_LINES + 1)]
     if first_lines and "\0" in first_lines[0][:2]:  # UTF-16 with no byte-order mark is valid UTF-8
@@ -93,7 +93,7 @@ def _wrong_length(file: Location, line: int, row: list[str], header: Header) -> 
 
 
 def _stray_quote(file: Location, line: int, error: csv.Error) -> InputError:
-    or_large = f", or a note of over {LARGEST_NOTE / 1e6:g} MB" if "limit" in str(error) else ""
+    or_large = f", or a note of over {MAX_NOTE_BYTES / 1e6:g} MB" if "limit" in str(error) else ""
     return InputError(
         f"The row that starts on line {line:,} of {file} has an unclosed or stray quote{or_large}. Reading on "
         'could merge two patients\' notes. Close the quote, and write a quote inside a note twice ("").'

@@ -9,7 +9,7 @@ from notestat.errors import InputError
 from notestat.inputs.columns import Layout, find_columns
 from notestat.inputs.formats.parts import format_of
 from notestat.inputs.formats.rows import table_of_rows
-from notestat.inputs.formats.text_files import LARGEST_NOTE, open_text, too_large
+from notestat.inputs.formats.text_files import MAX_NOTE_BYTES, open_text, too_large
 from notestat.inputs.table import Table
 from notestat.store.location import Location
 from notestat.store.stages import Counts
@@ -46,7 +46,7 @@ def open_note_files(source: Location, files: Sequence[Location], plain: Layout, 
 
 def _read_note(file: Location, encoding: str) -> str:
     with open_text(file, encoding) as text:
-        note = text.read(LARGEST_NOTE + 1)
-    if len(note) > LARGEST_NOTE:
+        note = text.read(MAX_NOTE_BYTES + 1)
+    if len(note) > MAX_NOTE_BYTES:
         raise too_large(str(file))
     return note

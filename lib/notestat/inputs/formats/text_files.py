@@ -11,8 +11,8 @@ from typing import TextIO
 from notestat.errors import InputError
 from notestat.store.location import Location
 
-LARGEST_NOTE = 20_000_000  # bytes
-LONGEST_LINE = 6 * LARGEST_NOTE  # JSON can take six characters to write one
+MAX_NOTE_BYTES = 20_000_000
+MAX_LINE_LENGTH = 6 * MAX_NOTE_BYTES  # JSON can take six characters to write one
 
 
 @contextmanager
@@ -36,9 +36,9 @@ def open_text(file: Location, encoding: str) -> Iterator[TextIO]:
 
 def lines_of(text: TextIO, file: Location) -> Iterator[str]:
     """The lines of `text`. A file with no line breaks is refused before it fills the memory."""
-    read_line = partial(text.readline, LONGEST_LINE)
+    read_line = partial(text.readline, MAX_LINE_LENGTH)
     for number, line in enumerate(iter(read_line, ""), start=1):
-        if len(line) == LONGEST_LINE:
+        if len(line) == MAX_LINE_LENGTH:
             raise too_large(f"Line {number:,} of {file}")
         yield line
 
@@ -52,6 +52,6 @@ def not_in_encoding(what: str, encoding: str) -> InputError:
 
 def too_large(what: str) -> InputError:
     return InputError(
-        f"{what} is over {LARGEST_NOTE / 1e6:g} MB. No real note is so long: it is likely a scan, or many notes "
+        f"{what} is over {MAX_NOTE_BYTES / 1e6:g} MB. No real note is so long: it is likely a scan, or many notes "
         "run together. Remove or split it."
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from notestat.attrition import Exclusion
 from notestat.errors import InputError, plural
 from notestat.groups import Groups
-from notestat.inputs.formats.text_files import LARGEST_NOTE, too_large
+from notestat.inputs.formats.text_files import MAX_NOTE_BYTES, too_large
 from notestat.inputs.table import Table
 from notestat.inputs.tables.cohort import group_labels
 from notestat.inputs.tables.note_counts import NoteCounts, no_id
@@ -43,7 +43,8 @@ def check_group_sizes(counts: NoteCounts) -> None:
 
 
 def _check_notes(counts: NoteCounts) -> None:
-    rows, table = counts.rows, counts.notes
+    rows = counts.rows
+    table = counts.notes
     n_rows = rows["rows"].sum()
     exclusions = counts.exclusions()
     if table.n_rows not in (None, n_rows):
@@ -54,24 +55,30 @@ def _check_notes(counts: NoteCounts) -> None:
     if not n_rows:
         raise InputError(f"{table.shown} has no rows. There is nothing to count. Check the export.")
     if Exclusion.UNNUMBERED in exclusions or Exclusion.LINES_DIFFER in exclusions:
-        raise InputError(
-            f"The lines of {table.shown} cannot be joined into notes: NOTE_ID is blank, LINE or NOTE_CSN_ID is not a "
-            "number, or a LINE has two different texts. A note's order and version rest on them. Export all three "
-            "columns, filled."
-        )
+        raise _lines_cannot_be_joined(table)
     if not rows.notes.sum():
         reasons = ", ".join(f"{n:,} {reason.label}" for reason, n in exclusions.items())
         raise InputError(
             f"Every note of {table.shown} is left out: {reasons}. There is nothing to count. Loosen --note-type, "
             "--since or --until, or check the export."
         )
-    if rows.longest.max() > LARGEST_NOTE:
+    if rows.longest.max() > MAX_NOTE_BYTES:
         raise too_large(f"A note of {table.shown}")
     if n_without_id := rows.notes[~rows.has_id].sum():
         raise InputError(
             f"{plural(n_without_id, 'note has', 'notes have')} {no_id(table)}. Standard errors are grouped by "
             "patient, so every note needs one. Remove those notes, or name another column with --patient-col."
         )
+
+
+def _lines_cannot_be_joined(table: Table) -> InputError:
+    note_id = table.names.get("note_id", "the note's id")
+    numbers = " or ".join(table.names[ours] for ours in ("line", "version") if ours in table.names)
+    return InputError(
+        f"The lines of {table.shown} cannot be joined into notes: {note_id} is blank, {numbers} is not a number, or "
+        f"a {table.names['line']} has two different texts. A note's order and version rest on them. Export those "
+        "columns, filled."
+    )
 
 
 def _check_cohort(counts: NoteCounts, cohort: Table) -> None:
