@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 ARCHIVE ?= dist/environment.tar.gz
 JAVA := $(if $(JAVA_HOME),$(JAVA_HOME)/bin/java,java)
 
-.PHONY: demo install test test-deployment test-spark-3.5 lint lock environment compose-demo java
+.PHONY: demo install generated test test-deployment test-spark-3.5 lint lock environment compose-demo java
 
 demo: java $(INSTALLED)
 	@$(BIN)/notestat demo --out runs/demo --overwrite
@@ -41,6 +41,10 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The type stub and the jobs, after a change to a command or an option.
+generated: $(INSTALLED)
+	$(BIN)/python scripts/generate.py
 
 # Pins the newest versions that pyproject.toml allows.
 lock:

@@ -6,6 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from notestat.attrition import Exclusion
 from notestat.report import text
 
 
@@ -14,6 +15,7 @@ def render(template: str, **facts: Any) -> str:
 
 
 def framed(page: str) -> str:
+    """The page as an inline frame."""
     style = "width: 100%; height: 760px; border: 0; background: white"
     attributes = f'title="notestat report" sandbox="allow-scripts" style="{style}"'
     return f'<iframe {attributes} srcdoc="{html.escape(page)}"></iframe>'
@@ -25,9 +27,15 @@ def _environment() -> Environment:
         loader=PackageLoader("notestat.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        lstrip_blocks=True,  # but no trim_blocks, which would join the sentences on either side of a tag
     )
-    environment.filters |= {"n": "{:,}".format, "number": text.number, "p": text.p_value, "ci": text.with_interval}
+    environment.filters |= {
+        "n": "{:,}".format,
+        "number": text.number,
+        "p": text.p_value,
+        "ci": text.with_interval,
+        "exclusion": lambda reason: Exclusion(reason).label,
+        "column_list": text.column_list,
+    }
     environment.globals |= {"REASONS": text.REASONS, "WHO": text.WHO}
     return environment
