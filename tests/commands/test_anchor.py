@@ -45,9 +45,15 @@ def test_a_spelling_is_the_commonest_that_enough_patients_wrote():
     assert result.anchor.set_index("context").spelling.to_dict() == {"walk": "walking"}
 
 
+def test_an_absent_synonym_is_named_and_changes_nothing(notes):
+    result = notestat.pmi(notes, anchor=["diabetes", "niddmx"])
+    assert "The anchor's synonym 'niddmx' occurs nowhere in the notes" in result.summary()
+    assert_frame_equal(result.pmi, notestat.pmi(notes, anchor="diabetes").pmi)
+
+
 def test_near_spellings_come_from_words_that_enough_patients_wrote(notes, tmp_path):
     notes.loc[0, "text"] += " diabetis"
     with pytest.raises(notestat.InputError, match=r"'diabetus' occurs nowhere.* Near spellings: diabetes") as caught:
-        notestat.pmi(notes, tmp_path, anchor=["diabetes", "diabetus"])
+        notestat.pmi(notes, tmp_path, anchor="diabetus")
     assert "diabetis" not in str(caught.value)
     assert not (tmp_path / "run.json").exists()

@@ -1,5 +1,6 @@
 from collections import Counter
 
+import shutil
 import pandas as pd
 import pytest
 
@@ -70,3 +71,13 @@ def test_count_pairs_takes_a_users_own_tokens(spark):
         )
     with pytest.raises(notestat.InputError, match="does not hold lists of words"):
         notestat.count_pairs(pd.DataFrame({"patient_id": [1], "tokens": ["x y"]}))
+
+
+def test_a_folder_that_was_shared_without_private_loads(synthetic, tmp_path):
+    vocabulary = notestat.tokenize(synthetic, tmp_path, pairs=True).vocabulary
+    shutil.rmtree(tmp_path / "private")
+    shared = notestat.load(tmp_path)
+    assert (shared.tokens, shared.pairs) == (None, None)
+    pd.testing.assert_frame_equal(shared.vocabulary, vocabulary)
+    with pytest.raises(notestat.InputError, match="shared without private/"):
+        notestat.count_pairs(shared)

@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -36,6 +37,7 @@ def test_the_report_of_predict(page, predicted):
     assert f"{auc.value:.3f} ({auc.ci_low:.3f} to {auc.ci_high:.3f})" in page.locator("tr.saved").first.inner_text()
     assert [figure.bounding_box()["height"] > 100 for figure in page.locator("figure svg").all()] == [True] * 3
     assert "a training set of 30 cases and 30 controls" in page.inner_text(".manuscript")
+    assert re.findall(r"[a-z]\.[A-Z][a-z]", page.inner_text(".manuscript")) == []
     assert page.evaluate(
         "[...document.querySelectorAll('.wide')].every(table => table.scrollWidth <= table.clientWidth)"
     )
@@ -47,7 +49,7 @@ def test_the_table_of_contrasts_can_be_searched_in_a_notebook(page, predicted):
     listing.locator("input").fill("diabet")
     row = predicted.word_contrast.set_index("word").loc["diabet"]
     assert listing.locator("tbody tr").count() == 1
-    assert listing.locator("tbody tr").inner_text().split()[::3][:2] == ["diabet", f"{row.log_rate_ratio:.2f}"]
+    assert listing.locator("tbody tr > *").all_inner_texts()[::3][:2] == ["diabet", f"{row.log_rate_ratio:.2f}"]
 
 
 @pytest.mark.usefixtures("spark")
