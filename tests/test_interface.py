@@ -1,6 +1,6 @@
 """What a release offered keeps working, and editors and mypy see it.
 
-released-interface.json lists the exports, arguments, flags and results' attributes of the latest release. Only add to it.
+released-interface.json lists the exports, arguments, flags and results' attributes of the latest release.
 """
 
 import dataclasses

@@ -1,6 +1,6 @@
+import shutil
 from collections import Counter
 
-import shutil
 import pandas as pd
 import pytest
 

@@ -27,7 +27,7 @@ def all_that_is_shared(result, capfd):
 
 
 def with_secrets(notes, cohort, random):
-    """The tables with a word, a note type, a code, a level and a number of one training patient's, and those secrets."""
+    """The tables with a word, a note type, a code, a level and a number of one patient, and a list of those."""
     patient = random.choice(cohort.patient_id[cohort.split == "train"])
     word, note_type, code, level = ("zq" + "".join(random.choice(list("bcdfghjk"), 6)) for _ in range(4))
     number = int(random.integers(10**7, 10**8))
@@ -62,7 +62,9 @@ def drawn_options(command, cohort, random):
     }[command]
 
 
-@pytest.mark.parametrize(("seed", "command"), list(enumerate(["inspect", "tokenize", "pmi", "predict", "embed", "code"])))
+@pytest.mark.parametrize(
+    ("seed", "command"), list(enumerate(["inspect", "tokenize", "pmi", "predict", "embed", "code"]))
+)
 def test_nothing_of_one_patient_is_shared(notes, split_cohort, capfd, seed, command):
     random = np.random.default_rng(seed)
     notes, cohort, secrets = with_secrets(notes, split_cohort, random)

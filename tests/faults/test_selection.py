@@ -93,4 +93,6 @@ def test_each_choice_that_differs_from_a_models_is_named():
 
 
 def test_choices_that_a_model_did_not_keep_are_not_compared():
-    assert list(choices.differences(NoteSelection(types=("a",), drop_duplicates=True), NoteSelection(period=None))) == []
+    assert (
+        list(choices.differences(NoteSelection(types=("a",), drop_duplicates=True), NoteSelection(period=None))) == []
+    )
