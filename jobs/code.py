@@ -1,4 +1,4 @@
-"""spark-submit --properties-file conf/local.conf jobs/code.py NOTES --out DIR --diagnoses FILE"""
+"""spark-submit --properties-file conf/local.conf jobs/code.py ARGUMENTS: those of `notestat code`."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""spark-submit --properties-file conf/local.conf jobs/cohort.py DIAGNOSES --out DIR --codes E11"""
+"""spark-submit --properties-file conf/local.conf jobs/cohort.py ARGUMENTS: those of `notestat cohort`."""
 
 import os
 import sys

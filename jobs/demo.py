@@ -1,4 +1,4 @@
-"""spark-submit --properties-file conf/local.conf jobs/demo.py --out DIR"""
+"""spark-submit --properties-file conf/local.conf jobs/demo.py ARGUMENTS: those of `notestat demo`."""
 
 import os
 import sys

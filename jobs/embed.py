@@ -1,4 +1,4 @@
-"""spark-submit --properties-file conf/local.conf jobs/embed.py NOTES --out DIR"""
+"""spark-submit --properties-file conf/local.conf jobs/embed.py ARGUMENTS: those of `notestat embed`."""
 
 import os
 import sys

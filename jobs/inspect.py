@@ -1,4 +1,4 @@
-"""spark-submit --properties-file conf/local.conf jobs/inspect.py NOTES"""
+"""spark-submit --properties-file conf/local.conf jobs/inspect.py ARGUMENTS: those of `notestat inspect`."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""spark-submit --properties-file conf/local.conf jobs/pmi.py NOTES --out DIR"""
+"""spark-submit --properties-file conf/local.conf jobs/pmi.py ARGUMENTS: those of `notestat pmi`."""
 
 import os
 import sys

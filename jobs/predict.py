@@ -1,4 +1,4 @@
-"""spark-submit --properties-file conf/local.conf jobs/predict.py NOTES --out DIR --cohort FILE --anchor TERM"""
+"""spark-submit --properties-file conf/local.conf jobs/predict.py ARGUMENTS: those of `notestat predict`."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""spark-submit --properties-file conf/local.conf jobs/run.py STUDY.toml"""
+"""spark-submit --properties-file conf/local.conf jobs/run.py ARGUMENTS: those of `notestat run`."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""spark-submit --properties-file conf/local.conf jobs/score.py NOTES --out DIR --model DIR"""
+"""spark-submit --properties-file conf/local.conf jobs/score.py ARGUMENTS: those of `notestat score`."""
 
 import os
 import sys

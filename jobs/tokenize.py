@@ -1,4 +1,4 @@
-"""spark-submit --properties-file conf/local.conf jobs/tokenize.py NOTES --out DIR"""
+"""spark-submit --properties-file conf/local.conf jobs/tokenize.py ARGUMENTS: those of `notestat tokenize`."""
 
 import os
 import sys

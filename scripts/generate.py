@@ -99,7 +99,7 @@ def generated_files() -> dict[Path, str]:
 
 
 def _tidied(source: str, path: Path) -> str:
-    for action in (["check", "--select", "I", "--fix"], ["format"]):
+    for action in (["check", "--select", "I,RUF022", "--fix"], ["format"]):
         ruff = [sys.executable, "-m", "ruff", *action, "--stdin-filename", str(path)]
         source = subprocess.run(ruff, input=source, capture_output=True, text=True, check=True, cwd=ROOT).stdout
     return source

@@ -1,0 +1,511 @@
+"""Written by `make generated` from the commands' settings. Change those, and not this file."""
+
+from collections.abc import Sequence
+from datetime import date
+from os import PathLike
+from typing import Literal
+
+import pandas
+import pyspark.sql
+
+from notestat.commands.code.command import CodeResult
+from notestat.commands.cohort import CohortResult
+from notestat.commands.embed.command import EmbedResult
+from notestat.commands.inspect import InspectResult
+from notestat.commands.match.command import MatchResult
+from notestat.commands.nearest import NearestResult
+from notestat.commands.pmi import PmiResult
+from notestat.commands.predict.command import PredictResult
+from notestat.commands.reembed import ReembedResult
+from notestat.commands.run.command import StudyResult
+from notestat.commands.score import ScoreResult
+from notestat.commands.similarity import SimilarityResult
+from notestat.commands.simulate import SimulateResult
+from notestat.commands.tokenize import TokenizeResult, count_pairs
+from notestat.errors import InputError
+from notestat.loading import load
+from notestat.manifold.mlle import MLLE
+from notestat.runs.result import Result
+
+__all__ = [
+    "MLLE",
+    "InputError",
+    "code",
+    "cohort",
+    "count_pairs",
+    "demo",
+    "embed",
+    "inspect",
+    "load",
+    "match",
+    "nearest",
+    "pmi",
+    "predict",
+    "reembed",
+    "run",
+    "score",
+    "similarity",
+    "simulate",
+    "tokenize",
+]
+__version__: str
+
+def code(
+    notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,
+    out: str | PathLike[str] | None = None,
+    *,
+    diagnoses: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    codes_col: str | None = None,
+    method: Literal["linear", "cnn", "lstm", "caml"] | None = None,
+    code_col: str | None = None,
+    icd_version: Literal[9, 10] | None = None,
+    whole_codes: bool = False,
+    top_codes: int | None = None,
+    unit: Literal["note", "encounter", "patient"] | None = None,
+    split_seed: int | None = None,
+    freeze: bool = False,
+    max_tokens: int = 2500,
+    dim: int = 100,
+    filters: int = 50,
+    filter_width: int = 10,
+    dropout: float = 0.2,
+    word_dropout: float = 0.2,
+    learning_rate: float = 0.005,
+    stem: bool = False,
+    vocab_size: int = 0,
+    min_patients: int = 11,
+    model: str | PathLike[str] | Result | None = None,
+    vectors: str | PathLike[str] | Result | None = None,
+    pretrained: str | PathLike[str] | None = None,
+    epochs: int = 20,
+    patience: int = 3,
+    batch_size: int = 32,
+    device: Literal["cpu", "cuda"] = "cpu",
+    tokenizer: Literal["clinical", "paper"] = "clinical",
+    language: str = "english",
+    stop_words: str | PathLike[str] | None = None,
+    exclude_words: str | PathLike[str] | None = None,
+    patient_col: str | None = None,
+    text_col: str | None = None,
+    note_col: str | None = None,
+    date_col: str | None = None,
+    type_col: str | None = None,
+    encounter_col: str | None = None,
+    note_type: str | Sequence[str] | None = [],
+    since: str | date | None = None,
+    until: str | date | None = None,
+    drop_duplicates: bool = False,
+    date_order: Literal["mdy", "dmy", "ymd"] | None = None,
+    encoding: str = "utf-8",
+    master: str | None = None,
+    work_dir: str | PathLike[str] | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    quiet: bool = False,
+    debug: bool = False,
+) -> CodeResult:
+    """Learn to assign diagnosis codes to notes, or apply a saved model."""
+
+def cohort(
+    diagnoses: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,
+    out: str | PathLike[str] | None = None,
+    *,
+    codes: str | int | Sequence[str | int] | None,
+    exclude_codes: str | int | Sequence[str | int] | None = [],
+    icd_version: Literal[9, 10] | None = None,
+    min_dates: int = 1,
+    notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    undiagnosed_controls: bool = True,
+    admissions: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    control_ratio: float | None = None,
+    code_col: str | None = None,
+    patient_col: str | None = None,
+    text_col: str | None = None,
+    note_col: str | None = None,
+    date_col: str | None = None,
+    type_col: str | None = None,
+    encounter_col: str | None = None,
+    note_type: str | Sequence[str] | None = [],
+    since: str | date | None = None,
+    until: str | date | None = None,
+    date_order: Literal["mdy", "dmy", "ymd"] | None = None,
+    encoding: str = "utf-8",
+    master: str | None = None,
+    work_dir: str | PathLike[str] | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    quiet: bool = False,
+    debug: bool = False,
+) -> CohortResult:
+    """Build a cohort of cases and controls, with index dates, from diagnosis codes."""
+
+def demo(
+    out: str | PathLike[str] | None = None,
+    *,
+    master: str | None = None,
+    work_dir: str | PathLike[str] | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    quiet: bool = False,
+    debug: bool = False,
+) -> PredictResult:
+    """Simulate a cohort with and without diabetes, run pmi and predict on it, and write their reports."""
+
+def embed(
+    notes: str
+    | PathLike[str]
+    | pandas.DataFrame
+    | pyspark.sql.DataFrame
+    | Result
+    | Sequence[str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result],
+    out: str | PathLike[str] | None = None,
+    *,
+    method: Literal["word2vec", "fasttext", "glove", "ppmi-svd"] = "word2vec",
+    dim: int = 100,
+    architecture: Literal["skip-gram", "cbow"] = "skip-gram",
+    epochs: int | None = None,
+    negative: int = 5,
+    subsample: float = 0.0001,
+    add_context: bool = True,
+    unseen_pairs: bool = True,
+    center: bool = True,
+    threads: int | None = None,
+    min_count: int = 5,
+    vocab_size: int = 0,
+    window: int = 10,
+    stem: bool = False,
+    min_patients: int = 11,
+    seed: int = 0,
+    patient_col: str | Sequence[str] = [],
+    text_col: str | Sequence[str] = [],
+    note_col: str | Sequence[str] = [],
+    date_col: str | Sequence[str] = [],
+    type_col: str | Sequence[str] = [],
+    encounter_col: str | Sequence[str] = [],
+    tokenizer: Literal["clinical", "paper"] = "clinical",
+    language: str = "english",
+    stop_words: str | PathLike[str] | None = None,
+    exclude_words: str | PathLike[str] | None = None,
+    within_sentences: bool = False,
+    note_type: str | Sequence[str] | None = [],
+    since: str | date | None = None,
+    until: str | date | None = None,
+    drop_duplicates: bool = False,
+    date_order: Literal["mdy", "dmy", "ymd"] | None = None,
+    encoding: str = "utf-8",
+    master: str | None = None,
+    work_dir: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    quiet: bool = False,
+    debug: bool = False,
+) -> EmbedResult:
+    """Train word vectors on one or more sets of notes."""
+
+def inspect(
+    notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,
+    *,
+    patient_col: str | None = None,
+    text_col: str | None = None,
+    note_col: str | None = None,
+    date_col: str | None = None,
+    type_col: str | None = None,
+    encounter_col: str | None = None,
+    note_type: str | Sequence[str] | None = [],
+    since: str | date | None = None,
+    until: str | date | None = None,
+    drop_duplicates: bool = False,
+    date_order: Literal["mdy", "dmy", "ymd"] | None = None,
+    encoding: str = "utf-8",
+    master: str | None = None,
+    work_dir: str | PathLike[str] | None = None,
+    quiet: bool = False,
+    debug: bool = False,
+) -> InspectResult:
+    """Take a quick look at notes before a long run. It shows no note text."""
+
+def match(
+    pairs: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,
+    out: str | PathLike[str] | None = None,
+    *,
+    test: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    validation: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    method: Literal["tfidf", "cosine", "blend", "esim"] | None = None,
+    sentence_cols: str | int | Sequence[str | int] | None = [],
+    score_col: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    encoding: str = "utf-8",
+    model: str | PathLike[str] | Result | None = None,
+    vectors: str | PathLike[str] | Result | None = None,
+    pretrained: str | PathLike[str] | None = None,
+    epochs: int = 20,
+    patience: int = 3,
+    batch_size: int = 32,
+    learning_rate: float = 0.001,
+    device: Literal["cpu", "cuda"] = "cpu",
+    seed: int = 0,
+    overwrite: bool = False,
+    quiet: bool = False,
+    debug: bool = False,
+) -> MatchResult:
+    """Learn to score how alike two sentences are, or apply a saved model."""
+
+def nearest(
+    vectors: str | PathLike[str] | Result, word: str, *, top: int = 10, encoding: str = "utf-8", debug: bool = False
+) -> NearestResult:
+    """Show a word's neighbours: by the cosine of their vectors, or by their PMI with it."""
+
+def pmi(
+    notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,
+    out: str | PathLike[str] | None = None,
+    *,
+    cohort: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    anchor: str | Sequence[str] | None = [],
+    index_dates: bool = False,
+    label_col: str = "label",
+    case_label: str | float | None = None,
+    index_date_col: str | None = None,
+    gap_days: int = 0,
+    lookback_days: int | None = None,
+    tokenizer: Literal["clinical", "paper"] = "clinical",
+    stem: bool = True,
+    language: str = "english",
+    stop_words: str | PathLike[str] | None = None,
+    exclude_words: str | PathLike[str] | None = None,
+    vocab_size: int = 1500,
+    window: int = 2,
+    within_sentences: bool = False,
+    min_patients: int = 11,
+    patient_col: str | None = None,
+    text_col: str | None = None,
+    note_col: str | None = None,
+    date_col: str | None = None,
+    type_col: str | None = None,
+    encounter_col: str | None = None,
+    note_type: str | Sequence[str] | None = [],
+    since: str | date | None = None,
+    until: str | date | None = None,
+    drop_duplicates: bool = False,
+    date_order: Literal["mdy", "dmy", "ymd"] | None = None,
+    encoding: str = "utf-8",
+    master: str | None = None,
+    work_dir: str | PathLike[str] | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    quiet: bool = False,
+    debug: bool = False,
+) -> PmiResult:
+    """Estimate the PMI of every pair of words, with standard errors clustered by patient."""
+
+def predict(
+    notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,
+    out: str | PathLike[str] | None = None,
+    *,
+    cohort: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,
+    anchor: str | Sequence[str] | None,
+    covariates: str | int | Sequence[str | int] | None = [],
+    categorical: str | int | Sequence[str | int] | None = [],
+    method: Literal[
+        "anchor_case",
+        "anchor_control",
+        "all_case",
+        "all_control",
+        "anchor",
+        "all_pairs",
+        "four_scores",
+        "covariates",
+        "covariates_anchor",
+        "keyword",
+        "tfidf",
+        "note_count",
+        "combined",
+    ] = "combined",
+    test_share: float = 0.4,
+    split_col: str | None = None,
+    subgroup: str | None = None,
+    average: Literal["ratio", "pmi"] = "ratio",
+    cross_fit: bool = True,
+    folds: int = 5,
+    prevalence: float | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    label_col: str = "label",
+    case_label: str | float | None = None,
+    index_dates: bool = True,
+    index_date_col: str | None = None,
+    gap_days: int = 0,
+    lookback_days: int | None = None,
+    tokenizer: Literal["clinical", "paper"] = "clinical",
+    stem: bool = True,
+    language: str = "english",
+    stop_words: str | PathLike[str] | None = None,
+    exclude_words: str | PathLike[str] | None = None,
+    vocab_size: int = 1500,
+    window: int = 2,
+    within_sentences: bool = False,
+    min_patients: int = 11,
+    patient_col: str | None = None,
+    text_col: str | None = None,
+    note_col: str | None = None,
+    date_col: str | None = None,
+    type_col: str | None = None,
+    encounter_col: str | None = None,
+    note_type: str | Sequence[str] | None = [],
+    since: str | date | None = None,
+    until: str | date | None = None,
+    drop_duplicates: bool = False,
+    date_order: Literal["mdy", "dmy", "ymd"] | None = None,
+    encoding: str = "utf-8",
+    master: str | None = None,
+    work_dir: str | PathLike[str] | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    quiet: bool = False,
+    debug: bool = False,
+) -> PredictResult:
+    """Predict a diagnosis from notes, with the paper's patient scores and the baselines that they have to beat."""
+
+def reembed(
+    vectors: str | PathLike[str] | Result,
+    out: str | PathLike[str] | None = None,
+    *,
+    method: Literal["mlle", "center", "whiten"] = "mlle",
+    fit_start: int | None = None,
+    fit_size: int = 1001,
+    neighbors: int = 500,
+    dim: int | None = None,
+    reg: float = 0.001,
+    distance: Literal["euclidean", "geodesic"] = "euclidean",
+    placement: Literal["barycentric", "multiple"] = "barycentric",
+    whiten_power: float = 0.5,
+    encoding: str = "utf-8",
+    seed: int = 0,
+    overwrite: bool = False,
+    quiet: bool = False,
+    debug: bool = False,
+) -> ReembedResult:
+    """Fit MLLE, or a linear baseline, on a window of the vocabulary, and place every word by it."""
+
+def run(
+    study: str | PathLike[str],
+    out: str | PathLike[str] | None = None,
+    *,
+    overwrite: bool = False,
+    master: str | None = None,
+    work_dir: str | PathLike[str] | None = None,
+    quiet: bool = False,
+    debug: bool = False,
+) -> StudyResult:
+    """Run the steps of a study file, and skip those that are finished."""
+
+def score(
+    notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,
+    out: str | PathLike[str] | None = None,
+    *,
+    model: str | PathLike[str] | Result,
+    cohort: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    method: Literal[
+        "anchor_case",
+        "anchor_control",
+        "all_case",
+        "all_control",
+        "anchor",
+        "all_pairs",
+        "four_scores",
+        "covariates",
+        "covariates_anchor",
+        "keyword",
+        "tfidf",
+        "note_count",
+        "combined",
+    ]
+    | None = None,
+    prevalence: float | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    label_col: str = "label",
+    case_label: str | float | None = None,
+    index_dates: bool = True,
+    index_date_col: str | None = None,
+    patient_col: str | None = None,
+    text_col: str | None = None,
+    note_col: str | None = None,
+    date_col: str | None = None,
+    type_col: str | None = None,
+    encounter_col: str | None = None,
+    note_type: str | Sequence[str] | None = [],
+    since: str | date | None = None,
+    until: str | date | None = None,
+    drop_duplicates: bool = False,
+    date_order: Literal["mdy", "dmy", "ymd"] | None = None,
+    encoding: str = "utf-8",
+    master: str | None = None,
+    work_dir: str | PathLike[str] | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    quiet: bool = False,
+    debug: bool = False,
+) -> ScoreResult:
+    """Apply a saved model to new notes, with no refit. With labels, this is an external validation."""
+
+def similarity(
+    vectors: str | PathLike[str] | Result | Sequence[str | PathLike[str] | Result] = [],
+    out: str | PathLike[str] | None = None,
+    *,
+    pairs: str | PathLike[str] | Sequence[str | PathLike[str]],
+    pretrained: str | PathLike[str] | Sequence[str | PathLike[str]] = [],
+    term_cols: str | int | Sequence[str | int] | None = [],
+    score_col: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    encoding: str = "utf-8",
+    seed: int = 0,
+    overwrite: bool = False,
+    quiet: bool = False,
+    debug: bool = False,
+) -> SimilarityResult:
+    """Correlate the cosines of pairs of terms with people's scores, and compare sets of vectors by that."""
+
+def simulate(
+    out: str | PathLike[str] | None = None,
+    *,
+    n_patients: int = 400,
+    n_notes: int = 12000,
+    case_share: float = 0.5,
+    seed: int = 0,
+    overwrite: bool = False,
+    quiet: bool = False,
+    debug: bool = False,
+) -> SimulateResult:
+    """Write a synthetic cohort with and without type 2 diabetes, and its notes."""
+
+def tokenize(
+    notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,
+    out: str | PathLike[str] | None = None,
+    *,
+    pairs: bool = False,
+    tokenizer: Literal["clinical", "paper"] = "clinical",
+    stem: bool = True,
+    language: str = "english",
+    stop_words: str | PathLike[str] | None = None,
+    exclude_words: str | PathLike[str] | None = None,
+    vocab_size: int = 1500,
+    window: int = 2,
+    within_sentences: bool = False,
+    min_patients: int = 11,
+    patient_col: str | None = None,
+    text_col: str | None = None,
+    note_col: str | None = None,
+    date_col: str | None = None,
+    type_col: str | None = None,
+    encounter_col: str | None = None,
+    note_type: str | Sequence[str] | None = [],
+    since: str | date | None = None,
+    until: str | date | None = None,
+    drop_duplicates: bool = False,
+    date_order: Literal["mdy", "dmy", "ymd"] | None = None,
+    encoding: str = "utf-8",
+    master: str | None = None,
+    work_dir: str | PathLike[str] | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    quiet: bool = False,
+    debug: bool = False,
+) -> TokenizeResult:
+    """Turn notes into lists of stems, cut to the vocabulary as pmi cuts them."""
