@@ -77,11 +77,3 @@ def _anchor_lines(record: PmiRecord, group: str, rows: pd.DataFrame) -> list[str
         pmi = [f"{row.n_patients:,}", number(row.pmi), interval(row.ci_low, row.ci_high)]
         cells.append([*words, *pmi, number(row.prob, ".5f"), number(row.prob_se, ".5f")])
     return lines + text.table(cells, n_left=3)
-
-
-def simulate_summary(record: dict, folder: str) -> str:  # type: ignore  # TRANSITIONAL
-    made = record["synthetic"]
-    return (
-        f"Synthetic cohort, seed {record['seed']}: {made['notes']:,} notes of {made['patients']:,} patients, "
-        f"{made['cases']:,} of them cases.\n\n{text.file_lines(record, folder)[0]}"
-    )
