@@ -2,6 +2,7 @@ import re
 import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import notestat
@@ -41,7 +42,7 @@ def test_a_sources_commands_lead_from_its_export_to_a_report(source, exported, t
 
 
 def test_every_link_leads_to_a_page_and_a_heading():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]:
         for path, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
             titles = re.findall(r"(?m)^#+ (.+)", (page.parent / path if path else page).read_text())
             assert heading in ["", *(re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles)], page
@@ -53,3 +54,14 @@ def test_the_table_of_presets(column, preset):
     found = Tokenizer(TokenRules(preset, stem=False)).read_terms(row[0] for row in rows)
     assert len(rows) > 5
     assert [" ".join(words) for words in found] == [row[column] for row in rows]
+
+
+@pytest.mark.usefixtures("spark")
+def test_the_example_of_a_new_command_runs(notes, tmp_path):
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.DOTALL)
+    defined = {"__name__": __name__}
+    exec(example, defined)
+    defined["lengths"](notes, tmp_path, step=200)
+    expected = notes.groupby(notes.text.str.len() // 200 * 200).patient_id.nunique()
+    found = pd.read_parquet(tmp_path / "lengths.parquet").set_index("length").n_patients
+    assert found.to_dict() == expected[expected >= 11].to_dict() != {}

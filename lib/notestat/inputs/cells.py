@@ -62,7 +62,7 @@ def is_yes_or_no(cells: Iterable[str]) -> bool:
         return True
     for letter in letters:
         merged_with_it = {other for other in spellings if plain(other) == plain(letter)}
-        if not merged_with_it <= {letter, _WORD_OF_LETTER[letter]}:
+        if not merged_with_it <= {letter, _WORD_OF_LETTER[letter], plain(letter)}:
             return False
     return True
 

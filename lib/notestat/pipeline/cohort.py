@@ -174,7 +174,7 @@ class Sample:
         return [spread_of(rows.n_notes.value_counts().sort_index()) for _, rows in patients.groupby("group")]
 
     def _index_days(self, date_order: DateOrder | None) -> pd.Series:
-        column = f"The column {self.cohort.names['index_date']!r} of {self.cohort.shown}"
+        column = self.cohort.describe_column("index_date")
         days = read_days(self.patients.index_date, column, date_order).rename("index_day")
         if n_blank := days.isna().sum():
             raise InputError(

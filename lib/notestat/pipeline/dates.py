@@ -26,6 +26,6 @@ def with_days(run: Run, frame: DataFrame, table: Table, order: DateOrder | None,
     dates = driver.collect(stage, "distinct dates", "Check which column holds the dates.")
     dates = dates.dropna().sort_values("date")
 
-    column = f"The column {table.names['date']!r} of {table.shown}"
-    days, _ = hand_to_spark(run, frame.sparkSession, dates.assign(day=read_days(dates.date, column, order)))
+    dates["day"] = read_days(dates.date, table.describe_column("date"), order)
+    days, _ = hand_to_spark(run, frame.sparkSession, dates)
     return frame.join(days, "date", "left").drop("date")
