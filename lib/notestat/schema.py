@@ -7,6 +7,7 @@ Ints = NDArray[np.integer]
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Bools = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
 
 # In a run of word codes: no window or phrase reaches across this place.
 BREAK = -1

@@ -8,13 +8,10 @@ from itertools import accumulate, chain
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from notestat.compiled import compiled
-from notestat.schema import Ints
+from notestat.schema import Bytes, Ints
 from notestat.text.tokens import RaggedArray
-
-Bytes = NDArray[np.uint8]
 
 _FIRST_CAPACITY = 1 << 16  # small, so that it stays in the processor's cache
 _USUAL_CAPACITY = 1 << 20
@@ -41,7 +38,7 @@ class ChunkTable:
 
     def expand(self, texts: pa.Array) -> RaggedArray:
         """For each text, the numbers of its chunks. `texts` has no nulls."""
-        text_bytes, text_bounds = _as_bytes(texts)
+        text_bytes, text_bounds = as_bytes(texts)
         max_chunks = (text_bounds[-1] - text_bounds[0] + len(texts)) // 2
         chunks = np.empty(max_chunks, np.int32)
         offsets = np.zeros(len(texts) + 1, np.int64)
@@ -83,7 +80,7 @@ class ChunkTable:
         self._number_bounds = np.zeros(1, np.int64)
 
 
-def _as_bytes(texts: pa.Array) -> tuple[Bytes, Ints]:
+def as_bytes(texts: pa.Array) -> tuple[Bytes, Ints]:
     """The texts' UTF-8 bytes end to end, and their bounds."""
     texts = texts.cast(pa.large_string())
     _, bounds_buffer, bytes_buffer = texts.buffers()

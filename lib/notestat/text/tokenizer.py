@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any, Literal, Self
 
@@ -15,10 +16,13 @@ from notestat.text import clinical, paper
 from notestat.text.chunks import ChunkTable
 from notestat.text.excluded_words import forms_of_entry, words_within
 from notestat.text.pieces import Kind, Piece
+from notestat.text.sentences import Sentences, split_sentences
 from notestat.text.stop_words import NEGATIONS, default_stop_words
 from notestat.text.tokens import RaggedArray, Tokens, Word
 
 Preset = Literal["clinical", "paper"]
+# "marks" is how models of format 1 were trained: a sentence ends at . ! ? or a blank line, as the preset reads them.
+Splitter = Literal["clinical", "marks"]
 LANGUAGES = tuple(Stemmer.algorithms())
 
 # A piece is one integer, its code above its kind, so that a note's pieces are one array.
@@ -40,6 +44,7 @@ class TokenRules:
     language: str = "english"
     stop_words: frozenset[str] | None = None  # None takes the language's list
     within_sentences: bool = False
+    splitter: Splitter = "clinical"
     # These can be names, so they are neither printed nor saved.
     excluded_stems: frozenset[str] = field(default=frozenset(), repr=False)
     stems_of_entries: tuple[frozenset[str], ...] = field(default=(), repr=False, compare=False)
@@ -47,6 +52,10 @@ class TokenRules:
     @property
     def n_excluded_entries(self) -> int:
         return len(self.stems_of_entries)
+
+    @property
+    def breaks_at_marks(self) -> bool:
+        return self.within_sentences and self.splitter == "marks"
 
     def stop_list(self) -> frozenset[str]:
         """The stop words that were given, or else the language's."""
@@ -74,19 +83,22 @@ class TokenRules:
             "stem": self.stem,
             "language": self.language,
             "within_sentences": self.within_sentences,
+            "splitter": self.splitter,
             "stop_words": sorted(self.stop_list()),
         }
 
     @classmethod
     def from_saved(cls, saved: dict[str, Any]) -> Self:
-        return replace(cls(**saved), stop_words=frozenset(saved["stop_words"]))
+        """The rules that `as_saved` gave. A model of format 1 names no splitter."""
+        splitter = saved.get("splitter", "marks")
+        return replace(cls(**saved), splitter=splitter, stop_words=frozenset(saved["stop_words"]))
 
 
 class Tokenizer:
     """Reads texts by `rules`. It remembers the chunks that it has seen, so keep one for many batches."""
 
     def __init__(self, rules: TokenRules) -> None:
-        self._rules = rules
+        self.rules = rules
         self._stop_words = rules.stop_list() - NEGATIONS
         self._stemmer = Stemmer.Stemmer(rules.language, 0)
         self._read_chunk = paper.read_chunk if rules.preset == "paper" else clinical.read_chunk
@@ -98,18 +110,34 @@ class Tokenizer:
     def read_notes(self, texts: pa.Array) -> Tokens:
         """The tokens of plain `texts`. A null is an empty note."""
         texts = texts.fill_null("")
-        has_lower_case = np.asarray(pc.match_substring_regex(texts, r"\p{Ll}"))
-        return self._read(texts, has_lower_case)
+        if self.rules.breaks_at_marks:
+            texts = pc.replace_substring_regex(texts, _BLANK_LINE, " . ")
+            return self._read(texts, _has_lower_case(texts), with_breaks=True)
+        if not self.rules.within_sentences:
+            return self._read(texts, _has_lower_case(texts))
+        sentences = split_sentences(texts)
+        tokens = self.read_sentences(sentences)
+        return replace(tokens, codes=tokens.codes.joined(sentences.first_sentences, np.ones(len(sentences), bool)))
+
+    def read_sentences(self, sentences: Sentences, wanted: Bools | None = None) -> Tokens:
+        """The tokens of the `wanted` sentences, by default all, with each sentence in the place of a note."""
+        has_lower_case = _has_lower_case(sentences.note_texts())[sentences.notes()]
+        if wanted is None:
+            return self._read(sentences.texts(), has_lower_case)
+        return self._read(sentences.texts().filter(wanted), has_lower_case[wanted])
+
+    @cached_property
+    def without_exclusions(self) -> "Tokenizer":
+        """A tokenizer that also keeps the words to exclude."""
+        return Tokenizer(self.rules.without_exclusions())
 
     def read_terms(self, terms: Iterable[str]) -> list[list[str]]:
         """The stems of terms that a user typed. "ALL" is read as it would be amid lower-case text."""
         texts = pa.array(list(terms), pa.string())
         return self._read(texts, has_lower_case=np.ones(len(texts), bool)).stems()
 
-    def _read(self, texts: pa.Array, has_lower_case: Bools) -> Tokens:
-        is_clinical = self._rules.preset != "paper"
-        if self._rules.within_sentences:
-            texts = pc.replace_substring_regex(texts, _BLANK_LINE, " . ")
+    def _read(self, texts: pa.Array, has_lower_case: Bools, *, with_breaks: bool = False) -> Tokens:
+        is_clinical = self.rules.preset != "paper"
         if is_clinical:
             texts = clinical.prepare(texts)
         pieces = self._chunks.expand(texts)
@@ -117,8 +145,9 @@ class Tokenizer:
         if is_clinical:
             kinds = RaggedArray(pieces.values & _KIND_MASK, pieces.offsets)
             codes[clinical.stop_words_in_capitals(kinds, has_lower_case)] = _NO_WORD
-        words_and_breaks = RaggedArray(codes, pieces.offsets).keep(codes > _NO_WORD)
-        return Tokens(self._words, words_and_breaks, self._excluded_stems_among(codes)).compact()
+        lowest_kept = BREAK if with_breaks else 0
+        kept = RaggedArray(codes, pieces.offsets).keep(codes >= lowest_kept)
+        return Tokens(self._words, kept, self._excluded_stems_among(codes)).compact()
 
     def _excluded_stems_among(self, codes: Ints) -> frozenset[str]:
         if not self._stems_of_excluded_code:
@@ -130,9 +159,9 @@ class Tokenizer:
         return [self._code_of(piece) << _KIND_BITS | piece.kind for piece in self._read_chunk(chunk, self._stop_words)]
 
     def _code_of(self, piece: Piece) -> int:
-        if piece.kind is Kind.SENTENCE_END and self._rules.within_sentences:
+        if piece.kind is Kind.SENTENCE_END and self.rules.breaks_at_marks:
             return BREAK
-        if self._rules.excluded_stems:
+        if self.rules.excluded_stems:
             excluded_stems = self._excluded_stems_in(piece)
             if excluded_stems:
                 return self._add_excluded(excluded_stems)
@@ -144,7 +173,7 @@ class Tokenizer:
         if not piece.spelling or piece.spelling in NEGATIONS:
             return set()
         stems = {self._stem_of(word) for word in [piece.spelling, *words_within(piece.written)]}
-        return stems & self._rules.excluded_stems
+        return stems & self.rules.excluded_stems
 
     def _add_excluded(self, stems: set[str]) -> int:
         code = _FIRST_EXCLUDED - len(self._stems_of_excluded_code)
@@ -160,6 +189,10 @@ class Tokenizer:
 
     def _stem_of(self, spelling: str) -> str:
         # Only an abbreviation is spelled in capitals, and it has no ending to remove.
-        if self._rules.stem and not spelling.isupper():
+        if self.rules.stem and not spelling.isupper():
             return self._stemmer.stemWord(spelling)
         return spelling.lower()
+
+
+def _has_lower_case(texts: pa.Array) -> Bools:
+    return np.asarray(pc.match_substring_regex(texts, r"\p{Ll}"))

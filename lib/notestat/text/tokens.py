@@ -50,6 +50,15 @@ class RaggedArray:
         kept = np.flatnonzero(wanted)
         return type(self)(self.values[kept], np.searchsorted(kept, self.offsets))
 
+    def joined(self, first_rows: Ints, has_break_before: Bools) -> Self:
+        """The rows `first_rows[i]:first_rows[i + 1]` as one note i, such as its sentences, with breaks between some.
+
+        A break that would not stand between two of a note's values is left out, and so is a second in one place.
+        """
+        note_offsets = self.offsets[first_rows]
+        places = np.setdiff1d(self.offsets[:-1][has_break_before], note_offsets)
+        return type(self)(np.insert(self.values, places, BREAK), note_offsets + np.searchsorted(places, note_offsets))
+
     def recode(self, new_codes: Ints) -> Self:
         """The same notes with `new_codes[c]` for each code c, which is dropped where that is negative. Breaks stay."""
         dropped = BREAK - 1
