@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -6,6 +7,9 @@ from hypothesis import strategies as st
 from notestat.disclosure import MinCellSize
 from notestat.inputs.tables.covariates import detect_covariate, missing_mark_warnings, read_covariate
 from notestat.prediction.covariates import Covariate, CovariateEncoding
+from notestat.prediction.model import Terms
+from notestat.prediction.training import fit_regressions
+from notestat.schema import BASELINES, SCORES
 
 
 def learn(values, kind, min_patients):
@@ -86,3 +90,12 @@ def test_the_marks_that_a_category_takes_for_gaps_are_named():
 
 def test_a_mark_among_numbers_is_just_a_gap():
     assert read(["1.5", "NA", "-", "2"]) == ([1.5, None, None, 2], [])
+
+
+def test_where_every_covariate_is_left_out_their_model_is_the_share_of_cases():
+    features = pd.DataFrame(np.random.default_rng(0).uniform(1, 2, (40, 7)), columns=[*SCORES, *BASELINES])
+    values = pd.DataFrame({"x": [73519.25] + [None] * 39})
+    terms = Terms.learn(features, [learn(values.x, "number", min_patients=11)], "ratio")
+    regressions = fit_regressions(terms, features, values, is_case=np.arange(40) < 10).regressions
+    assert regressions["covariates"].coefficients == pytest.approx({"intercept": np.log(10 / 30)})
+    assert regressions["combined"].covariates == []

@@ -53,7 +53,7 @@ class CovariateEncoding(Covariate, frozen=True):
         # The mean minus the value that the others share would be the sum of those few patients' values.
         if 0 < n_different < n_alike and not min_cell_size.allows(n_different):
             return cls(**dict(covariate), fill=float(counts.index[0]), fill_from="mode", levels=levels)
-        return cls(**dict(covariate), fill=float(present.mean()), levels=levels)
+        return cls(**dict(covariate), fill=float(values.mean()), levels=levels)
 
     @classmethod
     def _learn_category(cls, covariate: Covariate, values: pd.Series, min_cell_size: MinCellSize) -> Self:
