@@ -9,7 +9,7 @@ import pandas
 import pyspark.sql
 
 from notestat.commands.code.command import CodeResult
-from notestat.commands.cohort import CohortResult
+from notestat.commands.cohort.command import CohortResult
 from notestat.commands.embed.command import EmbedResult
 from notestat.commands.inspect import InspectResult
 from notestat.commands.match.command import MatchResult
@@ -19,7 +19,7 @@ from notestat.commands.predict.command import PredictResult
 from notestat.commands.reembed import ReembedResult
 from notestat.commands.run.command import StudyResult
 from notestat.commands.score import ScoreResult
-from notestat.commands.similarity import SimilarityResult
+from notestat.commands.similarity.command import SimilarityResult
 from notestat.commands.simulate import SimulateResult
 from notestat.commands.tokenize import TokenizeResult, count_pairs
 from notestat.errors import InputError
@@ -266,6 +266,7 @@ def pmi(
     index_date_col: str | None = None,
     gap_days: int = 0,
     lookback_days: int | None = None,
+    common_shift: Literal["remove", "keep"] = "remove",
     tokenizer: Literal["clinical", "paper"] = "clinical",
     stem: bool = True,
     language: str = "english",
@@ -333,6 +334,7 @@ def predict(
     index_date_col: str | None = None,
     gap_days: int = 0,
     lookback_days: int | None = None,
+    common_shift: Literal["remove", "keep"] = "remove",
     tokenizer: Literal["clinical", "paper"] = "clinical",
     stem: bool = True,
     language: str = "english",

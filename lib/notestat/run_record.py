@@ -62,6 +62,7 @@ class Spread(TypedDict):
 class GroupRecord(Spread):
     patients: int  # those who have a pair of words
     ordered_pairs: int
+    effective_patients: NotRequired[int]  # with --adjust: as many unweighted patients would be as informative
 
 
 class AnchorUse(TypedDict):
@@ -83,3 +84,10 @@ class CommonShift(TypedDict):
     value: float | None  # None where too few rows were tested to estimate it
     removed: bool  # whether p and q test what exceeds it
     n_rows: int  # the tested rows
+
+
+class CommonShifts(TypedDict):
+    """run.json's `common_shift`. Each is by the name of the group that is compared with the reference."""
+
+    pairs: dict[str, CommonShift]
+    words: dict[str, CommonShift]

@@ -23,12 +23,12 @@ from notestat.runs.command import Topic, command
 from notestat.runs.options import AnchorTerms, TableGiven
 from notestat.runs.result import Result, Stored
 from notestat.runs.run import Run, start_run
-from notestat.runs.settings import CohortOptions, CorpusOptions, PeriodOptions
+from notestat.runs.settings import CohortOptions, PairOptions, PeriodOptions
 from notestat.store.run_folder import REPORT
 from notestat.text.anchors import Anchor
 
 
-class PmiSettings(CohortOptions, PeriodOptions, CorpusOptions):
+class PmiSettings(CohortOptions, PeriodOptions, PairOptions):
     cohort: TableGiven = Field(None, description="A table of patient ids and labels, to compare cases with controls.")
     anchor: AnchorTerms = Field(
         [], description="A word or phrase whose largest and smallest PMIs are shown. Several are synonyms."
@@ -38,7 +38,7 @@ class PmiSettings(CohortOptions, PeriodOptions, CorpusOptions):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PmiResult(Result):
-    """The run folder's tables. The contrasts are None without a cohort, and `anchor` is None without an anchor."""
+    """The run folder's tables. The contrasts and `balance` are None without a cohort, and `anchor` without one."""
 
     record: PmiRecord
     vocabulary: Annotated[pd.DataFrame, Stored("vocabulary.parquet")]
@@ -46,6 +46,7 @@ class PmiResult(Result):
     contrast: Annotated[pd.DataFrame | None, Stored("contrast.parquet")] = None
     word_contrast: Annotated[pd.DataFrame | None, Stored("word_contrast.parquet")] = None
     anchor: Annotated[pd.DataFrame | None, Stored("anchor.parquet")] = None
+    balance: Annotated[pd.DataFrame | None, Stored("balance.parquet")] = None
 
     _other_files = (REPORT,)
 
@@ -90,7 +91,7 @@ def pmi(settings: PmiSettings) -> PmiResult:
 
 def _warn_of_unused_index_dates(run: Run, settings: PmiSettings, cohort: Table | None) -> None:
     if cohort is None:
-        run.warn_unused("gap_days", "lookback_days", because="there is no --cohort")
+        run.warn_unused("gap_days", "lookback_days", "common_shift", because="there is no --cohort")
     elif settings.index_dates and "index_date" not in cohort.names:
         run.warn_unused("index_dates", because="the cohort has no column index_date")
     elif any(same_name(column, "index_date") for column in cohort.unused_columns):
@@ -114,6 +115,9 @@ def _record(run: Run, corpus: tokens.Corpus, sample: Sample | None, pairs: Pairs
     record = cast(PmiRecord, run.base_record("pmi"))
     record["counts"] = counts
     record["groups"] = pairs.group_records(spreads)
+    if notes.groups.contrasts():
+        record["reference"] = notes.groups.names[notes.groups.reference]
+        record["common_shift"] = pairs.shifts
     if pairs.anchor:
         record["anchor"] = pairs.anchor
     if notes.selection.period:

@@ -16,9 +16,9 @@ from notestat.errors import InputError
 from notestat.groups import Groups
 from notestat.pipeline.anchor import anchor_record, anchor_table
 from notestat.pipeline.tokens import Corpus
-from notestat.run_record import AnchorRecord, GroupRecord, RunCounts, Spread
+from notestat.run_record import AnchorRecord, CommonShifts, GroupRecord, RunCounts, Spread
 from notestat.runs.run import Run
-from notestat.runs.settings import CorpusOptions
+from notestat.runs.settings import PairOptions
 from notestat.runs.staging import spark_stage
 from notestat.spark.stages.estimates import collect_estimates, estimate_blocks
 from notestat.store.stages import Stage
@@ -36,6 +36,7 @@ class Pairs:
     # `vocabulary` and `pmi`; with several groups `contrast` and `word_contrast`; with an anchor `anchor`.
     tables: dict[str, pd.DataFrame]
     anchor: AnchorRecord | None
+    shifts: CommonShifts
 
     def attrition(self, min_cell_size: MinCellSize, n_unused_words: int = 0) -> RunCounts:
         """How many words and pairs are hidden. `n_unused_words` were too rare even to enter the vocabulary."""
@@ -65,7 +66,7 @@ def with_anchor(frequent: pd.DataFrame, anchor: Anchor | None) -> list[str]:
 
 def estimate_pairs(
     run: Run,
-    settings: CorpusOptions,
+    settings: PairOptions,
     corpus: Corpus,
     frequent: pd.DataFrame,
     anchor: Anchor | None,
@@ -92,12 +93,13 @@ def estimate_pairs(
     _check_pairs_exist(estimates, groups)
 
     shareable = _shareable_tables(estimates, vocabulary, groups, settings.min_cell_size)
+    shifts = CommonShifts(pairs={}, words={})
     if anchor is None:
-        return Pairs(vocabulary, groups, stage, estimates, shareable, None)
+        return Pairs(vocabulary, groups, stage, estimates, shareable, None, shifts)
     shareable["anchor"] = anchor_table(run, corpus, anchor, shareable["pmi"])
     of_anchor = estimates.words[estimates.words.word == vocabulary.index(anchor.token)]
     record = anchor_record(anchor, of_anchor, groups, settings.min_cell_size)
-    return Pairs(vocabulary, groups, stage, estimates, shareable, record)
+    return Pairs(vocabulary, groups, stage, estimates, shareable, record, shifts)
 
 
 def _shareable_tables(

@@ -1,7 +1,7 @@
 """The options that commands share. Each has one definition, from which its flag, keyword and TOML key follow."""
 
 import inspect
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -156,6 +156,16 @@ class CorpusOptions(NotesOptions):
         ge=1,
         description="The minimum cell size: outside private/, hide what is in the notes of fewer patients than this.",
     )
+
+
+class PairOptions(CorpusOptions):
+    common_shift: Literal["remove", "keep"] = Field(
+        "remove", description="Whether p and q test only what exceeds the shift that all pairs, or all words, share."
+    )
+
+    @property
+    def removes_shift(self) -> bool:
+        return self.common_shift == "remove"
 
 
 class CohortOptions(NotesOptions):

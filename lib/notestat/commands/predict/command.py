@@ -170,6 +170,7 @@ def _record(
     record["counts"] = counts | fit.pairs.attrition(run.settings.min_cell_size, fit.n_unused_words)
     record["groups"] = fit.pairs.group_records(sample.spreads(training))
     record["anchor"] = fit.pairs.anchor
+    record["common_shift"] = fit.pairs.shifts
     record["split"] = {split: scores.group_sizes(scored.label[scored.split == split]) for split in SPLITS}
     record["floors"] = terms.floors
     record["covariates"] = terms.describe_covariates(covariate_values)

@@ -10,11 +10,11 @@ from notestat.inputs.tables.covariates import check_names
 from notestat.prediction.logistic import INTERCEPT
 from notestat.prediction.model import Method
 from notestat.runs.options import AnchorTerms, ColumnName, Names, TableGiven
-from notestat.runs.settings import CorpusOptions, PeriodOptions, SampleOptions
+from notestat.runs.settings import PairOptions, PeriodOptions, SampleOptions
 from notestat.schema import BASELINES, SCORES
 
 
-class PredictSettings(SampleOptions, PeriodOptions, CorpusOptions):
+class PredictSettings(SampleOptions, PeriodOptions, PairOptions):
     cohort: TableGiven = Field(
         description="A table of patient ids and labels, and if wanted a split, index dates and covariates."
     )

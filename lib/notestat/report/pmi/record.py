@@ -2,7 +2,7 @@
 
 from typing import NotRequired
 
-from notestat.run_record import AnchorRecord, GroupRecord, RunCounts, RunRecord
+from notestat.run_record import AnchorRecord, CommonShifts, GroupRecord, RunCounts, RunRecord
 
 
 class PmiRecord(RunRecord):
@@ -10,3 +10,7 @@ class PmiRecord(RunRecord):
     groups: dict[str, GroupRecord]
     anchor: NotRequired[AnchorRecord]
     period: NotRequired[dict[str, int | None]]  # where index dates were used
+    # Where groups are compared:
+    reference: NotRequired[str]  # the name of the group that each other one is compared with
+    common_shift: NotRequired[CommonShifts]
+    adjusted_for: NotRequired[list[str]]  # those of --adjust that had an effect

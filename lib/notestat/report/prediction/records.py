@@ -3,7 +3,7 @@
 from typing import Any, NotRequired, TypedDict
 
 from notestat.note_selection import NoteSelection
-from notestat.run_record import AnchorRecord, GroupRecord, RunCounts, RunRecord
+from notestat.run_record import AnchorRecord, CommonShifts, GroupRecord, RunCounts, RunRecord
 
 
 class GroupSizes(TypedDict):
@@ -33,6 +33,7 @@ class _ScoringRecord(RunRecord):
 class PredictRecord(_ScoringRecord):
     groups: dict[str, GroupRecord]
     anchor: AnchorRecord
+    common_shift: NotRequired[CommonShifts]  # older runs lack it
     split: dict[str, GroupSizes]  # by `train` and `test`
     split_from: str  # `cohort` or `seed`
     floors: dict[str, float] | None
