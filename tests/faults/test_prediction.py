@@ -86,8 +86,8 @@ def test_one_patients_number_is_in_no_shared_file(trained):
 
 def test_one_patients_number_does_not_follow_from_the_mean(trained):
     assert saved_covariates(trained)["dose"]["fill"] == 0
-    assert "the mean would give theirs away" in said_by(trained)
-    assert "(the mode, for dose)" in Path(trained.folder, "report.html").read_text()
+    assert "dose is a number, and was left out" in said_by(trained)
+    assert "dose" not in set(trained.coefficients.term)
 
 
 def test_the_scores_of_two_test_cases_are_not_shared(trained):

@@ -53,14 +53,18 @@ def test_a_number_that_few_have_is_left_out(kind, n_present):
 
 
 @given(st.lists(st.floats(8, 1e6), min_size=1, max_size=10), st.integers(11, 50))
-def test_where_few_differ_the_shared_value_fills_a_gap(few, n_alike):
-    encoding = learn([7] * n_alike + few, "number", min_patients=11)
-    assert terms_of(encoding, [None, 9]) == {"x": [7, 9]}
-    assert "1 missing got the training mode" in encoding.describe(pd.Series([None, 9]))
+def test_a_number_in_which_few_differ_is_left_out(few, n_alike):
+    assert learn([7] * n_alike + few, "number", min_patients=11).is_left_out
+
+
+def test_a_rare_flag_stays_and_its_mode_fills_a_gap():
+    encoding = learn([1] * 30 + [0] * 3, "number", min_patients=11)
+    assert terms_of(encoding, [None, 0]) == {"x": [1, 0]}
+    assert "1 missing got the training mode" in encoding.describe(pd.Series([None, 0]))
 
 
 @pytest.mark.parametrize(
-    ("values", "fill"), [([0] * 11 + [2] * 11, 1), (list(range(11)), 5), ([3] * 11, 3), ([0] * 10 + [55], 0)]
+    ("values", "fill"), [([0] * 11 + [2] * 11, 1), (list(range(11)), 5), ([3] * 11, 3), ([0] * 10 + [1], 0)]
 )
 def test_the_fill_at_the_edges_of_the_minimum_cell_size(values, fill):
     assert learn(values, "number", min_patients=11).fill == fill

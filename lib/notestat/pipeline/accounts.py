@@ -38,8 +38,12 @@ def patient_attrition(notes: Notes, *exclusions: ExclusionCounts) -> RunCounts:
         Exclusion.REPEATED: counts.n_repeated_cohort_rows,
         Exclusion.NO_NOTES: rows.patients[(rows.notes == 0) & (rows.cohort_rows > 0)].sum(),
     }
-    return RunCounts(
+    account = RunCounts(
         patients=attrition(in_notes.patients.sum(), emptied, outside_cohort, *exclusions),
         cohort=attrition(rows.cohort_rows.sum(), unused_rows, *exclusions),
-        unused_cohort_columns=list(counts.cohort.unused_columns),
     )
+    if counts.cohort.n_unused_columns:
+        n_hidden = counts.cohort.n_unused_columns - len(counts.cohort.unused_columns)
+        hidden = [f"({n_hidden:,} not shown)"] if n_hidden else []
+        account["unused_cohort_columns"] = [*counts.cohort.unused_columns, *hidden]
+    return account

@@ -50,10 +50,14 @@ class CovariateEncoding(Covariate, frozen=True):
         counts = present.value_counts()
         n_alike = counts.iloc[0]
         n_different = len(present) - n_alike
-        # The mean minus the value that the others share would be the sum of those few patients' values.
-        if 0 < n_different < n_alike and not min_cell_size.allows(n_different):
+        few_differ = 0 < n_different < n_alike and not min_cell_size.allows(n_different)
+        if not few_differ:
+            return cls(**dict(covariate), fill=float(values.mean()), levels=levels)
+        # A coefficient and a threshold would give away those few patients' values. A flag's 1 is no secret, but its
+        # mean would give their number.
+        if present.isin([0, 1]).all():
             return cls(**dict(covariate), fill=float(counts.index[0]), fill_from="mode", levels=levels)
-        return cls(**dict(covariate), fill=float(values.mean()), levels=levels)
+        return cls(**dict(covariate), fill_from=None)
 
     @classmethod
     def _learn_category(cls, covariate: Covariate, values: pd.Series, min_cell_size: MinCellSize) -> Self:
@@ -96,21 +100,18 @@ class CovariateEncoding(Covariate, frozen=True):
     def _describe_number(self, values: pd.Series) -> str:
         opening = f"{self.name} is a number" if self.kind == "number" else f"{self.name} is a date, in years"
         if self.is_left_out:
-            return f"{opening}, and was left out: under --min-patients training patients have a value."
+            return f"{opening}, and was left out: under --min-patients training patients have a value, or differ in it."
 
         clauses = [opening]
         n_missing = int(values.isna().sum())
         if n_missing:
             flag = f", and the term {self._term(_MISSING)}" if _MISSING in self.levels else ""
             clauses.append(f"{n_missing:,} missing got the training {self.fill_from}{flag}")
-        sentences = ["; ".join(clauses) + "."]
         if self.fill_from == "mode":
-            sentences.append(
-                "Under --min-patients training patients differ from the value that the others share, so that value "
-                "fills a gap: the mean would give theirs away. Its coefficient still rests on those few. If their "
-                "values are private, train without it before you share the run."
+            clauses.append(
+                "under --min-patients training patients differ from the others, so its coefficient is unsure"
             )
-        return " ".join(sentences)
+        return "; ".join(clauses) + "."
 
     def _describe_category(self, values: pd.Series) -> str:
         if self.is_left_out:
