@@ -69,7 +69,3 @@ def pmi_table(*groups, window=2, min_patients=1):
 
 def contrast_table(estimates_and_vocabulary, min_patients):
     return tables.contrast_table(*estimates_and_vocabulary, COHORT, MinCellSize(min_patients))
-
-
-def word_contrast_table(estimates_and_vocabulary, min_patients):
-    return tables.word_contrast_table(*estimates_and_vocabulary, COHORT, MinCellSize(min_patients))

@@ -29,7 +29,9 @@ PMI_COLUMNS = [
 _TEST_COLUMNS = ["se", "ci_low", "ci_high", "p_value", "q_value"]
 _STATUS_COLUMNS = ["status", "n_patients_case", "n_patients_control"]
 CONTRAST_COLUMNS = ["word", "context", *_STATUS_COLUMNS, "pmi_case", "pmi_control", "difference", *_TEST_COLUMNS]
-WORD_CONTRAST_COLUMNS = ["word", *_STATUS_COLUMNS, "log_rate_ratio", *_TEST_COLUMNS]
+WORD_CONTRAST_COLUMNS = [
+    "word", *_STATUS_COLUMNS, "log_rate_ratio", *_TEST_COLUMNS, "excess", "rate_case", "rate_control",
+]  # fmt: skip
 BALANCE_COLUMNS = [
     "group", "reference", "covariate", "level", "statistic", "is_adjusted",
     "value_case", "value_control", "smd_before", "weighted_case", "weighted_control", "smd_after",

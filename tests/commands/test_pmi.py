@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal
 import notestat
 from notestat.cooccurrence import blocks
 from notestat.text.tokenizer import TokenRules
-from tests import kernel
+from tests import kernel, word_counts
 
 pytestmark = pytest.mark.usefixtures("spark")
 CLOSE = {"rtol": 1e-10, "atol": 1e-7}  # a standard error of zero is left at about 1e-8 by rounding
@@ -49,7 +49,8 @@ def test_spark_agrees_with_the_kernel_on_a_cohort(notes, cohort, bound):
     assert len(result.contrast) > 20
     assert_frame_equal(result.pmi, kernel.pmi_table(*groups, min_patients=bound), **CLOSE)
     assert_frame_equal(result.contrast, kernel.contrast_table(found, bound), **CLOSE)
-    assert_frame_equal(result.word_contrast, kernel.word_contrast_table(found, bound), **CLOSE)
+    words = word_counts.contrast_table(word_counts.of_corpora(*groups), min_patients=bound)
+    assert_frame_equal(result.word_contrast, words.drop(columns=["group", "reference"]), **CLOSE)
 
 
 def test_row_order_partitions_and_patients_names_change_nothing(spark, notes):
@@ -88,7 +89,7 @@ def test_the_run_folder(synthetic, tmp_path):
         "vocabulary": "word n_tokens n_patients",
         "pmi": pmi,
         "contrast": f"word context {counts} pmi_case pmi_control difference {test}",
-        "word_contrast": f"word {counts} log_rate_ratio {test}",
+        "word_contrast": f"word {counts} log_rate_ratio {test} excess rate_case rate_control",
         "anchor": f"{pmi} end spelling",
     }
     assert {path.name for path in out.iterdir()} == {"run.json", *result.record["files"]}

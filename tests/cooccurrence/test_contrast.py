@@ -39,12 +39,6 @@ def test_pair_contrasts_are_the_literal_ones(estimates):
     assert_rows_are(kernel.contrast_table(estimates, 1).set_index(["word", "context"]), expected)
 
 
-def test_word_contrasts_are_the_literal_ones(estimates):
-    expected = {w: literal.contrast(*(literal.word_jackknife(g, w) for g in (CASES, CONTROLS))) for w in estimates[1]}
-    table = kernel.word_contrast_table(estimates, 1).rename(columns={"log_rate_ratio": "difference"})
-    assert_rows_are(table.set_index("word"), expected)
-
-
 def test_swapping_the_groups_turns_the_sign(estimates):
     forward, back = (kernel.contrast_table(f, 1) for f in (estimates, kernel.estimates(CONTROLS, CASES)))
     np.testing.assert_allclose(back.difference, -forward.difference)
@@ -61,13 +55,12 @@ def test_the_minimum_cell_size_hides_rows_but_changes_no_test(estimates):
     pd.testing.assert_frame_equal(shown[is_tested].drop(columns=COUNTS), kept[is_tested].drop(columns=COUNTS))
 
 
-@pytest.mark.parametrize("table_of", [kernel.contrast_table, kernel.word_contrast_table])
 @pytest.mark.parametrize("min_patients", [2, 11, 38])
-def test_where_one_groups_count_is_blank_so_is_the_others(estimates, table_of, min_patients):
-    every = table_of(estimates, 1)
+def test_where_one_groups_count_is_blank_so_is_the_others(estimates, min_patients):
+    every = kernel.contrast_table(estimates, 1)
     kept = every[every[COUNTS].sum(axis=1) >= min_patients].reset_index(drop=True)
     has_small_cell = kept[COUNTS].min(axis=1) < min_patients
-    shown = table_of(estimates, min_patients)
+    shown = kernel.contrast_table(estimates, min_patients)
 
     assert every[COUNTS].notna().all(axis=None)
     assert has_small_cell.any()
@@ -87,10 +80,6 @@ def test_one_patients_estimate_is_blank_as_that_of_none_is(groups, rare):
     assert every[blanked].notna().all()
     assert shown[blanked].isna().all()
     pd.testing.assert_series_equal(shown.drop(blanked), every.drop(blanked))
-
-    every, shown = (kernel.word_contrast_table(estimates, size).set_index("word").loc["x"] for size in (1, 2))
-    assert np.isfinite(every.log_rate_ratio)
-    assert list(shown.dropna()) == [f"rare_in_{rare}s"]
 
 
 def two_rows(m_1, m_0, se_1=0.1, se_0=0.1):

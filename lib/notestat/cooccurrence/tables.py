@@ -52,20 +52,6 @@ def contrast_table(
     return rows.assign(word=first, context=second)[schema.CONTRAST_COLUMNS]
 
 
-def word_contrast_table(
-    estimates: Estimates, vocabulary: Sequence[str], groups: Groups, min_cell_size: MinCellSize
-) -> pd.DataFrame:
-    """Cases against controls in how often they use a word: a row a word."""
-    [compared] = groups.contrasts()
-    n_cases, n_controls = estimates.groups.patients_with_tokens[list(compared)]
-    rows = contrast(
-        estimates.words, keys=["word"], value="log_rate", n_patients=(n_cases, n_controls), compared=compared
-    )
-    rows = _shareable_contrast(rows, "log_rate", min_cell_size)
-    rows = _with_names(rows, word=vocabulary).rename(columns={"difference": "log_rate_ratio"})
-    return rows[schema.WORD_CONTRAST_COLUMNS]
-
-
 def _shareable_contrast(rows: pd.DataFrame, value: str, min_cell_size: MinCellSize) -> pd.DataFrame:
     """The rows that have enough patients in both groups together, with blanks for their small cells."""
     rows = rows[min_cell_size.allows(rows[_PATIENT_COUNTS].sum(axis=1))].copy()

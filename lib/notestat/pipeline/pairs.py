@@ -16,6 +16,7 @@ from notestat.errors import InputError
 from notestat.groups import Groups
 from notestat.pipeline.anchor import anchor_record, anchor_table
 from notestat.pipeline.tokens import Corpus
+from notestat.pipeline.word_contrast import contrast_words
 from notestat.run_record import AnchorRecord, CommonShifts, GroupRecord, RunCounts, Spread
 from notestat.runs.run import Run
 from notestat.runs.settings import PairOptions
@@ -94,6 +95,12 @@ def estimate_pairs(
 
     shareable = _shareable_tables(estimates, vocabulary, groups, settings.min_cell_size)
     shifts = CommonShifts(pairs={}, words={})
+    if groups.contrasts():
+        words = contrast_words(
+            run, corpus, vocabulary, estimates, covariates=None, removes_shift=settings.common_shift == "remove"
+        )
+        shareable["word_contrast"] = words.table.drop(columns=["group", "reference"])
+        shifts["words"] = words.shifts
     if anchor is None:
         return Pairs(vocabulary, groups, stage, estimates, shareable, None, shifts)
     shareable["anchor"] = anchor_table(run, corpus, anchor, shareable["pmi"])
@@ -111,7 +118,6 @@ def _shareable_tables(
     }
     if groups.contrasts():
         shareable["contrast"] = tables.contrast_table(estimates, vocabulary, groups, min_cell_size)
-        shareable["word_contrast"] = tables.word_contrast_table(estimates, vocabulary, groups, min_cell_size)
     return shareable
 
 

@@ -1,12 +1,32 @@
 """Which words one group uses more: from tokens to the table of word contrasts."""
 
+from dataclasses import dataclass
+
+import numpy as np
 import pandas as pd
 
+from notestat.cooccurrence.common_shift import MIN_ROWS_FOR_A_SHIFT
+from notestat.cooccurrence.estimates import Estimates
+from notestat.cooccurrence.word_test.comparison import MIN_USERS_TO_TEST, Comparison, WordTest
+from notestat.cooccurrence.word_test.reference import reference_words
+from notestat.cooccurrence.word_test.table import shift_record, word_contrast_table
+from notestat.groups import Groups
 from notestat.pipeline.tokens import Corpus
+from notestat.run_record import CommonShift
 from notestat.runs.run import Run
-from notestat.runs.staging import spark_stage
-from notestat.spark.stages.word_counts import collect_record_lengths, count_words_by_patient
+from notestat.runs.staging import hand_to_spark, spark_stage
+from notestat.spark.stages.word_counts import WORD_COUNTS, collect_record_lengths, count_words_by_patient
+from notestat.spark.stages.word_tests import WordTestPlan, collect_comparisons, compare_groups, covariates_in_pieces
+from notestat.spark.transfer import driver, parquet
 from notestat.store.stages import Stage
+
+
+@dataclass(frozen=True)
+class WordContrast:
+    table: pd.DataFrame  # shareable
+    # Both by the name of the group that is compared with the reference.
+    shifts: dict[str, CommonShift]
+    tests: dict[str, WordTest]
 
 
 def record_lengths(run: Run, corpus: Corpus, vocabulary: list[str]) -> pd.DataFrame:
@@ -14,8 +34,102 @@ def record_lengths(run: Run, corpus: Corpus, vocabulary: list[str]) -> pd.DataFr
     return collect_record_lengths(_word_counts(run, corpus, vocabulary, "Measuring the records"))
 
 
+def contrast_words(
+    run: Run,
+    corpus: Corpus,
+    vocabulary: list[str],
+    estimates: Estimates,
+    *,
+    covariates: pd.DataFrame | None,
+    removes_shift: bool,
+) -> WordContrast:
+    """Each group against the reference, word by word.
+
+    `covariates` is a design matrix with no intercept, by `patient_id`. It has a row for each patient with a token.
+    """
+    groups = corpus.notes.groups
+    plan = _plan(estimates, len(vocabulary), groups, removes_shift=removes_shift)
+    comparisons = _compare(run, corpus, vocabulary, plan, covariates, estimates.groups.patients_with_tokens.sum())
+    table = word_contrast_table(
+        comparisons, estimates.words, vocabulary, groups, run.settings.min_cell_size, removes_shift=removes_shift
+    )
+
+    shifts = {}
+    tests = {}
+    for (group, reference), comparison in zip(groups.contrasts(), comparisons, strict=True):
+        name = groups.names[group]
+        shifts[name] = shift_record(comparison, removes_shift=removes_shift)
+        tests[name] = comparison.test
+        between = f"the {name} group and the {groups.names[reference]} group"
+        run.warn(*_warnings(comparison, between, removes_shift=removes_shift))
+    return WordContrast(table, shifts, tests)
+
+
 def _word_counts(run: Run, corpus: Corpus, vocabulary: list[str], title: str) -> Stage:
     inputs = [corpus.stage, vocabulary]
     return spark_stage(
         run, "counts", title, inputs, lambda: count_words_by_patient(corpus.batches, vocabulary), packed=True
     )
+
+
+def _plan(estimates: Estimates, n_vocabulary: int, groups: Groups, *, removes_shift: bool) -> WordTestPlan:
+    n_users = estimates.words.groupby("word").n_patients.sum()
+    n_users = n_users[n_users >= MIN_USERS_TO_TEST]
+    return WordTestPlan(
+        n_vocabulary=n_vocabulary,
+        words=n_users.index.to_numpy(np.int64),
+        n_shards=WordTestPlan.shards_for(int(n_users.sum())),
+        contrasts=groups.contrasts(),
+        reference_words=[reference_words(estimates, compared) for compared in groups.contrasts()],
+        removes_shift=removes_shift,
+    )
+
+
+def _compare(
+    run: Run,
+    corpus: Corpus,
+    vocabulary: list[str],
+    plan: WordTestPlan,
+    covariates: pd.DataFrame | None,
+    n_patients: int,
+) -> list[Comparison]:
+    spark = corpus.notes.spark
+    counts_stage = _word_counts(run, corpus, vocabulary, title="")  # record_lengths has made it, as a rule
+    lengths = collect_record_lengths(counts_stage)
+    patient_ids = lengths.index[lengths.n_tokens > 0]
+    driver.check_complete(counts_stage, len(patient_ids), n_patients, "patients with words")
+
+    covariate_pieces = None
+    covariate_stage = None
+    if covariates is not None and len(covariates.columns):
+        covariate_pieces, covariate_stage = hand_to_spark(run, spark, covariates_in_pieces(covariates.loc[patient_ids]))
+
+    word_counts = parquet.read(spark, counts_stage.folder, WORD_COUNTS)
+    inputs = [counts_stage, plan, covariate_stage]
+    stage = spark_stage(
+        run, "word_tests", "Testing words", inputs, lambda: compare_groups(word_counts, plan, covariate_pieces)
+    )
+    return collect_comparisons(stage, plan)
+
+
+def _warnings(comparison: Comparison, between: str, *, removes_shift: bool) -> list[str]:
+    if comparison.rows.empty:
+        return []
+    if comparison.test is WordTest.NONE:
+        return [
+            f"The covariates tell {between} apart, so no patients are alike enough to compare. Their words have no "
+            "ratio, and every p is 1. Adjust for fewer columns."
+        ]
+    warnings = []
+    if comparison.test is WordTest.RATIO:
+        warnings.append(
+            f"The length of a record all but tells {between} apart, so words cannot be compared between records of "
+            "like length. Their p-values test the ratio of the rates instead. A word that a record holds once, "
+            "however long it is, will then seem to differ."
+        )
+    if removes_shift and comparison.shift is None:
+        warnings.append(
+            f"No common shift was removed from the words of {between}. It takes {MIN_ROWS_FOR_A_SHIFT} tested words, "
+            "enough of which both groups use."
+        )
+    return warnings
