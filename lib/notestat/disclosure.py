@@ -81,6 +81,22 @@ class MinCellSize:
             bounds[-1] = len(counts)
         return bounds
 
+    def allows_beside_total(self, counts: pd.Series) -> pd.Series:
+        """A mask of the patient counts that are shareable, among many whose total is shown.
+
+        The sum of the hidden ones follows from that total. So the next smallest are hidden too, until there are two
+        or more, and they hold `min_patients` beyond one patient each: their sum can then be divided in many ways.
+        """
+        is_shown = self.allows(counts).astype(bool)
+        if not counts[~is_shown].any():  # counts of 0 stand for nobody's secret
+            return is_shown
+        for smallest in counts[is_shown].sort_values(kind="stable").index:
+            hidden = counts[~is_shown & (counts > 0)]
+            if len(hidden) > 1 and self.allows((hidden - 1).sum()):
+                break
+            is_shown[smallest] = False
+        return is_shown
+
     def shareable_labels(self, labels: pd.Series, n_patients: pd.Series) -> pd.Series:
         """A mask of the `labels`, such as note types, that enough patients have and that are too short to be notes."""
         is_short = labels.str.len().between(1, _MAX_LABEL_LENGTH)

@@ -9,6 +9,7 @@ from sklearn.svm import LinearSVC
 from notestat import InputError
 from notestat.coding import linear
 from notestat.coding.labels import RECORD_KEYS, label_records, split_patients
+from notestat.disclosure import MinCellSize
 from notestat.prediction.tfidf import idf_of, weighted
 
 
@@ -25,7 +26,7 @@ def test_the_split_is_7_2_1_whatever_the_order(n_patients, seed):
 def label(rows, top_codes=None):
     labels = pd.DataFrame(rows, columns=[*RECORD_KEYS, "label", "is_code"])
     n_notes = pd.Series(2, pd.MultiIndex.from_product([map(str, range(40)), [*"abc"]], names=RECORD_KEYS))
-    return label_records(n_notes, labels, top_codes=top_codes, min_patients=11, seed=0)
+    return label_records(n_notes, labels, top_codes=top_codes, min_cell_size=MinCellSize(11), seed=0)
 
 
 def test_codes_come_from_training_and_every_record_is_counted():
@@ -56,7 +57,7 @@ def test_the_baseline_is_scikit_learns_up_to_one_line(monkeypatch):
     texts = [random.integers(20, size=random.integers(1, 15)) for _ in range(120)]
     truth, counts = np.array([[word in text for word in range(3)] for text in texts]), linear.count_words(texts, 20)
     features = weighted(counts, idf_of(counts))
-    found = linear.Linear.fit((features[:90], truth[:90]), (features[90:], truth[90:])).log_odds(features)
+    found = linear.fit_linear(features[:90], truth[:90], features[90:], truth[90:]).log_odds(features)
 
     theirs = TfidfTransformer(sublinear_tf=True).fit_transform([np.bincount(text, minlength=20) for text in texts])
     margins = np.column_stack([LinearSVC().fit(theirs[:90], own[:90]).decision_function(theirs) for own in truth.T])

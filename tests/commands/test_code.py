@@ -128,7 +128,7 @@ def test_the_mimic_study_runs_on_a_fixture(exported, tmp_path):
     ]
     assert change == pytest.approx(f1.filter(like="caml_mlle").mean() - f1["caml_word2vec"])
     assert re.search(r"caml_word2vec +caml_random +1 .*\n +caml_mlle +caml_word2vec +2 ", result.summary())
-    assert "caml_mlle less caml_word2vec" in (tmp_path / "out/report.html").read_text()
+    assert "caml_mlle minus caml_word2vec" in (tmp_path / "out/report.html").read_text()
 
 
 @pytest.mark.parametrize(

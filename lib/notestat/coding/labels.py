@@ -6,77 +6,112 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from notestat.attrition import Exclusion
+from notestat.disclosure import MinCellSize
 from notestat.errors import InputError, plural
 from notestat.prediction.split import place_in_draw
 from notestat.schema import Bools
 
 RECORD_KEYS = ["patient_id", "record_id"]
-_SHARES = {"test": 0.2, "validation": 0.1}
-_MIN_PATIENTS = 10
+SPLITS = ("train", "validation", "test")
+
+_TEST_SHARE = 0.2
+_VALIDATION_SHARE = 0.1
+_MIN_PATIENTS_TO_SPLIT = 10
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledRecords:
     records: pd.DataFrame  # by RECORD_KEYS, in order: `split`, `n_notes`
     codes: pd.DataFrame  # by code, commonest first: `n_patients` in training
     truth: sparse.csr_array  # (records, codes)
-    left_out: pd.DataFrame  # `n_records` and `n_notes`, by reason
+    left_out: pd.DataFrame  # `n_records` and `n_notes`, by the values of Exclusion
     n_test_labels_unknown: int  # of the test records' codes, those that are not among `codes`
 
+    def is_in(self, split: str) -> Bools:
+        return (self.records.split == split).to_numpy()
+
+    def records_of(self, split: str) -> pd.DataFrame:
+        return self.records[self.is_in(split)]
+
     def truth_of(self, split: str) -> Bools:
-        return self.truth[np.flatnonzero(self.records.split == split)].toarray()
+        """Which codes each record of `split` has, as (records, codes)."""
+        return self.truth[np.flatnonzero(self.is_in(split))].toarray()
+
+    def n_patients_in(self, split: str) -> int:
+        return self.records_of(split).index.get_level_values("patient_id").nunique()
 
 
 def label_records(
-    n_notes: pd.Series, labels: pd.DataFrame, *, top_codes: int | None, min_patients: int, seed: int
-) -> Labelled:
-    """`n_notes` is by RECORD_KEYS. `labels` has those, `label` and `is_code`."""
+    n_notes: pd.Series, labels: pd.DataFrame, *, top_codes: int | None, min_cell_size: MinCellSize, seed: int
+) -> LabelledRecords:
+    """The records that have a code of the training patients, each in its patient's split.
+
+    `n_notes` is by RECORD_KEYS. `labels` has those, `label` and `is_code`.
+    """
     labels = labels.drop_duplicates([*RECORD_KEYS, "label"])
     labels = labels.assign(split=labels.patient_id.map(split_patients(labels.patient_id, seed)))
-    codes = _choose_codes(labels[labels.split == "train"], top_codes, min_patients)
-    is_known = labels.label.isin(codes.index)
-    known = labels[is_known]
-    records = known.groupby(RECORD_KEYS)[["split"]].first().join(n_notes.rename("n_notes"))
-    for split in _SHARES:
-        if not (records.split == split).any():
-            raise InputError(
-                f"No {split} patient has a code that was seen in training. There is nothing to judge by. Add "
-                "patients, or group the codes by leaving out --whole-codes."
-            )
-    places = records.index.get_indexer(_keys(known)), codes.index.get_indexer(known.label)
-    truth = sparse.csr_array((np.ones(len(known), bool), places), shape=(len(records), len(codes)))
-    others = n_notes[~n_notes.index.isin(records.index)]
-    reasons = np.where(others.index.isin(_keys(labels)), "no_learnt_code", "no_code")
-    left_out = others.groupby(reasons).agg(n_records="size", n_notes="sum")
-    return Labelled(records, codes, truth, left_out, int((~is_known & (labels.split == "test")).sum()))
+    codes = _choose_codes(labels[labels.split == "train"], top_codes, min_cell_size)
+    is_learnt = labels.label.isin(codes.index)
+    learnt = labels[is_learnt]
+    records = learnt.groupby(RECORD_KEYS)[["split"]].first().join(n_notes.rename("n_notes"))
+    _check_held_out(records)
+
+    rows = records.index.get_indexer(_record_index(learnt))
+    columns = codes.index.get_indexer(learnt.label)
+    truth = sparse.csr_array((np.ones(len(learnt), bool), (rows, columns)), shape=(len(records), len(codes)))
+    left_out = _count_left_out(n_notes[~n_notes.index.isin(records.index)], labels)
+    is_unknown_in_test = ~is_learnt & (labels.split == "test")
+    return LabelledRecords(records, codes, truth, left_out, int(is_unknown_in_test.sum()))
 
 
 def split_patients(ids: pd.Series, seed: int) -> pd.Series:
-    """7:2:1, by `patient_id`."""
-    patients = pd.DataFrame({"label": 0}, index=ids.unique())
-    if len(patients) < _MIN_PATIENTS:
+    """Each patient's split, by id: train, test and validation are 7:2:1."""
+    patients = pd.DataFrame({"label": 0}, index=ids.unique())  # one label, so that the draw has one stratum
+    n_patients = len(patients)
+    if n_patients < _MIN_PATIENTS_TO_SPLIT:
         raise InputError(
-            f"{plural(len(patients), 'patient has', 'patients have')} both notes and codes: too few patients to "
-            f"split. A split of 7:2:1 needs {_MIN_PATIENTS} or more. Add patients, or check --patient-col."
+            f"{plural(n_patients, 'patient has', 'patients have')} both notes and codes: too few patients to split. "
+            f"A split of 7:2:1 needs {_MIN_PATIENTS_TO_SPLIT} or more. Add patients, or check --patient-col."
         )
-    ends = (np.cumsum(list(_SHARES.values())) * len(patients)).round()
-    parts = np.searchsorted(ends, place_in_draw(patients, f"split/{seed}"), side="right")
-    return pd.Series(np.array([*_SHARES, "train"], object)[parts], patients.index)
+    place = place_in_draw(patients, f"split/{seed}")
+    splits = pd.Series("train", patients.index, object)
+    splits[place < round((_TEST_SHARE + _VALIDATION_SHARE) * n_patients)] = "validation"
+    splits[place < round(_TEST_SHARE * n_patients)] = "test"
+    return splits
 
 
-def _choose_codes(training: pd.DataFrame, top_codes: int | None, min_patients: int) -> pd.DataFrame:
+def _choose_codes(training: pd.DataFrame, top_codes: int | None, min_cell_size: MinCellSize) -> pd.DataFrame:
+    """The codes to learn, commonest first, with their `n_patients`."""
     codes = training.groupby("label").agg(
         n_records=("label", "size"), n_patients=("patient_id", "nunique"), is_code=("is_code", "all")
     )
-    # A label that is no diagnosis code is a user's text, which the saved model would pass on.
-    codes = codes[codes.is_code | (codes.n_patients >= min_patients)]
+    # A label that is no diagnosis code is a user's text, which the saved model would share.
+    codes = codes[codes.is_code | min_cell_size.allows(codes.n_patients)]
     if not (codes.n_patients > 1).any():
         raise InputError(
             "No code is shared by two training patients, and no other label by --min-patients. There is nothing to "
             "learn, and the column may hold ids. Check which column holds the codes."
         )
-    return codes.sort_values("n_records", ascending=False, kind="stable")[["n_patients"]][:top_codes]
+    commonest_first = codes.sort_values("n_records", ascending=False, kind="stable")
+    return commonest_first[["n_patients"]][:top_codes]
 
 
-def _keys(labels: pd.DataFrame) -> pd.MultiIndex:
+def _check_held_out(records: pd.DataFrame) -> None:
+    for split in ("test", "validation"):
+        if not (records.split == split).any():
+            raise InputError(
+                f"No {split} patient has a code that was seen in training. There is nothing to evaluate a model on. "
+                "Add patients, or group the codes by leaving out --whole-codes."
+            )
+
+
+def _count_left_out(n_notes: pd.Series, labels: pd.DataFrame) -> pd.DataFrame:
+    """`n_records` and `n_notes` by reason, for the left-out records of `n_notes`."""
+    has_label = n_notes.index.isin(_record_index(labels))
+    reasons = np.where(has_label, Exclusion.NO_LEARNT_CODE.value, Exclusion.NO_CODE.value)
+    return n_notes.groupby(reasons).agg(n_records="size", n_notes="sum")
+
+
+def _record_index(labels: pd.DataFrame) -> pd.MultiIndex:
     return pd.MultiIndex.from_frame(labels[RECORD_KEYS])

@@ -1,6 +1,7 @@
-"""The labels that `code` learns: diagnosis codes grouped to their category, or a user's own words."""
+"""The labels that `code` learns: diagnosis codes cut to their category, or a user's own words."""
 
 import re
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -10,52 +11,113 @@ from notestat.errors import InputError
 
 _PREFIXES = {ICD9: "icd9:", ICD10: "icd10:"}
 _NO_VALUE = {"", "na", "n/a", "nan", "null", "\\n"}
+_CATEGORY_LENGTH = 3
 
 
-def read_labels(distinct: pd.DataFrame, stated: str | None, version: str | None, *, whole: bool) -> pd.DataFrame:
-    """`label` and `is_code`, with the `row` of `distinct` that has it. The arguments are those of `read_entries`."""
-    pieces = distinct.assign(code=distinct.code.map(split_cell)).explode("code").fillna("")
-    is_words = (pieces.code != "") & ~pieces.code.map(_is_code).astype(bool)
-    pieces.loc[(pieces.code != "") & ~is_words, CONCEPTS] = ""  # a concept stands in only for a missing code
-    coded = pieces.assign(code=pieces.code.mask(is_words, ""), source_concept="")
-    entries = read_entries(coded, stated, version)
-    labels = pd.DataFrame(
-        [(coded.index[entry.row], _label(entry, whole), _version(entry)) for entry in entries],
-        columns=["row", "label", "version"],
-    )
-    # V58 is aftercare in ICD-9, and a crash of a van in ICD-10.
-    is_of_both = labels.groupby("label").version.transform("nunique") > 1
-    labels["label"] = labels.label.mask(is_of_both, labels.version.map(_PREFIXES).fillna("") + labels.label)
+@dataclass(frozen=True)
+class Labels:
+    table: pd.DataFrame  # `label` and `is_code`, with the `row` of the cell that has it
+    n_icd_codes: int  # the distinct codes that were read as ICD diagnoses
+    n_categories: int  # the distinct labels that those became
+    is_any_cut: bool
+
+
+def read_labels(cells: pd.DataFrame, stated: str | None, version: str | None, *, whole: bool) -> Labels:
+    """The labels in each of the distinct `cells`. The arguments are those of `read_entries`."""
+    pieces = cells.assign(code=cells.code.map(split_cell)).explode("code").fillna("")
+    is_code = pieces.code.map(_is_code).astype(bool)
+    is_words = (pieces.code != "") & ~is_code
+    pieces.loc[is_code, CONCEPTS] = ""  # a concept stands in only for a missing code
+
+    coded = _code_labels(pieces.assign(code=pieces.code.mask(is_words, ""), source_concept=""), stated, version, whole)
     words = pieces[is_words & pieces.concept.isin(["", "0"])]
-    own = pd.DataFrame({"row": words.index, "label": words.code.to_numpy(), "is_code": False})
-    return pd.concat([labels[["row", "label"]].assign(is_code=True), own]).drop_duplicates(ignore_index=True)
+    worded = pd.DataFrame({"row": words.index, "label": words.code.to_numpy(), "is_code": False})
+    table = pd.concat([coded[["row", "label", "is_code"]], worded]).drop_duplicates(ignore_index=True)
+
+    icd = coded[coded.is_icd]
+    return Labels(
+        table,
+        n_icd_codes=len(icd.drop_duplicates(["label", "whole_code"])),
+        n_categories=icd.label.nunique(),
+        is_any_cut=bool(icd.is_cut.any()),
+    )
 
 
 def split_cell(cell: str) -> list[str]:
-    """`E11.9;I10`, `E11.9 I10`, `['E11.9', 'I10']`, `E11.9 Type 2 diabetes` or `Surgery, Urology`."""
+    """The codes or other labels in a cell.
+
+    It may read `E11.9;I10`, `E11.9 I10`, `['E11.9', 'I10']`, `E11.9 Type 2 diabetes` or `Surgery, Urology`.
+    """
     cell = cell.strip()
     if cell.startswith("[") and cell.endswith("]"):
-        cell = re.sub(r"['\"]\s+['\"]", ",", cell[1:-1]).replace("'", "").replace('"', "")
+        with_commas = re.sub(r"['\"]\s+['\"]", ",", cell[1:-1])  # NumPy writes a list without them
+        cell = with_commas.replace("'", "").replace('"', "")
     if re.fullmatch(r"\d{3},\d\d?", cell):  # a spreadsheet's decimal comma
         return [cell]
-    found = []
-    for piece in (pieces := re.split(r"[;|\n]", cell)):
-        words = re.findall(r"[^,\s]+", piece)
-        if all(map(_is_code, words)):
-            found += words
-        elif len(words[0]) >= 3 and _is_code(words[0]):
-            found += [part.split()[0] for part in piece.split(",") if re.match(r"\s*\S{3}", part) and _is_code(part)]
-        else:
-            found += [" ".join(part.split()) for part in ([piece] if len(pieces) > 1 else piece.split(","))]
-    return [label for label in found if label.lower() not in _NO_VALUE]
+    pieces = re.split(r"[;|\n]", cell)
+    labels = []
+    for piece in pieces:
+        labels += _split_piece(piece, commas_separate=len(pieces) == 1)
+    return [label for label in labels if label.lower() not in _NO_VALUE]
+
+
+def _split_piece(piece: str, *, commas_separate: bool) -> list[str]:
+    """The labels between two of a cell's separators. Where it has those, a comma can be part of a label's words."""
+    words = re.findall(r"[^,\s]+", piece)
+    if all(map(_is_code, words)):
+        return words
+    if _begins_with_code(words[0]):  # then descriptions follow the codes
+        return [part.split()[0] for part in piece.split(",") if _begins_with_code(part)]
+    parts = piece.split(",") if commas_separate else [piece]
+    return [" ".join(part.split()) for part in parts]
+
+
+def _begins_with_code(text: str) -> bool:
+    words = text.split()
+    return bool(words) and len(words[0]) >= _CATEGORY_LENGTH and _is_code(text)
 
 
 def _is_code(text: str) -> bool:
-    return any(system or systems_by_form(code) - {OMOP} for code, system in written_codes(text)[:1])
+    """Whether the first word has a system written before it, or has the form of an ICD or SNOMED code."""
+    codes = written_codes(text)
+    if not codes:
+        return False
+    code, system = codes[0]
+    return bool(system or systems_by_form(code) - {OMOP})
 
 
-def _version(entry: Entry) -> str | None:
-    return min(entry.systems) if len(entry.systems) == 1 and entry.systems <= EITHER_ICD else None
+def _code_labels(pieces: pd.DataFrame, stated: str | None, version: str | None, whole: bool) -> pd.DataFrame:
+    """A row for each code or concept in `pieces`, with its `label` and how that came about."""
+    rows = []
+    for entry in read_entries(pieces, stated, version):
+        label = _label(entry, whole)
+        whole_code = entry.code.replace(".", "")
+        rows.append(
+            {
+                "row": pieces.index[entry.row],
+                "label": label,
+                "version": _icd_version(entry),
+                "whole_code": whole_code,
+                # Any word can follow `icd10:`, a name included.
+                "is_code": bool(systems_by_form(entry.code)),
+                "is_icd": bool(entry.systems & EITHER_ICD),
+                "is_cut": len(label) < len(whole_code),
+            }
+        )
+    flags = ["is_code", "is_icd", "is_cut"]
+    labels = pd.DataFrame(rows, columns=["row", "label", "version", "whole_code", *flags])
+    labels = labels.astype(dict.fromkeys(flags, bool))
+
+    # V58 is aftercare in ICD-9, and a crash of a van in ICD-10.
+    is_of_both = labels.groupby("label").version.transform("nunique") > 1
+    with_prefix = labels.version.map(_PREFIXES).fillna("") + labels.label
+    return labels.assign(label=labels.label.mask(is_of_both, with_prefix))
+
+
+def _icd_version(entry: Entry) -> str | None:
+    if entry.systems in ({ICD9}, {ICD10}):
+        return min(entry.systems)
+    return None
 
 
 def _label(entry: Entry, whole: bool) -> str:
@@ -64,11 +126,13 @@ def _label(entry: Entry, whole: bool) -> str:
         return f"omop:{code}"
     if not entry.systems & EITHER_ICD:
         return entry.code
-    if whole or len(code) <= 3:
+    if whole or len(code) <= _CATEGORY_LENGTH:
         return code
     if code.startswith("E") and entry.systems >= EITHER_ICD:
         raise InputError(
             "Some E codes could be of ICD-9 or of ICD-10. Their category has four characters in the one, and three "
             "in the other. Say which with --icd-version 9 or --icd-version 10."
         )
-    return code[: 4 if code.startswith("E") and ICD9 in entry.systems else 3]
+    if code.startswith("E") and ICD9 in entry.systems:
+        return code[: _CATEGORY_LENGTH + 1]
+    return code[:_CATEGORY_LENGTH]

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,6 +14,8 @@ from notestat.schema import Ints, Singles
 from notestat.vectors.word_vectors import WordVectors
 
 RANDOM_DIM = 100
+
+_WORD = re.compile(r"\d+(?:[.,]\d+)+|\w+")  # 2.5 is one word
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,7 @@ class Sentences:
     @classmethod
     def of(cls, pairs: pd.DataFrame, vectors: WordVectors | None) -> Self:
         texts = [*pairs.sentence_1, *pairs.sentence_2]
-        places, rows = dict[str, int](), []
-        for text in texts:
-            rows.append(np.array([places.setdefault(word, len(places)) for word in split_words(text)], int))
-        words = list(places)
+        words, rows = number_terms(split_words(text) for text in texts)
         matrix = vectors.of_words(words) if vectors else np.full((len(words), RANDOM_DIM), np.nan, np.float32)
         return cls(texts, words, rows, matrix)
 
@@ -38,23 +38,43 @@ class Sentences:
     def n_pairs(self) -> int:
         return len(self.rows) // 2
 
-    def pairs(self) -> list[tuple[Ints, Ints]]:
-        return list(zip(self.rows[: self.n_pairs], self.rows[self.n_pairs :], strict=True))
+    @property
+    def first(self) -> list[Ints]:
+        return self.rows[: self.n_pairs]
+
+    @property
+    def second(self) -> list[Ints]:
+        return self.rows[self.n_pairs :]
 
     def coverage(self) -> float:
         """The share of the tokens that have a vector."""
         tokens = np.concatenate(self.rows)
-        return float(np.isfinite(self.vectors[tokens, 0]).sum() / max(len(tokens), 1))
+        n_with_vector = np.isfinite(self.vectors[tokens, 0]).sum()
+        return float(n_with_vector / max(len(tokens), 1))
 
     def directions(self, centre: Singles) -> Singles:
-        """Of length 1. A word that has no vector gets a random one, the same wherever it occurs."""
+        """Each word's vector minus `centre`, at length 1. A word with no vector gets a random one."""
         centred = self.vectors - centre
-        for at in np.flatnonzero(~(np.abs(centred).sum(axis=1) > 0)):
-            digest = hashlib.shake_256(self.words[at].encode()).digest(centred.shape[1])
-            centred[at] = np.frombuffer(digest, np.uint8) - 127.5
+        has_direction = np.abs(centred).sum(axis=1) > 0  # false for NaN too
+        for row in np.flatnonzero(~has_direction):
+            # From a hash of the word, so that it is the same wherever the word occurs.
+            digest = hashlib.shake_256(self.words[row].encode()).digest(centred.shape[1])
+            centred[row] = np.frombuffer(digest, np.uint8) - 127.5
         return centred / np.linalg.norm(centred, axis=1, keepdims=True)
 
 
 def split_words(text: str) -> list[str]:
+    """The words of `text` in lower case, with "n't" as "not"."""
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
-    return re.findall(r"\d+(?:[.,]\d+)+|\w+", re.sub(r"n't\b", " not", text))
+    text = re.sub(r"n't\b", " not", text)
+    return _WORD.findall(text)
+
+
+def number_terms(term_lists: Iterable[list[str]]) -> tuple[list[str], list[Ints]]:
+    """The distinct terms in order of first occurrence, and each list as its terms' places among them."""
+    place_of: dict[str, int] = {}
+    numbered = []
+    for terms in term_lists:
+        places = [place_of.setdefault(term, len(place_of)) for term in terms]
+        numbered.append(np.array(places, int))
+    return list(place_of), numbered

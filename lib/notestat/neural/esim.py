@@ -8,10 +8,12 @@ from scipy.stats import spearmanr
 from torch import Tensor, nn
 
 from notestat.neural import layers
-from notestat.neural.training import Task, batches_by_length
+from notestat.neural.batches import batches_by_length, lengths_of
+from notestat.neural.training import Task
 from notestat.schema import Floats, Ints, Singles
 
-_N_HIDDEN, _DROPOUT = 100, 0.3
+_N_HIDDEN = 100
+_DROPOUT = 0.3
 
 
 @dataclass(frozen=True)
@@ -21,49 +23,71 @@ class Pairs:
     second: list[Ints]
 
     def lengths(self) -> Ints:
-        return np.maximum([*map(len, self.first)], [*map(len, self.second)])
+        """The length of each pair's longer sentence."""
+        return np.maximum(lengths_of(self.first), lengths_of(self.second))
 
 
 class ESIM(nn.Module):
     def __init__(self, dim: int) -> None:
         super().__init__()
-        n = _N_HIDDEN
-        self.encode, self.compose = layers.BiLSTM(dim, n), layers.BiLSTM(n, n)
-        self.project = nn.Sequential(nn.Linear(8 * n, n), nn.ReLU(), nn.Dropout(_DROPOUT))
-        self.judge = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(8 * n, n), nn.Tanh(), nn.Linear(n, 1))
+        n_joined = 8 * _N_HIDDEN  # four vectors, each from the two directions of an LSTM
+        self.encode = layers.BiLSTM(dim, _N_HIDDEN)
+        self.compose = layers.BiLSTM(_N_HIDDEN, _N_HIDDEN)
+        self.project = nn.Sequential(nn.Linear(n_joined, _N_HIDDEN), nn.ReLU(), nn.Dropout(_DROPOUT))
+        self.judge = nn.Sequential(
+            nn.Dropout(_DROPOUT), nn.Linear(n_joined, _N_HIDDEN), nn.Tanh(), nn.Linear(_N_HIDDEN, 1)
+        )
 
     def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:
-        """The pairs' first sentences come first, and then their second ones."""
-        own = self.encode(vectors, mask)
-        other, other_mask = own.roll(len(own) // 2, 0), mask.roll(len(own) // 2, 0)
-        aligned = layers.masked(own @ other.mT, other_mask.unsqueeze(1)).softmax(2) @ other
-        composed = self.compose(self.project(torch.cat([own, aligned, own - aligned, own * aligned], 2)), mask)
-        a, b = torch.cat([layers.mean_over_words(composed, mask), layers.max_over_words(composed, mask)], 1).chunk(2)
+        """Each pair's score. `vectors` has the pairs' first sentences, and then their second ones."""
+        n_pairs = len(vectors) // 2
+        states = self.encode(vectors, mask)
+        partner_states = states.roll(n_pairs, 0)
+        partner_mask = mask.roll(n_pairs, 0)
+        attention = layers.masked(states @ partner_states.mT, partner_mask.unsqueeze(1)).softmax(2)
+        aligned = attention @ partner_states
+        compared = torch.cat([states, aligned, states - aligned, states * aligned], 2)
+        composed = self.compose(self.project(compared), mask)
+        pooled = torch.cat([layers.mean_over_words(composed, mask), layers.max_over_words(composed, mask)], 1)
+        first, second = pooled.chunk(2)
         # In both orders, since neither sentence of a pair comes first.
-        return (self.judge(torch.cat([a, b], 1)) + self.judge(torch.cat([b, a], 1))).squeeze(1) / 2
+        in_order = self.judge(torch.cat([first, second], 1))
+        swapped = self.judge(torch.cat([second, first], 1))
+        return (in_order + swapped).squeeze(1) / 2
 
-    def of_rows(self, pairs: Pairs, rows: Ints) -> Tensor:
-        words, mask = layers.pad([side[row] for side in (pairs.first, pairs.second) for row in rows], self)
-        vectors = layers.beside(self, pairs.vectors[words.cpu().numpy() - 1]) * (words > 0).unsqueeze(2)
-        return self(vectors, mask)
+    def score_rows(self, pairs: Pairs, rows: Ints) -> Tensor:
+        sentences = [pairs.first[row] for row in rows] + [pairs.second[row] for row in rows]
+        words, mask = layers.pad(sentences, self)
+        vectors = layers.on_device_of(self, pairs.vectors[words.cpu().numpy() - 1])
+        is_word = (words > 0).unsqueeze(2)
+        return self(vectors * is_word, mask)
 
 
 def matching_task(training: tuple[Pairs, Floats], validation: tuple[Pairs, Floats]) -> Task[ESIM]:
+    """The task of learning scores. Each set is its pairs and their scores."""
     pairs, scores = training
+    validation_pairs, validation_scores = validation
+
+    def build() -> ESIM:
+        return ESIM(pairs.vectors.shape[1])
 
     def loss(network: ESIM, rows: Ints) -> Tensor:
-        return nn.functional.mse_loss(network.of_rows(pairs, rows), layers.beside(network, scores[rows]).float())
+        targets = layers.on_device_of(network, scores[rows]).float()
+        return nn.functional.mse_loss(network.score_rows(pairs, rows), targets)
 
     def validate(network: ESIM) -> float:
-        found = predict(network, validation[0])
-        return float(spearmanr(found, validation[1])[0]) if np.ptp(found) else 0.0
+        predicted = predict(network, validation_pairs)
+        if np.ptp(predicted) == 0:  # a constant has no correlation
+            return 0.0
+        return float(spearmanr(predicted, validation_scores).statistic)
 
-    return Task(lambda: ESIM(pairs.vectors.shape[1]), pairs.lengths(), loss, validate)
+    return Task(build, pairs.lengths(), loss, validate)
 
 
 @torch.inference_mode()
 def predict(network: ESIM, pairs: Pairs) -> Floats:
-    found = np.empty(len(pairs.first))
+    """Each pair's score."""
+    scores = np.empty(len(pairs.first))
     for rows in batches_by_length(2 * pairs.lengths()):
-        found[rows] = network.of_rows(pairs, rows).cpu()
-    return found
+        scores[rows] = network.score_rows(pairs, rows).cpu()
+    return scores

@@ -9,7 +9,7 @@ Device = Literal["cpu", "cuda"]
 
 
 def check_extras(*, network: str | None, is_pretrained: bool, device: Device) -> None:
-    """`network` is the method, if it is one that runs in torch."""
+    """Refuse a run that needs a package or a GPU that is missing. `network` is the method, if it runs in torch."""
     if is_pretrained:
         _require("A pretrained encoder", "bert", "torch", "transformers")
     if network:
@@ -26,7 +26,8 @@ def check_extras(*, network: str | None, is_pretrained: bool, device: Device) ->
 
 
 def _require(what: str, extra: str, *packages: str) -> None:
-    if missing := [name for name in packages if not find_spec(name)]:
+    missing = [name for name in packages if not find_spec(name)]
+    if missing:
         raise InputError(
             f"{what} needs {' and '.join(missing)}, which this Python lacks. It is an extra, since it is large. "
             f"In notestat's folder, run: pip install '.[{extra}]'"

@@ -1,4 +1,7 @@
-"""Parts that the networks share. In each, padding changes no result."""
+"""Parts that the networks share. In each, padding changes no result.
+
+A module's attributes name its saved weights, so renaming one would make saved models unreadable.
+"""
 
 from collections.abc import Sequence
 
@@ -11,21 +14,27 @@ from notestat.store.model_folder import Arrays
 
 
 class BiLSTM(nn.Module):
-    """Two one-way LSTMs, since torch's own would read the padding first unless packed, which is slow on a CPU."""
+    """A bidirectional LSTM, as two one-way ones. torch's own reads the padding, or is slow on a CPU if packed."""
 
     def __init__(self, n_inputs: int, n_hidden: int) -> None:
         super().__init__()
-        self.onwards, self.backwards = (nn.LSTM(n_inputs, n_hidden, batch_first=True) for _ in range(2))
+        self.onwards = nn.LSTM(n_inputs, n_hidden, batch_first=True)
+        self.backwards = nn.LSTM(n_inputs, n_hidden, batch_first=True)
 
     def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
-        places = torch.arange(mask.shape[1], device=mask.device)
-        mirror = torch.where(mask, mask.sum(1, keepdim=True) - 1 - places, places).unsqueeze(2)
-        backwards = self.backwards(inputs.take_along_dim(mirror, 1))[0].take_along_dim(mirror, 1)
-        return torch.cat([self.onwards(inputs)[0], backwards], 2)
+        """The states of both directions, as (texts, tokens, 2 * n_hidden)."""
+        positions = torch.arange(mask.shape[1], device=mask.device)
+        last_positions = mask.sum(1, keepdim=True) - 1
+        # This order reverses each text's words, and leaves its padding at the end.
+        reversed_order = torch.where(mask, last_positions - positions, positions).unsqueeze(2)
+        backward_states, _ = self.backwards(inputs.take_along_dim(reversed_order, 1))
+        backward_states = backward_states.take_along_dim(reversed_order, 1)
+        forward_states, _ = self.onwards(inputs)
+        return torch.cat([forward_states, backward_states], 2)
 
 
 def masked(scores: Tensor, mask: Tensor) -> Tensor:
-    """For a softmax or a maximum."""
+    """`scores` with minus infinity outside `mask`, so that a softmax or a maximum passes those over."""
     return scores.masked_fill(~mask, -torch.inf)
 
 
@@ -38,16 +47,19 @@ def max_over_words(states: Tensor, mask: Tensor) -> Tensor:
 
 
 def pad(texts: Sequence[Ints], network: nn.Module) -> tuple[Tensor, Tensor]:
-    """Word numbers from 1, with 0 after the end; and where the words are. An empty text is one word 0."""
+    """The texts' word numbers and their mask, both (texts, tokens).
+
+    Words are numbered from 1, since 0 is the padding. An empty text is one word 0.
+    """
     lengths = np.array([max(len(text), 1) for text in texts])
     words = np.zeros((len(texts), lengths.max()), np.int64)
     for row, text in zip(words, texts, strict=True):
         row[: len(text)] = text + 1
     mask = np.arange(lengths.max()) < lengths[:, None]
-    return beside(network, words), beside(network, mask)
+    return on_device_of(network, words), on_device_of(network, mask)
 
 
-def beside(network: nn.Module, values: object) -> Tensor:
+def on_device_of(network: nn.Module, values: object) -> Tensor:
     return torch.as_tensor(values, device=next(network.parameters()).device)
 
 

@@ -1,25 +1,28 @@
 """The settings of `notestat code`."""
 
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from notestat.coding.model import NETWORKS, Unit
+from notestat.disclosure import DEFAULT_MIN_PATIENTS
 from notestat.errors import InputError
-from notestat.pipeline.networks import NetworkOptions
-from notestat.runs.options import TableGiven
+from notestat.pipeline.supervised import SupervisedOptions
+from notestat.runs.options import ColumnName, TableGiven
 from notestat.runs.settings import CorpusOptions
 
 
-class CodeSettings(NetworkOptions, CorpusOptions):
-    not_offered: ClassVar = ("window", "within_sentences")
+class CodeSettings(SupervisedOptions, CorpusOptions):
+    not_offered = ("window", "within_sentences")
 
     diagnoses: TableGiven = Field(None, description="The codes to learn, in any layout that cohort reads.")
-    codes_col: str | None = Field(None, description="Or the notes' own column of codes, with ; or , between them.")
+    codes_col: ColumnName | None = Field(
+        None, description="Or the notes' own column of codes, with ; or , between them."
+    )
     method: Literal["linear", "cnn", "lstm", "caml"] | None = Field(
         None, description="The model to save. By default linear, which runs every time as the baseline."
     )
-    code_col: str | None = Field(None, description="The column of codes in --diagnoses.")
+    code_col: ColumnName | None = Field(None, description="The column of codes in --diagnoses.")
     icd_version: Literal[9, 10] | None = Field(None, description="The version of E codes that could be of either.")
     whole_codes: bool = Field(False, description="Keep the codes whole. By default E11.9 becomes its category, E11.")
     top_codes: int | None = Field(None, ge=1, description="Learn only this many codes, the commonest in training.")
@@ -37,12 +40,14 @@ class CodeSettings(NetworkOptions, CorpusOptions):
     learning_rate: float = Field(5e-3, gt=0, lt=10, description="AdamW's learning rate.")
     stem: bool = Field(False, description="Reduce words to their Snowball stems.")
     vocab_size: int = Field(0, ge=0, lt=2**31, description="Keep this many of the most frequent words; 0 keeps all.")
-    min_patients: int = Field(11, ge=1, description="Use no word that fewer training patients than this wrote.")
+    min_patients: int = Field(
+        DEFAULT_MIN_PATIENTS, ge=1, description="Use no word that is in the notes of fewer training patients than this."
+    )
 
     @model_validator(mode="after")
-    def _agree(self) -> Self:
-        self.check_only_applies("diagnoses", "codes_col", "method")
-        if not self.model and (self.diagnoses is None) == (self.codes_col is None):
+    def _options_agree(self) -> Self:
+        self.refuse_beside_model("diagnoses", "codes_col", "method")
+        if not self.model and len(self.changed("diagnoses", "codes_col")) != 1:
             raise InputError(
                 "code needs one source of codes. Give --diagnoses or --codes-col to train, or --model to apply one."
             )
@@ -56,4 +61,5 @@ class CodeSettings(NetworkOptions, CorpusOptions):
 
     @property
     def network(self) -> str | None:
+        """The method, if it is a network."""
         return self.method if self.method in NETWORKS else None

@@ -1,116 +1,123 @@
-"""Fitting, saving and applying each kind of matcher. torch is imported only by those that need it."""
+"""Fitting and applying each kind of matcher. torch is imported only by those that need it."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from notestat.commands.match.settings import MatchSettings
 from notestat.matching import regression
-from notestat.matching.features import Background
+from notestat.matching.features import FeatureExtractor
 from notestat.matching.sentences import Sentences
-from notestat.pipeline.vectors import VectorSet, rules_of
+from notestat.metrics.epochs import Epoch
 from notestat.runs.run import Run
 from notestat.schema import Floats
-from notestat.store import model_folder
-from notestat.store.location import Location
 from notestat.store.model_folder import Arrays
-from notestat.store.run_folder import Record, RunWriter
-from notestat.vectors.word_vectors import WordVectors
 
 if TYPE_CHECKING:
     from notestat.neural import esim
     from notestat.neural.encoder import Encoder
 
-KIND = "sentence_pairs"
-FOLDER = f"private/{model_folder.FOLDER}"
 
-Scored = tuple[Sentences, Floats]
+class ScoredPairs(NamedTuple):
+    sentences: Sentences
+    scores: Floats
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    training: ScoredPairs
+    validation: ScoredPairs
+    extractor: FeatureExtractor  # learnt from `training`
 
 
 @dataclass(frozen=True)
 class Matcher:
     method: str
-    background: Background
+    extractor: FeatureExtractor
     weights: Arrays
-    history: list[dict[str, float]] = field(default_factory=list)
+    history: list[Epoch] = field(default_factory=list)
 
     def score(self, sentences: Sentences, device: str, encoder: "Encoder | None") -> Floats:
+        """Each pair's prediction, on the scale of the training scores."""
         if self.method == "blend":
-            return regression.blend(self.weights, self.background.features(sentences))
-        if self.method != "esim":
-            return self._on_scale(_cosines(self.method, self.background, sentences, encoder))
+            return regression.blend(self.weights, self.extractor.features(sentences))
+        if self.method == "esim":
+            similarity = self._esim_outputs(sentences, device)
+        else:
+            similarity = _cosines(self.method, self.extractor, sentences, encoder)
+        slope, intercept = self.weights["line"]
+        return slope * similarity + intercept
+
+    def _esim_outputs(self, sentences: Sentences, device: str) -> Floats:
         from notestat.neural import esim, layers
 
-        layers.set_weights(network := esim.ESIM(len(self.background.centre)), self.weights)
-        standard = esim.predict(network.to(device).eval(), _for_esim(self.background, sentences))
-        return self._on_scale(standard)
-
-    def _on_scale(self, measure: Floats) -> Floats:
-        slope, intercept = self.weights["line"]
-        return slope * measure + intercept
+        network = esim.ESIM(len(self.extractor.centre))
+        layers.set_weights(network, self.weights)
+        return esim.predict(network.to(device).eval(), _esim_inputs(self.extractor, sentences))
 
 
-def fit(
-    run: Run,
-    method: str,
-    background: Background,
-    training: Scored,
-    validation: Scored,
-    schedule: Record,
-    encoder: "Encoder | None",
+def fit_matcher(
+    run: Run, settings: MatchSettings, method: str, data: TrainingData, encoder: "Encoder | None"
 ) -> Matcher:
     if method == "esim":
-        return _fit_esim(run, schedule, background, training, validation)
+        return _fit_esim(run, settings, data)
     with run.progress.step(f"Training {method}"):
         if method == "blend":
-            parts = [(background.features(sentences), scores) for sentences, scores in (training, validation)]
-            return Matcher(method, background, regression.fit_blend(*parts))
-        # A cosine learns only a line to the scores' scale.
-        line = regression.fit_line(_cosines(method, background, training[0], encoder), training[1])
-        probe = {"probe": encoder.probe} if encoder and method == "pretrained" else {}
-        return Matcher(method, background, {"line": line, **probe})
+            return _fit_blend(data)
+        return _fit_cosine(method, data, encoder)
 
 
-def _fit_esim(run: Run, schedule: Record, background: Background, training: Scored, validation: Scored) -> Matcher:
+def _fit_blend(data: TrainingData) -> Matcher:
+    weights = regression.fit_blend(
+        data.extractor.features(data.training.sentences),
+        data.training.scores,
+        data.extractor.features(data.validation.sentences),
+        data.validation.scores,
+    )
+    return Matcher("blend", data.extractor, weights)
+
+
+def _fit_cosine(method: str, data: TrainingData, encoder: "Encoder | None") -> Matcher:
+    """A matcher that learns only a line from its cosine to the scores' scale."""
+    cosines = _cosines(method, data.extractor, data.training.sentences, encoder)
+    weights: Arrays = {"line": regression.fit_line(cosines, data.training.scores)}
+    if encoder and method == "pretrained":
+        weights["probe"] = encoder.probe
+    return Matcher(method, data.extractor, weights)
+
+
+def _fit_esim(run: Run, settings: MatchSettings, data: TrainingData) -> Matcher:
+    """ESIM learns standardised scores, and its line takes them back to their scale."""
     from notestat.neural import esim, layers
     from notestat.neural.training import Schedule, train_in
 
-    line = np.array([training[1].std(), training[1].mean()])
-    parts = [(_for_esim(background, own), (scores - line[1]) / line[0]) for own, scores in (training, validation)]
-    inputs = [(own.texts, own.vectors, scores) for own, scores in (training, validation)]
-    network, history = train_in(run.stages, "esim", inputs, esim.matching_task(*parts), Schedule(**schedule))
-    return Matcher("esim", background, layers.weights_of(network) | {"line": line}, history)
+    mean = data.training.scores.mean()
+    sd = data.training.scores.std()
+
+    def standardised(pairs: ScoredPairs) -> tuple[esim.Pairs, Floats]:
+        return _esim_inputs(data.extractor, pairs.sentences), (pairs.scores - mean) / sd
+
+    task = esim.matching_task(standardised(data.training), standardised(data.validation))
+    inputs = [(sentences.texts, sentences.vectors, scores) for sentences, scores in (data.training, data.validation)]
+    network, history = train_in(run.stages, "esim", inputs, task, Schedule(**settings.schedule()))
+    return Matcher("esim", data.extractor, layers.weights_of(network) | {"line": np.array([sd, mean])}, history)
 
 
-def save_matcher(writer: RunWriter, matcher: Matcher, vectors: VectorSet | None, pretrained: str | None) -> None:
-    """With all the vectors, since new sentences have new words."""
-    vectors, pretrained = (None, pretrained) if matcher.method == "pretrained" else (vectors, None)
-    background, weights = matcher.background, matcher.weights | {"centre": matcher.background.centre}
-    said = {"method": matcher.method, "pretrained": pretrained, "n_sentences": background.n_sentences}
-    described = {"reading": vectors.about["reading"], "words": vectors.vectors.words} if vectors else None
-    weights |= {"vectors": vectors.vectors.matrix} if vectors else {}
-    model_folder.write_model(writer, KIND, said | {"n_with": background.n_with, "vectors": described}, weights, FOLDER)
-
-
-def load_matcher(folder: Location) -> tuple[Matcher, WordVectors | None, str | None]:
-    """Also its vectors, and the name of its encoder."""
-    with model_folder.reading_model(folder, KIND) as said:
-        weights, own = model_folder.read_weights(folder), said["vectors"]
-        background = Background(said["n_sentences"], said["n_with"], weights["centre"])
-        vectors = own and WordVectors(own["words"], weights["vectors"], own["reading"] and rules_of(own["reading"]))
-        return Matcher(said["method"], background, weights), vectors, said["pretrained"]
-
-
-def _cosines(method: str, background: Background, sentences: Sentences, encoder: "Encoder | None") -> Floats:
-    if method != "pretrained":
-        return background.tfidf_cosines(sentences) if method == "tfidf" else background.vector_cosines(sentences)
+def _cosines(method: str, extractor: FeatureExtractor, sentences: Sentences, encoder: "Encoder | None") -> Floats:
+    if method == "tfidf":
+        return extractor.tfidf_cosines(sentences)
+    if method == "cosine":
+        return extractor.vector_cosines(sentences)
     assert encoder
-    return np.einsum("ij,ij->i", *np.split(encoder.encode(sentences.texts), 2), dtype=float)
+    first, second = np.split(encoder.encode(sentences.texts), 2)
+    return np.einsum("ij,ij->i", first, second, dtype=float)
 
 
-def _for_esim(background: Background, sentences: Sentences) -> "esim.Pairs":
+def _esim_inputs(extractor: FeatureExtractor, sentences: Sentences) -> "esim.Pairs":
     from notestat.neural import esim
 
     # Entries of about 1/2 suit an LSTM's gates, whatever the dimension.
-    vectors = sentences.directions(background.centre) * len(background.centre) ** 0.5 / 2
-    return esim.Pairs(vectors, sentences.rows[: sentences.n_pairs], sentences.rows[sentences.n_pairs :])
+    dim = len(extractor.centre)
+    vectors = sentences.directions(extractor.centre) * dim**0.5 / 2
+    return esim.Pairs(vectors, sentences.first, sentences.second)

@@ -1,111 +1,105 @@
-"""What `code` and `match` print."""
+"""What `code` and `match` print, and what a study prints of their runs."""
 
 import pandas as pd
 
-from notestat.errors import plural
+from notestat.report.evaluation import Difference
+from notestat.report.supervised.comparison import ModelComparison, study_headline
 from notestat.report.supervised.findings import (
-    HEADLINE_METRIC,
-    ModelComparison,
     TaskEvaluation,
+    coding_facts,
+    matching_facts,
     metric_name,
-    study_headline,
+    truncation_facts,
+)
+from notestat.report.supervised.records import (
+    AppliedCoderRecord,
+    AppliedMatcherRecord,
+    CodingRecord,
+    Trained,
+    TrainingRecord,
 )
 from notestat.report.text import count_lines, file_lines, paragraphs, table, warning_lines, with_interval, wrapped
-from notestat.store.run_folder import Record
 
-_CODES_SHOWN, _WORDS_SHOWN = 5, 6
-
-
-def code_summary(
-    record: Record,
-    folder: str,
-    metrics: pd.DataFrame | None,
-    comparisons: pd.DataFrame | None,
-    attention: pd.DataFrame | None,
-) -> str:
-    counts = [*count_lines(record["counts"]), *wrapped(facts(record), "  ")]
-    if metrics is None or comparisons is None:
-        applied, n_records = record["applied"], record["counts"]["records"]["used"]
-        head = f"{applied['method']} assigned {applied['assigned']:,} codes to {n_records:,} {applied['unit']}s."
-        return paragraphs([head, *counts], warning_lines(record), file_lines(record, folder))
-    trial, attended = TaskEvaluation(record, metrics, comparisons), []
-    if attention is not None and len(attention):
-        rows = [[code, ", ".join(own.word[:_WORDS_SHOWN])] for code, own in attention.groupby("code", sort=False)]
-        attended = ["The words that the commonest codes attend to", *table(rows[:_CODES_SHOWN], n_left=2)]
-    shown = [name for name in trial.metric_names if "_at_" not in name or name in ("precision_at_8", "recall_at_10")]
-    rows = [["", *trial.models, *["difference", ""] * (len(trial.models) > 1)]]
-    for metric in shown:
-        values = [with_interval(trial.metric(model, metric)) for model in trial.models]
-        rows.append(
-            [metric_name(metric), *values, *(_change(trial, trial.models[-1], metric) if trial.models[1:] else [])]
-        )
-    return paragraphs(
-        [trial.headline(), *counts], table(rows, n_left=1), attended, warning_lines(record), file_lines(record, folder)
-    )
+_CODES_SHOWN = 5
+_WORDS_SHOWN = 6
+_TOP_K_METRICS_SHOWN = ("precision_at_8", "recall_at_10")  # the report has the others
 
 
-def match_summary(record: Record, folder: str, metrics: pd.DataFrame | None, comparisons: pd.DataFrame | None) -> str:
-    counts = [*count_lines(record["counts"]), *wrapped(facts(record), "  ")]
-    if metrics is None or comparisons is None:
-        head = f"{record['applied']['method']} scored {record['counts']['all_pairs']['used']:,} pairs."
-        return paragraphs([head, *counts], file_lines(record, folder))
-    trial = TaskEvaluation(record, metrics, comparisons)
-    rows = [["", "Spearman", "Pearson", "Spearman less tfidf's", ""]]
-    for model in trial.models:
-        values = [with_interval(trial.metric(model, metric)) for metric in trial.metric_names]
-        rows.append([model, *values, *_change(trial, model, "spearman")])
-    return paragraphs(
-        [trial.headline(), *counts], table(rows, n_left=1), warning_lines(record), file_lines(record, folder)
-    )
+def code_summary(record: CodingRecord, folder: str, evaluation: TaskEvaluation, attention: pd.DataFrame | None) -> str:
+    tables = [_code_metrics(evaluation), _attended_words(attention)]
+    return _summary(record, folder, evaluation.headline(), coding_facts(record), tables)
 
 
-def study_contests(found: list[ModelComparison]) -> list[list[str]]:
-    blocks = [wrapped([study_headline(found)])]
-    for contest in found:
-        rows = [["", "against", "seeds", metric_name(HEADLINE_METRIC[contest.command]), "difference", ""]]
-        for name, arm in contest.arms.iterrows():
-            change = (
-                [with_interval(arm.change, "+.3f", "difference"), arm.change["verdict"]] if arm.change else ["", ""]
-            )
-            rows.append([name, arm.against, str(arm.n_seeds), with_interval(arm), *change])
+def applied_coder_summary(record: AppliedCoderRecord, folder: str) -> str:
+    applied = record["applied"]
+    n_records = record["counts"]["records"]["used"]
+    headline = f"{applied['method']} assigned {applied['assigned']:,} codes to {n_records:,} {applied['unit']}s."
+    return _summary(record, folder, headline, truncation_facts(record["cut"]), tables=[])
+
+
+def match_summary(record: TrainingRecord, folder: str, evaluation: TaskEvaluation) -> str:
+    rows = [["", "Spearman", "Pearson", "Spearman minus tfidf's", ""]]
+    for model in evaluation.models:
+        values = [with_interval(evaluation.metric(model, metric)) for metric in evaluation.metrics]
+        rows.append([model, *values, *_difference_cells(evaluation.difference(model, "spearman"))])
+    return _summary(record, folder, evaluation.headline(), matching_facts(record), [table(rows, n_left=1)])
+
+
+def applied_matcher_summary(record: AppliedMatcherRecord, folder: str) -> str:
+    headline = f"{record['applied']['method']} scored {record['counts']['all_pairs']['used']:,} pairs."
+    return _summary(record, folder, headline, facts=[], tables=[])
+
+
+def comparison_blocks(comparisons: list[ModelComparison]) -> list[list[str]]:
+    """The paragraphs of a study's summary: a headline, and a table for each test set."""
+    blocks = [wrapped([study_headline(comparisons)])]
+    for comparison in comparisons:
+        rows = [["", "against", "seeds", comparison.metric_name, "difference", ""]]
+        for arm in comparison.arms:
+            reference = arm.reference.name if arm.reference else ""
+            value = with_interval(arm.metric)
+            rows.append([arm.name, reference, str(arm.n_seeds), value, *_difference_cells(arm.difference)])
         blocks.append(table(rows, n_left=2))
     return blocks
 
 
-def facts(record: Record) -> list[str]:
-    """What a reader has to know beside the counts, in sentences."""
-    task, said = record.get("task", {}), []
-    if task:
-        what = f"{task['unit']}s" if "unit" in task else "pairs"
-        train, validation, test = (task["split"][split]["records"] for split in ("train", "validation", "test"))
-        said.append(f"{train:,} {what} to train on, {validation:,} to validate and {test:,} to test.")
-    if "codes" in task:
-        said.append(
-            f"{task['codes']:,} codes were learnt, from {task['words']:,} words; "
-            f"{task['codes_in_test']:,} are in the test set."
-        )
-        if n := task["test_labels"]["not_learnt"]:
-            total = n + task["test_labels"]["judged"]
-            said.append(
-                f"{n:,} of the test set's {total:,} labels are of codes that were not learnt, and are not judged."
-            )
-    if record.get("cut"):
-        said.append(f"{plural(record['cut'], 'record was', 'records were')} cut to --max-tokens.")
-    if record.get("wordless"):
-        said.append(
-            f"{plural(record['wordless'], 'record has', 'records have')} no word of the vocabulary; they stay in."
-        )
-    if record.get("vectors"):
-        said.append(
-            f"{record['vectors']['name']} has a vector for {record['vectors']['coverage']:.0%} of the training tokens."
-        )
-    if history := task.get("history"):
-        best = max(reversed(history), key=lambda row: row["validation"])["epoch"]
-        more = " More --epochs may help." if best == record["settings"]["epochs"] else ""
-        said.append(f"Of {plural(len(history), 'epoch', 'epochs')}, epoch {best} did best in validation.{more}")
-    return said
+def _summary(
+    record: Trained | AppliedCoderRecord | AppliedMatcherRecord,
+    folder: str,
+    headline: str,
+    facts: list[str],
+    tables: list[list[str]],
+) -> str:
+    opening = [headline, *count_lines(record["counts"]), *wrapped(facts, "  ")]
+    return paragraphs(opening, *tables, warning_lines(record), file_lines(record, folder))
 
 
-def _change(trial: TaskEvaluation, model: str, metric: str) -> list[str]:
-    change = trial.change(model, metric)
-    return [with_interval(change, "+.3f", "difference"), change["verdict"]] if change else ["", ""]
+def _code_metrics(evaluation: TaskEvaluation) -> list[str]:
+    has_difference = evaluation.method != evaluation.baseline
+    header = ["", *evaluation.models]
+    if has_difference:
+        header += ["difference", ""]
+    rows = [header]
+    for metric in evaluation.metrics:
+        if "_at_" in metric and metric not in _TOP_K_METRICS_SHOWN:
+            continue
+        row = [metric_name(metric)]
+        row += [with_interval(evaluation.metric(model, metric)) for model in evaluation.models]
+        if has_difference:
+            row += _difference_cells(evaluation.difference(evaluation.method, metric))
+        rows.append(row)
+    return table(rows, n_left=1)
+
+
+def _attended_words(attention: pd.DataFrame | None) -> list[str]:
+    if attention is None or attention.empty:
+        return []
+    rows = [[code, ", ".join(words[:_WORDS_SHOWN])] for code, words in attention.groupby("code", sort=False).word]
+    return ["The words that the commonest codes attend to", *table(rows[:_CODES_SHOWN], n_left=2)]
+
+
+def _difference_cells(difference: Difference | None) -> list[str]:
+    """Two cells of a table: the difference with its interval, and the verdict."""
+    if difference is None:
+        return ["", ""]
+    return [with_interval(difference, "+.3f", "difference"), difference["verdict"]]

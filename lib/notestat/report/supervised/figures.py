@@ -1,0 +1,68 @@
+"""The figures of `code` and `match`, and of a study that compares their runs."""
+
+import pandas as pd
+from markupsafe import Markup
+
+from notestat.report.evaluation import Verdict
+from notestat.report.figures import GREY, as_svg, new_figure
+from notestat.report.supervised.comparison import ModelComparison
+from notestat.report.supervised.records import TaskRecord
+
+_BLUE = "#0072b2"
+_DARK_GREY = "#777777"
+_VERDICT_COLOURS = {Verdict.BETTER: _BLUE, Verdict.WORSE: "#d55e00", Verdict.UNCLEAR: _DARK_GREY}
+_MAX_BINS = 10
+
+
+def learning_curves(task: TaskRecord, metric_name: str) -> Markup:
+    """The training loss by epoch, and the validation metric beside the baseline's."""
+    history = pd.DataFrame(task["history"])
+    baseline_value = task["validation"][task["baseline"]]
+    with new_figure(8.4, 2.8) as figure:
+        loss, validation = figure.subplots(1, 2)
+        loss.plot(history.epoch, history.loss, "o-", color=_BLUE, ms=3)
+        loss.set(xlabel="epoch", ylabel="training loss")
+        validation.plot(history.epoch, history.validation, "o-", color=_BLUE, ms=3, label=task["method"])
+        if baseline_value is not None:
+            validation.axhline(baseline_value, color=_DARK_GREY, ls="--", lw=0.9, label=task["baseline"])
+        validation.set(xlabel="epoch", ylabel=f"validation {metric_name}")
+        validation.legend(loc="lower right")
+        for axes in (loss, validation):
+            axes.locator_params(axis="x", integer=True)
+        return as_svg(figure)
+
+
+def agreement(predictions: pd.DataFrame, models: list[str]) -> Markup:
+    """Each model's predictions against people's scores, as the median and the middle 80% in bins of those scores."""
+    bins = pd.cut(predictions.score, min(_MAX_BINS, predictions.score.nunique()))
+    by_bin = predictions.groupby(bins, observed=True)
+    scores = by_bin.score.mean()
+    with new_figure(8.4, 2.9) as figure:
+        panels = figure.subplots(1, len(models), sharey=True, squeeze=False)[0]
+        for axes, model in zip(panels, models, strict=True):
+            predicted = by_bin[model]
+            axes.fill_between(scores, predicted.quantile(0.1), predicted.quantile(0.9), color=_BLUE, alpha=0.2, lw=0)
+            axes.plot(scores, predicted.median(), "o-", color=_BLUE, ms=3)
+            axes.plot(scores, scores, color=_DARK_GREY, lw=0.6, zorder=0)
+            axes.set(title=model, xlabel="people's score")
+        panels[0].set_ylabel("predicted")
+        return as_svg(figure)
+
+
+def differences(comparison: ModelComparison) -> Markup:
+    """Each arm minus its reference, with the 95% interval."""
+    rows = {}
+    for arm in comparison.arms:
+        if arm.reference and arm.difference:
+            rows[f"{arm.name} minus {arm.reference.name}"] = arm.difference
+    with new_figure(8.4, 0.8 + 0.24 * len(rows)) as figure:
+        axes = figure.subplots()
+        for height, row in enumerate(rows.values()):
+            colour = _VERDICT_COLOURS[row["verdict"]]
+            axes.hlines(height, row["ci_low"], row["ci_high"], color=colour, lw=1.3)
+            axes.plot(row["difference"], height, "o", color=colour, ms=4)
+        axes.axvline(0, color=GREY, lw=0.6, zorder=0)
+        axes.set_yticks(range(len(rows)), list(rows))
+        axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=f"difference in {comparison.metric_name}")
+        axes.tick_params(axis="y", length=0)
+        return as_svg(figure)
