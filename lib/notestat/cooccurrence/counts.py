@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from notestat.compiled import compiled
-from notestat.schema import BREAK, Ints
+from notestat.schema import BREAK, Floats, Ints
 
 # In docs/methods.md's letters, n_pairs is T_k, A_k and n_k in turn, and n_tokens is t_k and c_k.
 PATIENTS = pa.schema({"group": pa.int8(), "fold": pa.int8(), "n_pairs": pa.int64(), "n_tokens": pa.int64()})
+WEIGHTED_PATIENTS = PATIENTS.append(pa.field("weight", pa.float64()))
 WORDS = pa.schema({"patient": pa.int32(), "word": pa.int32(), "n_pairs": pa.int64(), "n_tokens": pa.int64()})
 PAIRS = pa.schema({"patient": pa.int32(), "word": pa.int32(), "context": pa.int32(), "n_pairs": pa.int64()})
 
@@ -21,7 +22,8 @@ PAIRS = pa.schema({"patient": pa.int32(), "word": pa.int32(), "context": pa.int3
 class PatientCounts:
     """`words` and `pairs` are in order of `patient`, which is a row of `patients`.
 
-    A pair is held once, with word <= context. Its count is that of either order.
+    A pair is held once, with word <= context. Its count is that of either order. The counts are never weighted: a
+    patient's weight, if there is one, stands in `patients`.
     """
 
     patients: pa.Table
@@ -45,6 +47,30 @@ class PatientCounts:
             words=stack_renumbered([part.words for part in parts]),
             pairs=stack_renumbered([part.pairs for part in parts]),
         )
+
+    @property
+    def is_weighted(self) -> bool:
+        return "weight" in self.patients.column_names
+
+    def with_weights(self, weights: Floats) -> Self:
+        """The same counts, with a weight for each patient."""
+        if not np.all(np.isfinite(weights) & (weights > 0)):
+            raise ValueError("Every patient's weight must be finite and above zero.")
+        patients = self.patients.append_column("weight", pa.array(weights, pa.float64()))
+        return type(self)(patients, self.words, self.pairs)
+
+    def weights(self) -> Floats:
+        """Each patient's weight, which is 1 where none was given."""
+        return self.patients["weight"].to_numpy() if self.is_weighted else np.ones(len(self.patients))
+
+    def weighted(self, rows: pa.Table, name: str) -> Ints | Floats:
+        """A column of counts in `rows`, one of the three tables, each times its patient's weight."""
+        counts = column(rows, name)
+        if not self.is_weighted:
+            return counts
+        if rows is self.patients:
+            return counts * self.weights()
+        return counts * self.weights()[column(rows, "patient")]
 
     def of_group(self, group: int) -> Self:
         """The counts of that group's patients alone."""

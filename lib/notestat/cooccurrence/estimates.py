@@ -57,7 +57,9 @@ def _summary(totals: Totals) -> pd.DataFrame:
     row = {
         "patients_with_pairs": totals.patients_with_pairs,
         "patients_with_tokens": totals.patients_with_tokens,
-        "n_pairs": totals.T,
+        "effective_patients": totals.effective_patients,
+        "n_pairs": totals.ordered_pairs,
+        "T": totals.T,
         "distinct_pairs": len(totals.keys),
     }
     return pd.DataFrame([row])

@@ -1,6 +1,7 @@
 """The compiled sums behind the standard errors. `pmi.py` has the formulas that they serve.
 
-A patient's margin for a word is A_k. An array of shares has a column for each variance: see `pmi.py`.
+A patient's margin for a word is A_k. Counts come already weighted.
+An array of shares has a column for each variance: see `pmi.py`.
 """
 
 import numpy as np
@@ -23,11 +24,14 @@ SQUARED_WORD_MARGINS = 6
 SQUARED_CONTEXT_MARGINS = 7
 N_SUMS = 8
 
+# A sole patient has a share of 1, and no jackknife. Rounding can also give it to one who far outweighs the others.
+MAX_SHARE = float(np.nextafter(1, 0))
+
 
 @compiled
 def sum_over_patients_with_pair(
-    patient: Ints, word: Ints, context: Ints, n_k: Ints, pair: Ints, n: Floats, A: Floats,
-    margin_bounds: Ints, margin_word: Ints, A_k: Ints, margin_shares: Floats, total_shares: Floats,
+    patient: Ints, word: Ints, context: Ints, n_k: Ints | Floats, pair: Ints, n: Floats, A: Floats,
+    margin_bounds: Ints, margin_word: Ints, A_k: Ints | Floats, margin_shares: Floats, total_shares: Floats,
     margins: Floats, sums: Floats,
 ) -> None:  # fmt: skip
     """Add to `sums` (pairs, N_SUMS) each row of a patient's count of a pair; `pair` is -1 for a row to skip.
@@ -50,7 +54,7 @@ def sum_over_patients_with_pair(
         a = word[row]
         b = context[row]
         share = n_k[row] / n[p]
-        shift = np.log1p(-share) if share < 1 else 0.0
+        shift = np.log1p(-min(share, MAX_SHARE))
         other_shares = margins[a, CLUSTER] + margins[b, CLUSTER] - total_shares[k, CLUSTER]
         other_shifts = margins[a, JACKKNIFE] + margins[b, JACKKNIFE] - total_shares[k, JACKKNIFE]
         sums[p, CLUSTER] += share * (share - 2 * other_shares)

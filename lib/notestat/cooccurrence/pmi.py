@@ -6,6 +6,7 @@ The clustered and the jackknife variance are both a sum over patients of
 
 so arrays of "shares" carry two columns, one for each f. The first term is zero but for the patients whose notes
 contain the pair. The square of the other three expands into sums for each word and one Gram product for each pair.
+With weights, each of a patient's counts is first multiplied by the patient's weight.
 """
 
 import numpy as np
@@ -26,6 +27,7 @@ class PairSums:
         self._keys = pd.Index(totals.keys[chosen])
         self._word, self._context = words_of(totals.keys[chosen])
         self._n = totals.n_by_fold.sum(axis=0)[chosen]
+        self._n_pairs = totals.pair_counts[chosen].astype(np.int64)
         self._n_patients = totals.pair_patients[chosen]
 
         n_pairs = len(self._keys)
@@ -39,15 +41,18 @@ class PairSums:
         """Add some more patients, each with their whole counts."""
         A = self._totals.A
         word = column(counts.words, "word")
-        A_k = column(counts.words, "n_pairs")
+        A_k = counts.weighted(counts.words, "n_pairs")
         margin_shares = _shares(A_k, A[word])
-        total_shares = _shares(column(counts.patients, "n_pairs"), self._totals.T)
+        total_shares = _shares(counts.weighted(counts.patients, "n_pairs"), self._totals.T)
         self._squared_margins += np.bincount(word, A_k.astype(float) ** 2, len(A))
         self._add_all_patients(counts, margin_shares, total_shares)
-        self._add_patients_with_pair(counts, margin_shares, total_shares)
+        self._add_patients_with_pair(counts, A_k, margin_shares, total_shares)
 
     def estimates(self) -> pd.DataFrame:
-        """A row a pair. `prob` is P(word | context), and `reverse_prob` is P(context | word)."""
+        """A row a pair. `prob` is P(word | context), and `reverse_prob` is P(context | word).
+
+        `n` is weighted, and `n_pairs` is not. The interval is the jackknife's alone: see `upper_ends.py`.
+        """
         n = self._n
         A = self._totals.A[self._word]
         B = self._totals.A[self._context]
@@ -61,15 +66,17 @@ class PairSums:
             K=self._totals.patients_with_pairs,
         )
         eff_patients = n**2 / self._sums_with_pair[:, moments.SQUARED_COUNTS]
+        naive_variance = 1 / n - 1 / A - 1 / B - 1 / nonzero(T) + 2 * n / (A * B)
         half_width = stdtrit(eff_patients, 0.975) * se_jackknife
         columns = {
             "word": self._word,
             "context": self._context,
-            "n_pairs": n.astype(np.int64),
+            "n": n,
+            "n_pairs": self._n_pairs,
             "n_patients": self._n_patients,
             "eff_patients": eff_patients,
             "pmi": pmi,
-            "se_naive": root(1 / n - 1 / A - 1 / B - 1 / max(T, 1) + 2 * n / (A * B)),
+            "se_naive": np.full(len(n), np.nan) if self._totals.is_weighted else root(naive_variance),
             "se_cluster": root(cluster_variance),
             "se_jackknife": se_jackknife,
             "ci_low": pmi - half_width,
@@ -103,19 +110,21 @@ class PairSums:
         self._squares += (total_shares**2).sum(axis=0) + word_squares[a] + word_squares[b] + 2 * gram
         self._shifts += total_shares[:, moments.JACKKNIFE].sum() - word_shifts[a] - word_shifts[b]
 
-    def _add_patients_with_pair(self, counts: PatientCounts, margin_shares: Floats, total_shares: Floats) -> None:
+    def _add_patients_with_pair(
+        self, counts: PatientCounts, A_k: Ints | Floats, margin_shares: Floats, total_shares: Floats
+    ) -> None:
         patients = np.arange(len(counts.patients) + 1, dtype=np.int32)
         moments.sum_over_patients_with_pair(
             patient=column(counts.pairs, "patient"),
             word=column(counts.pairs, "word"),
             context=column(counts.pairs, "context"),
-            n_k=column(counts.pairs, "n_pairs"),
+            n_k=counts.weighted(counts.pairs, "n_pairs"),
             pair=self._keys.get_indexer(keys_of(counts)),
             n=self._n,
             A=self._totals.A,
             margin_bounds=np.searchsorted(column(counts.words, "patient"), patients),
             margin_word=column(counts.words, "word"),
-            A_k=column(counts.words, "n_pairs"),
+            A_k=A_k,
             margin_shares=margin_shares,
             total_shares=total_shares,
             margins=np.zeros((len(self._totals.A), moments.N_MARGIN_COLUMNS)),
@@ -124,7 +133,7 @@ class PairSums:
 
     def _prob_se(self, given_word: Ints, residuals_column: int, margins_column: int) -> Floats:
         """The SE of the probability of each pair's other word, given this one."""
-        # sum_k (n_k - prob B_k)^2. The patients without the pair give prob^2 times an exact, whole number.
+        # sum_k (n_k - prob B_k)^2. The patients without the pair give prob^2 times the sum of their B_k^2.
         B = self._totals.A[given_word]
         squared_margins_without_pair = self._squared_margins[given_word] - self._sums_with_pair[:, margins_column]
         residuals = self._sums_with_pair[:, residuals_column] + (self._n / B) ** 2 * squared_margins_without_pair
@@ -153,10 +162,15 @@ def root(variance: Floats) -> Floats:
 
 
 def leave_one_out(share: Floats) -> Floats:
-    """How the log of a total moves without one patient's share. 0 for a sole patient, who has no jackknife."""
-    return np.log1p(-np.where(share < 1, share, 0))
+    """How the log of a total moves without one patient's share. It is finite even for a sole patient."""
+    return np.log1p(-np.minimum(share, moments.MAX_SHARE))
 
 
-def _shares(part: Ints, total: Floats | int) -> Floats:
-    share = part / np.maximum(total, 1)
+def nonzero(total: Floats | float) -> Floats:
+    """`total` to divide by: 1 in place of 0, of which every part is 0 too. A weighted total can be under 1."""
+    return np.where(total > 0, total, 1.0)
+
+
+def _shares(part: Ints | Floats, total: Floats | float) -> Floats:
+    share = part / nonzero(total)
     return np.column_stack([share, leave_one_out(share)])

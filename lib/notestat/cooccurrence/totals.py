@@ -13,30 +13,46 @@ _WORD_BITS = 32
 
 
 class Totals:
-    """One group's sums over patients, in the letters of docs/methods.md. All are whole, so exact in any order."""
+    """One group's sums over patients. Without weights the counts are whole, so exact in any order.
+
+    What has a letter of docs/methods.md for its name is weighted. What has words for its name only counts.
+    """
 
     def __init__(self, n_words: int, n_folds: int) -> None:
         # By pair, in order of key
         self.keys: Ints = np.zeros(0, np.int64)
         self.pair_patients: Ints = np.zeros(0, np.int64)
+        self.pair_counts: Floats = np.zeros(0)
         self.n_by_fold: Floats = np.zeros((n_folds, 0))
         # By word
         self.word_patients: Ints = np.zeros(n_words, np.int64)
+        self.word_counts: Floats = np.zeros(n_words)
         self.A_by_fold: Floats = np.zeros((n_folds, n_words))
         self.A: Floats = np.zeros(n_words)
         self.c: Floats = np.zeros(n_words)
         # Of all the text
         self.T_by_fold: Floats = np.zeros(n_folds)
-        self.T = 0
-        self.t = 0
+        self.T = 0.0
+        self.t = 0.0
+        self.ordered_pairs = 0
         self.patients_with_pairs = 0
         self.patients_with_tokens = 0
+        # Of the weights of the patients with pairs
+        self.is_weighted = False
+        self._sum_of_weights = 0.0
+        self._sum_of_squared_weights = 0.0
+
+    @property
+    def effective_patients(self) -> float:
+        """Kish's effective number of patients with pairs. With equal weights it is their number."""
+        return self._sum_of_weights**2 / self._sum_of_squared_weights if self.patients_with_pairs else 0.0
 
     def add(self, counts: PatientCounts) -> None:
         """Add some more patients, each with their whole counts."""
+        self.is_weighted = counts.is_weighted
         self._add_pairs(counts)
         self._add_words(counts)
-        self._add_patients(counts.patients)
+        self._add_patients(counts)
 
     def _add_pairs(self, counts: PatientCounts) -> None:
         n_known = len(self.keys)
@@ -44,7 +60,7 @@ class Totals:
         known_pairs = places[:n_known]
         pair_of_row = places[n_known:]
 
-        n_by_fold = self._pairs_by_fold(counts.patients, counts.pairs, pair_of_row, len(self.keys))
+        n_by_fold = self._pairs_by_fold(counts, counts.pairs, pair_of_row, len(self.keys))
         n_by_fold[:, known_pairs] += self.n_by_fold
         self.n_by_fold = n_by_fold
 
@@ -52,31 +68,46 @@ class Totals:
         pair_patients[known_pairs] += self.pair_patients
         self.pair_patients = pair_patients
 
+        if counts.is_weighted:
+            pair_counts = np.bincount(pair_of_row, column(counts.pairs, "n_pairs"), len(self.keys)).astype(float)
+            pair_counts[known_pairs] += self.pair_counts
+            self.pair_counts = pair_counts
+        else:
+            self.pair_counts = n_by_fold.sum(axis=0)
+
     def _add_words(self, counts: PatientCounts) -> None:
         n_words = len(self.A)
         word = column(counts.words, "word")
-        self.A_by_fold += self._pairs_by_fold(counts.patients, counts.words, word, n_words)
+        self.A_by_fold += self._pairs_by_fold(counts, counts.words, word, n_words)
         self.A = self.A_by_fold.sum(axis=0)
-        self.c += np.bincount(word, column(counts.words, "n_tokens"), n_words)
+        c = np.bincount(word, counts.weighted(counts.words, "n_tokens"), n_words)
+        self.c += c
+        self.word_counts += np.bincount(word, column(counts.words, "n_tokens"), n_words) if counts.is_weighted else c
         self.word_patients += np.bincount(word, minlength=n_words)
 
-    def _add_patients(self, patients: pa.Table) -> None:
-        T_k = column(patients, "n_pairs")
-        t_k = column(patients, "n_tokens")
+    def _add_patients(self, counts: PatientCounts) -> None:
+        patients = counts.patients
+        T_k = counts.weighted(patients, "n_pairs")
+        t_k = counts.weighted(patients, "n_tokens")
         self.T_by_fold += np.bincount(column(patients, "fold"), T_k, len(self.T_by_fold))
-        self.T += int(T_k.sum())
-        self.t += int(t_k.sum())
+        self.T += float(T_k.sum())
+        self.t += float(t_k.sum())
+        self.ordered_pairs += int(column(patients, "n_pairs").sum())
         self.patients_with_pairs += int(np.count_nonzero(T_k))
         self.patients_with_tokens += int(np.count_nonzero(t_k))
 
-    def _pairs_by_fold(self, patients: pa.Table, rows: pa.Table, key_of_row: Ints, n_keys: int) -> Floats:
-        """(folds, keys): the sums of `n_pairs` in `rows`."""
+        weights = counts.weights()[T_k > 0]
+        self._sum_of_weights += float(weights.sum())
+        self._sum_of_squared_weights += float(weights @ weights)
+
+    def _pairs_by_fold(self, counts: PatientCounts, rows: pa.Table, key_of_row: Ints, n_keys: int) -> Floats:
+        """(folds, keys): the weighted sums of `n_pairs` in `rows`."""
         n_folds = len(self.T_by_fold)
         cell_of_row = key_of_row
         if n_folds > 1:
-            fold_of_row = column(patients, "fold")[column(rows, "patient")]
+            fold_of_row = column(counts.patients, "fold")[column(rows, "patient")]
             cell_of_row = fold_of_row.astype(np.int64) * n_keys + key_of_row
-        sums = np.bincount(cell_of_row, column(rows, "n_pairs"), n_folds * n_keys)
+        sums = np.bincount(cell_of_row, counts.weighted(rows, "n_pairs"), n_folds * n_keys)
         return sums.astype(float).reshape(n_folds, n_keys)
 
 

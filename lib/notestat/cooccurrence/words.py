@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from notestat.cooccurrence.counts import PatientCounts, column
-from notestat.cooccurrence.pmi import jackknife_se, leave_one_out, root
+from notestat.cooccurrence.pmi import jackknife_se, leave_one_out, nonzero, root
 from notestat.cooccurrence.totals import Totals
 from notestat.schema import Floats
 
@@ -14,8 +14,8 @@ class WordSums:
 
     def __init__(self, totals: Totals) -> None:
         self._totals = totals
-        self._T = max(totals.T, 1)
-        self._t = max(totals.t, 1)
+        self._T = nonzero(totals.T)
+        self._t = nonzero(totals.t)
         self._prob = totals.A / self._T
 
         n_words = len(totals.c)
@@ -29,10 +29,10 @@ class WordSums:
         """Add some more patients, each with their whole counts."""
         patient = column(counts.words, "patient")
         word = column(counts.words, "word")
-        A_k = column(counts.words, "n_pairs").astype(float)
-        c_k = column(counts.words, "n_tokens").astype(float)
-        T_k = column(counts.patients, "n_pairs").astype(float)
-        t_k = column(counts.patients, "n_tokens").astype(float)
+        A_k = counts.weighted(counts.words, "n_pairs").astype(float)
+        c_k = counts.weighted(counts.words, "n_tokens").astype(float)
+        T_k = counts.weighted(counts.patients, "n_pairs").astype(float)
+        t_k = counts.weighted(counts.patients, "n_tokens").astype(float)
 
         def sum_by_word(values: Floats) -> Floats:
             return np.bincount(word, values, len(self._prob)).astype(float)
@@ -50,7 +50,10 @@ class WordSums:
         self._squared_shifts += terms_with_word + total_shift @ total_shift
 
     def estimates(self) -> pd.DataFrame:
-        """A row for each word that was added. `prob` is A/T; `log_rate` is log(c/t), with its jackknife SE."""
+        """A row for each word that was added. `prob` is A/T; `log_rate` is log(c/t), with its jackknife SE.
+
+        All is weighted but `n_tokens` and `n_patients`.
+        """
         words = np.flatnonzero(self._squared_counts)
         c = self._totals.c[words]
         n_patients = self._totals.word_patients[words]
@@ -62,7 +65,7 @@ class WordSums:
         )
         columns = {
             "word": words,
-            "n_tokens": c.astype(np.int64),
+            "n_tokens": self._totals.word_counts[words].astype(np.int64),
             "n_patients": n_patients,
             "eff_patients": c**2 / self._squared_counts[words],
             "prob": self._prob[words],

@@ -1,13 +1,14 @@
 """From tokens to estimates in two shuffles: by patient to count, then by block of the pair matrix to add up."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from notestat.cooccurrence.blocks import PairBlocks
-from notestat.cooccurrence.counts import PAIRS, PATIENTS, WORDS, PatientCounts
+from notestat.cooccurrence.counts import PAIRS, PATIENTS, WEIGHTED_PATIENTS, WORDS, PatientCounts
 from notestat.cooccurrence.estimates import Estimates, estimate
 from notestat.cooccurrence.totals import total_up
 from notestat.cooccurrence.weights import Weighing
@@ -40,8 +41,13 @@ def estimate_blocks(
     n_groups: int,
     min_patients: int,
     weighing: Weighing | None = None,
+    patient_weights: DataFrame | None = None,
 ) -> DataFrame:
-    """A row for each of `blocks`, with its estimates and, given a `weighing`, its part of the weights. Lazy."""
+    """A row for each of `blocks`, with its estimates and, given a `weighing`, its part of the words' weights. Lazy.
+
+    `patient_weights` has one row for each `patient_id`, with a `weight` above zero.
+    """
+    patients_schema = PATIENTS if patient_weights is None else WEIGHTED_PATIENTS
     n_folds = weighing.n_folds if weighing else 1
 
     def send_to_blocks(patients: PatientNotes) -> Iterator[pa.Table]:
@@ -50,9 +56,10 @@ def estimate_blocks(
             yield in_pieces([counts.patients, counts.words, counts.pairs], key=block, sender=sender)
 
     def estimate_block(spill_file: SpillFile) -> Iterator[pa.Table]:
-        totals = total_up(_read_in_parts(spill_file), n_groups=n_groups, n_words=len(vocabulary), n_folds=n_folds)
+        parts = partial(_read_in_parts, spill_file, patients_schema)
+        totals = total_up(parts(), n_groups=n_groups, n_words=len(vocabulary), n_folds=n_folds)
         with_words = blocks.owns_its_words(spill_file.key)
-        estimates = estimate(_read_in_parts(spill_file), totals, min_patients=min_patients, with_words=with_words)
+        estimates = estimate(parts(), totals, min_patients=min_patients, with_words=with_words)
         weights = weighing.of_block(totals) if weighing else pd.DataFrame()
         yield one_row(
             block=spill_file.key,
@@ -63,7 +70,7 @@ def estimate_blocks(
             weights=_as_arrow(weights),
         )
 
-    pieces = map_patients(token_batches, vocabulary, send_to_blocks, PIECES)
+    pieces = map_patients(token_batches, vocabulary, send_to_blocks, PIECES, patient_weights)
     return map_spill_files(pieces, estimate_block, _BLOCKS)
 
 
@@ -85,10 +92,10 @@ def collect_weights(stage: Stage, weighing: Weighing) -> Floats:
     return weighing.add_up(_collect(stage, "weights"))
 
 
-def _read_in_parts(spill_file: SpillFile) -> Iterator[PatientCounts]:
+def _read_in_parts(spill_file: SpillFile, patients_schema: pa.Schema) -> Iterator[PatientCounts]:
     held = []
     n_rows = 0
-    for tables in spill_file.read([PATIENTS, WORDS, PAIRS]):
+    for tables in spill_file.read([patients_schema, WORDS, PAIRS]):
         held.append(PatientCounts(*tables))
         n_rows += sum(len(table) for table in tables)
         if n_rows >= _ROWS_A_PART:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -23,14 +24,14 @@ _BYTES_A_CALL = 4 << 20
 class PatientNotes:
     """All the notes of some patients."""
 
-    ids: pa.Table  # a row a patient: patient_id, group, fold
+    ids: pa.Table  # a row a patient: patient_id, group, fold and perhaps weight
     first_notes: Ints  # patient k has the notes first_notes[k]:first_notes[k + 1]
     notes: RaggedArray  # places in the vocabulary, with a break after each note
     n_words: int
 
     def count(self, window: int) -> PatientCounts:
         """Each patient's counts of words and pairs. A `window` of 0 counts no pairs."""
-        return count_by_patient(
+        counts = count_by_patient(
             codes=self.notes.values,
             bounds=self.notes.offsets[self.first_notes],
             groups=column(self.ids, "group"),
@@ -38,6 +39,9 @@ class PatientNotes:
             n_words=self.n_words,
             window=window,
         )
+        if "weight" not in self.ids.column_names:
+            return counts
+        return counts.with_weights(self.ids["weight"].to_numpy())
 
 
 def map_patients(
@@ -45,6 +49,7 @@ def map_patients(
     vocabulary: list[str],
     kernel: Callable[[PatientNotes], Iterable[pa.Table]],
     schema: pa.Schema,
+    patient_weights: DataFrame | None = None,
 ) -> DataFrame:
     """The rows that `kernel` gives for some patients at a time. Lazy. The shuffle moves two bytes a token."""
     words = pa.array(vocabulary, pa.string())
@@ -58,13 +63,31 @@ def map_patients(
         yield pa.table([ids["patient_id"], ids["group"], folds, cells], names=_CODED_NOTES.names)
 
     def run_on_patients(notes: pa.Table) -> Iterable[pa.Table]:
+        if "weight" in notes.column_names:
+            notes = _notes_with_weights(notes)
+            if len(notes) == 0:
+                return []
         first_notes = group_bounds(notes["patient_id"])
         ids = notes.drop_columns("codes").take(first_notes[:-1])
         cells = as_one_array(notes["codes"].cast(pa.large_binary()))  # one patient can pass binary's 2 GB
         return kernel(PatientNotes(ids, first_notes, RaggedArray.from_cells(cells, code_type), n_words))
 
     coded_notes = map_token_batches(token_batches, encode, _CODED_NOTES)
+    if patient_weights is not None:
+        # As further rows in the one shuffle by patient, since a join would shuffle the notes twice.
+        weights = patient_weights.select(F.col("patient_id"), F.col("weight").cast("double"))
+        coded_notes = coded_notes.unionByName(weights, allowMissingColumns=True)
     return map_whole_groups(coded_notes, "patient_id", run_on_patients, schema, min_bytes=_BYTES_A_CALL)
+
+
+def _notes_with_weights(rows: pa.Table) -> pa.Table:
+    """The notes among `rows`, each with its patient's weight from the other rows."""
+    notes = rows.filter(rows["codes"].is_valid())
+    weights = rows.filter(rows["codes"].is_null())
+    places = pc.index_in(notes["patient_id"], as_one_array(weights["patient_id"]))
+    if places.null_count or len(pc.unique(weights["patient_id"])) < len(weights):
+        raise ValueError("Every patient with a note needs exactly one weight.")
+    return notes.drop_columns("weight").append_column("weight", weights["weight"].take(places))
 
 
 def count_patients_by_word(token_batches: DataFrame, vocabulary: list[str]) -> DataFrame:
