@@ -55,17 +55,24 @@ def estimate_parts(parts, n_words, n_groups=1, **options):
     return estimate(parts, total_up(parts, n_groups=n_groups, n_words=n_words), **options)
 
 
-def estimates(*groups, window=2):
+def estimates(*groups, window=2, weights=None, **options):
+    """With the vocabulary. `weights` has one for each patient, group after group."""
     corpus = [patient for group in groups for patient in group]
     vocabulary = by_frequency(corpus)
     counts = count(corpus, vocabulary, window, [g for g, group in enumerate(groups) for _ in group])
-    return estimate_parts([counts], len(vocabulary), len(groups)), vocabulary
+    if weights is not None:
+        counts = counts.with_weights(np.array(weights, float))
+    return estimate_parts([counts], len(vocabulary), len(groups), **options), vocabulary
 
 
-def pmi_table(*groups, window=2, min_patients=1):
+def pmi_table(*groups, window=2, min_patients=1, weights=None):
     named_groups = COHORT if len(groups) > 1 else Groups()
-    return tables.pmi_table(*estimates(*groups, window=window), named_groups, MinCellSize(min_patients))
+    return tables.pmi_table(
+        *estimates(*groups, window=window, weights=weights), named_groups, MinCellSize(min_patients)
+    )
 
 
 def contrast_table(estimates_and_vocabulary, min_patients):
-    return tables.contrast_table(*estimates_and_vocabulary, COHORT, MinCellSize(min_patients))
+    """As a run with a cohort has it."""
+    table, _ = tables.contrast_table(*estimates_and_vocabulary, COHORT, MinCellSize(min_patients), removes_shift=True)
+    return table.drop(columns=["group", "reference"])

@@ -116,6 +116,47 @@ def contrast(case, control):
     return row | {"status": "tested", "se": se, "ci_low": low, "ci_high": high, "p_value": p_value}
 
 
+def weighted_estimates(corpus, weights, word, context, window):
+    """One pair's estimates where every ordered pair has its patient's weight, with a recount without each patient.
+
+    The clustered SEs come from numerical derivatives of the estimates by the log of each patient's weight.
+    """
+    patient, words, contexts = map(np.array, zip(*ordered_pairs(corpus, window), strict=True))
+    is_word, is_context = words == word, contexts == context
+    weights = np.array(weights, float)
+
+    def estimate(weights):
+        weight = weights[patient]
+        prob = weight[is_word & is_context].sum() / weight[is_context].sum()
+        word_prob = weight[is_word].sum() / weight.sum()
+        return np.array([np.log(prob / word_prob), prob, word_prob])
+
+    def with_factor(k, factor):
+        return estimate(np.where(np.arange(len(weights)) == k, factor * weights, weights))
+
+    step = 1e-5
+    slopes = [(with_factor(k, 1 + step) - with_factor(k, 1 - step)) / (2 * step) for k in np.unique(patient)]
+    se_cluster, prob_se, word_prob_se = np.linalg.norm(slopes, axis=0)
+    left_out = np.array([with_factor(k, 0)[0] for k in np.unique(patient)])
+    se_jackknife = np.sqrt((len(left_out) - 1) * left_out.var())
+    n_k = np.bincount(patient[is_word & is_context], minlength=len(weights))
+    eff_patients = (weights * n_k).sum() ** 2 / ((weights * n_k) ** 2).sum()
+    pmi, prob, word_prob = estimate(weights)
+    return {
+        "n_pairs": n_k.sum(),
+        "n_patients": np.count_nonzero(n_k),
+        "eff_patients": eff_patients,
+        "pmi": pmi,
+        "se_cluster": se_cluster,
+        "se_jackknife": se_jackknife,
+        "ci_low": stats.t.ppf(0.025, eff_patients, pmi, se_jackknife),
+        "prob": prob,
+        "prob_se": prob_se,
+        "word_prob": word_prob,
+        "word_prob_se": word_prob_se,
+    }
+
+
 def word_weights(corpus, vocabulary, anchor, window, average="ratio"):
     """Equation 14's weights from one group: (anchor, all pairs), each by word."""
     pairs = Counter(pair[1:] for pair in ordered_pairs(corpus, window))

@@ -28,7 +28,10 @@ PMI_COLUMNS = [
 ]  # fmt: skip
 _TEST_COLUMNS = ["se", "ci_low", "ci_high", "p_value", "q_value"]
 _STATUS_COLUMNS = ["status", "n_patients_case", "n_patients_control"]
-CONTRAST_COLUMNS = ["word", "context", *_STATUS_COLUMNS, "pmi_case", "pmi_control", "difference", *_TEST_COLUMNS]
+CONTRAST_COLUMNS = [
+    "word", "context", *_STATUS_COLUMNS, "pmi_case", "pmi_control", "difference", *_TEST_COLUMNS, "excess",
+    "rate_case", "rate_control", "word_rate_case", "word_rate_control", "context_rate_case", "context_rate_control",
+]  # fmt: skip
 WORD_CONTRAST_COLUMNS = [
     "word", *_STATUS_COLUMNS, "log_rate_ratio", *_TEST_COLUMNS, "excess", "rate_case", "rate_control",
 ]  # fmt: skip

@@ -1,55 +1,73 @@
-"""Cases against controls, for pairs or for words, in the letters of docs/methods.md: 1 is a case, 0 a control."""
+"""One group's pairs against the reference's, in the letters of docs/methods.md: 1 is the group, 0 the reference.
+
+In the columns' names the group is `case` and the reference is `control`.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from notestat.schema import CASE, CONTROL, Floats
+from notestat.cooccurrence.common_shift import estimate_shift
+from notestat.cooccurrence.estimates import Estimates
+from notestat.run_record import CommonShift
+from notestat.schema import Floats
 
 # A row needs this many patients to be expected in the smaller group, were there no difference.
 EXPECTED_PATIENTS = 11
-# The smaller group is at most half of the patients.
+# The smaller of two groups is at most half of their patients, and further groups only add to a pair's patients.
 MIN_PATIENTS_TO_TEST = 2 * EXPECTED_PATIENTS
 _MIN_PATIENTS_FOR_A_VARIANCE = 2
+_PAIR = ["word", "context"]
 
 
-def contrast(
-    estimates: pd.DataFrame,
-    *,
-    keys: list[str],
-    value: str,
-    n_patients: tuple[int, int],
-    compared: tuple[int, int] = (CASE, CONTROL),
-) -> pd.DataFrame:
-    """Test the difference between cases and controls in `value`: a row a word or pair, with its SE, interval, p and q.
+@dataclass(frozen=True)
+class PairContrast:
+    rows: pd.DataFrame  # a row a pair, in order of `word` and `context`; nothing is hidden yet
+    shift: CommonShift
 
-    `estimates` has `keys`, `value`, `group`, `n_patients`, `eff_patients` and `se_jackknife`. `compared` are the
-    two groups, and `n_patients` their sizes. What is in the notes of too few patients to test has no row.
+
+def contrast_pairs(estimates: Estimates, group: int, reference: int, *, removes_shift: bool) -> PairContrast:
+    """The difference in PMI with its SE and interval, and p and q for its excess over the common shift.
+
+    A pair that is in the notes of too few patients to test has no row.
     """
-    K_1, K_0 = n_patients
-    case, control = _side_by_side(estimates, keys, compared)
+    sizes = estimates.groups.set_index("group").loc[[group, reference]]
+    case, control = _side_by_side(estimates.pairs, group, reference)
+    K_1, K_0 = sizes.patients_with_pairs
     has_row = (case.n_patients + control.n_patients) * min(K_1, K_0) >= EXPECTED_PATIENTS * (K_1 + K_0)
     case = case[has_row]
     control = control[has_row]
 
-    difference = case[value] - control[value]
-    se, df = _se_of_difference(case, control, K_1, K_0)
+    difference = case.pmi - control.pmi
+    se, df = _se_of_difference(case, control, *sizes.effective_patients)
     half_width = stdtrit(df, 0.975) * se
-    p_value = 2 * stdtr(df, -(difference / se).abs())
+
+    shift = estimate_shift(difference.to_numpy(), se.to_numpy())
+    removed_shift = shift if removes_shift else None
+    excess = difference - (removed_shift or 0.0)
+    p_value = 2 * stdtr(df, -(excess / se).abs())
     columns = {
         "status": _status(case.n_patients, control.n_patients),
         "n_patients_case": case.n_patients,
         "n_patients_control": control.n_patients,
-        f"{value}_case": case[value],
-        f"{value}_control": control[value],
+        "pmi_case": case.pmi,
+        "pmi_control": control.pmi,
         "difference": difference,
         "se": se,
         "ci_low": difference - half_width,
         "ci_high": difference + half_width,
         "p_value": p_value,
         "q_value": benjamini_hochberg(p_value.to_numpy()),
+        "excess": excess,
+        "rate_case": 1000 * case.n / sizes["T"].loc[group],
+        "rate_control": 1000 * control.n / sizes["T"].loc[reference],
     }
-    return pd.DataFrame(columns, index=case.index).sort_index().reset_index()
+    return PairContrast(
+        rows=pd.DataFrame(columns, index=case.index).reset_index(),
+        shift=CommonShift(value=shift, removed=removed_shift is not None, n_rows=int(se.count())),
+    )
 
 
 def benjamini_hochberg(p_values: Floats) -> Floats:
@@ -62,21 +80,23 @@ def benjamini_hochberg(p_values: Floats) -> Floats:
     return q_values
 
 
-def _side_by_side(
-    estimates: pd.DataFrame, keys: list[str], compared: tuple[int, int]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The cases' and the controls' rows on one index. What a group lacks has 0 patients there, and no estimates."""
-    case_group, control_group = compared
-    case = estimates[estimates.group == case_group].set_index(keys)
-    control = estimates[estimates.group == control_group].set_index(keys)
-    case, control = case.align(control, axis=0)
-    for group in (case, control):
-        group["n_patients"] = group.n_patients.fillna(0).astype(np.int64)
-    return case, control
+def _side_by_side(pairs: pd.DataFrame, group: int, reference: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The two groups' rows on one sorted index. A pair that a group lacks has counts of 0 there, and no estimates."""
+    case = pairs[pairs.group == group].set_index(_PAIR)
+    control = pairs[pairs.group == reference].set_index(_PAIR)
+    index = case.index.union(control.index).sort_values()
+
+    def on_index(rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.reindex(index).fillna({"n": 0, "n_patients": 0}).astype({"n_patients": np.int64})
+
+    return on_index(case), on_index(control)
 
 
-def _se_of_difference(case: pd.DataFrame, control: pd.DataFrame, K_1: int, K_0: int) -> tuple[pd.Series, pd.Series]:
-    """The SE and its Welch-Satterthwaite degrees of freedom. Both are NaN where a group has under two patients."""
+def _se_of_difference(case: pd.DataFrame, control: pd.DataFrame, K_1: float, K_0: float) -> tuple[pd.Series, pd.Series]:
+    """The SE and its Welch-Satterthwaite degrees of freedom. Both are NaN where a group has under two patients.
+
+    `K_1` and `K_0` are the groups' effective sizes, since a weighted group's variance goes by that.
+    """
     v_1 = case.se_jackknife**2
     v_0 = control.se_jackknife**2
     # A small group's own variance is often too small by chance, so each is floored at what the pooled one implies.

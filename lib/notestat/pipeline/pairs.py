@@ -96,8 +96,12 @@ def estimate_pairs(
     shareable = _shareable_tables(estimates, vocabulary, groups, settings.min_cell_size)
     shifts = CommonShifts(pairs={}, words={})
     if groups.contrasts():
+        contrast, shifts["pairs"] = tables.contrast_table(
+            estimates, vocabulary, groups, settings.min_cell_size, removes_shift=settings.removes_shift
+        )
+        shareable["contrast"] = contrast.drop(columns=["group", "reference"])
         words = contrast_words(
-            run, corpus, vocabulary, estimates, covariates=None, removes_shift=settings.common_shift == "remove"
+            run, corpus, vocabulary, estimates, covariates=None, removes_shift=settings.removes_shift
         )
         shareable["word_contrast"] = words.table.drop(columns=["group", "reference"])
         shifts["words"] = words.shifts
@@ -112,13 +116,10 @@ def estimate_pairs(
 def _shareable_tables(
     estimates: Estimates, vocabulary: list[str], groups: Groups, min_cell_size: MinCellSize
 ) -> dict[str, pd.DataFrame]:
-    shareable = {
+    return {
         "vocabulary": tables.vocabulary_table(estimates.words, vocabulary, min_cell_size),
         "pmi": tables.pmi_table(estimates, vocabulary, groups, min_cell_size),
     }
-    if groups.contrasts():
-        shareable["contrast"] = tables.contrast_table(estimates, vocabulary, groups, min_cell_size)
-    return shareable
 
 
 def _check_pairs_exist(estimates: Estimates, groups: Groups) -> None:
