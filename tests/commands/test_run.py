@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 import notestat
-from notestat.commands.run.study_plan import plan, read_study
+from notestat.commands.run.study_file import read_study
+from notestat.commands.run.study_plan import plan
 
 STUDY = """
 out = "results"

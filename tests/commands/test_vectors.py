@@ -13,7 +13,8 @@ from sklearn.manifold import LocallyLinearEmbedding
 
 import notestat
 from notestat.cli import main
-from notestat.commands.run.study_plan import plan, read_study
+from notestat.commands.run.study_file import read_study
+from notestat.commands.run.study_plan import plan
 
 ROOT = Path(__file__).parents[2]
 WORDS = [a + b + "ine" for a in "bcdfghjklmnp" for b in "aeiouylrwz"]

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import notestat
-from notestat.commands.run.study_plan import plan, read_study
+from notestat.commands.run.study_file import read_study
+from notestat.commands.run.study_plan import plan
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 STUDY = FORMAT_1 / "study"

@@ -1,7 +1,7 @@
 """`notestat demo`."""
 
 from notestat.commands.predict.command import PredictResult
-from notestat.commands.run.command import run_jobs
+from notestat.commands.run.command import run_study
 from notestat.commands.run.study_plan import plan
 from notestat.runs.command import Topic, command
 from notestat.runs.settings import SparkOptions
@@ -20,5 +20,6 @@ def demo(settings: SparkOptions) -> PredictResult:
             "predict": {"command": "predict", "covariates": ["sex", "age", "bmi"]},
         },
     }
-    folder = Location.parse(run_jobs(plan(study), settings).steps["predict"])
+    result = run_study(plan(study), settings)
+    folder = Location.parse(result.steps["predict"])
     return PredictResult._load(folder, read_record(folder))

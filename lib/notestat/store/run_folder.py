@@ -37,6 +37,7 @@ __all__ = [
     "RunWriter",
     "as_json",
     "check_version",
+    "check_writable",
     "locate",
     "read_record",
     "read_table",
@@ -130,6 +131,13 @@ class RunWriter:
         """Remove now the run that this one replaces. run.json goes last, so a kill leaves no file unrecorded."""
         self._guarded.remove(reversed(self._old_files))
         self._old_files = []
+
+
+def check_writable(folder: Location, names: Iterable[str], *, overwrite: bool, inputs: Iterable[Location]) -> None:
+    """Refuse now what `writing` would refuse later."""
+    if folder.exists():
+        with writing(folder, names, overwrite=overwrite, inputs=inputs):
+            pass
 
 
 def write_log(folder: Location, text: str) -> Location:

@@ -17,8 +17,8 @@ DEFAULT_WORK_FOLDER = f"{PRIVATE}/work"
 _MARKER = "_stage.json"
 # A killed stage has no marker. It holds Spark's files, or one of these that the driver writes.
 _DRIVER_FILES = ("rows.parquet", "arrays.npz", "last.pt")
-_STAGE_FOLDER = re.compile(r"[a-z_]+-[0-9a-f]{16}(-\d+)?")
-_STAGE_LOCK = re.compile(r"[a-z_]+-[0-9a-f]{16}\.lock")
+_STAGE_FOLDER = re.compile(r"[\w-]+-[0-9a-f]{16}(-\d+)?")
+_STAGE_LOCK = re.compile(r"[\w-]+-[0-9a-f]{16}\.lock")
 
 Counts = dict[str, int]
 

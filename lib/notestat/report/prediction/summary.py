@@ -6,9 +6,7 @@ from notestat.report.evaluation import MetricTables
 from notestat.report.prediction.findings import Evaluation, what_is_predicted
 from notestat.report.prediction.records import GroupSizes, PredictRecord, ScoreRecord
 from notestat.report.text import count_lines, file_lines, paragraphs, table, warning_lines, with_interval, wrapped
-from notestat.store.run_folder import Record
 
-_STUDY_MODELS = ["anchor", "four_scores", "keyword", "tfidf", "combined"]
 _CALL_METRICS = {"sensitivity": "sensitivity", "specificity": "specificity", "ppv": "PPV", "npv": "NPV"}
 
 
@@ -82,22 +80,3 @@ def _call_lines(evaluation: Evaluation) -> list[str]:
     where = "in this sample" if evaluation.prevalence is None else f"at a prevalence of {evaluation.prevalence:g}"
     rows = [[label, with_interval(evaluation.metric(method, metric))] for metric, label in _CALL_METRICS.items()]
     return [f"{method} at {threshold:.3g}, the threshold chosen in training, {where}", *table(rows, n_left=1)]
-
-
-def study_summary(record: Record, folder: str, metrics: pd.DataFrame | None) -> str:
-    steps = record["steps"]
-    n_skipped = sum(step["skipped"] for step in steps.values())
-    rows = [[name, step["command"], "skipped" if step["skipped"] else "run"] for name, step in steps.items()]
-    listed = [f"A study of {len(steps):,} runs; {n_skipped:,} were already finished", *table(rows, n_left=3)]
-    aucs = []
-    if metrics is not None:
-        held_out = metrics[(metrics.metric == "auc") & (metrics.split != "train")]
-        by_run = held_out.pivot(index="variant", columns="model", values="value").reindex(held_out.variant.unique())
-        shown = by_run.filter(_STUDY_MODELS).map("{:.3f}".format).reset_index()
-        aucs = [
-            "AUC in patients held out from training",
-            *table([["", *shown.columns[1:]], *shown.to_numpy()], n_left=1),
-        ]
-    return paragraphs(
-        listed, aucs, [f"In {folder}: {', '.join(['a folder for each run', *record['files']])}, run.json"]
-    )
