@@ -74,11 +74,11 @@ class _Gamma:
         # A group with few users of the word has too small a variance of its own, so the pooled one is its floor.
         own_dispersion = group.variance / np.maximum(group.c, 1)
         dispersion = np.maximum(own_dispersion, pooled_dispersion * np.sqrt(group.typical_length))
-        variance = np.maximum(dispersion * group.c, 1)
+        variance = np.maximum(dispersion * group.c, np.minimum(group.c, 1))
         burst = np.maximum(dispersion, 1)
         count = group.c + burst / 2
         df = 2 * count**2 / (variance + burst**2 / 2)
-        return cls(count / group.t, df, variance / np.maximum(group.c, 1) ** 2)
+        return cls(count / group.t, df, np.maximum(variance, 1) / np.maximum(group.c, 1) ** 2)
 
 
 class RateRatios:
