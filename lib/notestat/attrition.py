@@ -53,6 +53,8 @@ class Exclusion(StrEnum):
     NO_NOTES_LEFT = "no_notes_left", "whose notes are all left out"
     NO_NOTES_IN_PERIOD = "no_notes_in_period", "with no note in the period before their index date"
     OUTSIDE_SUBGROUP = "outside_subgroup", "outside the subgroup"
+    NO_LEVEL = "no_level", "with no level of --by"
+    SMALL_GROUP = "small_group", "in groups that are too small"
     NO_PAIRS = "no_pairs", "with no pair of words"
     NO_SCORE = "no_score", "with no word of the vocabulary"
     NO_RECORD = "no_record", "whose records are all left out"

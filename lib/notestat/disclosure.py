@@ -19,6 +19,7 @@ IS_DEBUGGING: ContextVar[bool] = ContextVar("is_debugging", default=False)
 _MAX_LABEL_LENGTH = 60
 _MAX_SHAPE_LENGTH = 20
 _MAX_CODES_SHOWN = 5
+_MAX_VALUES_GIVEN_AWAY = 3  # how often each occurs follows from their number, their mean and their variance
 
 # A cell made of these words alone says nothing about any patient.
 _HEADER_WORDS = re.compile(
@@ -97,11 +98,48 @@ class MinCellSize:
             is_shown[smallest] = False
         return is_shown
 
+    def levels_to_pool(self, n_patients: pd.Series, already: pd.Series | None = None) -> pd.Series:
+        """A mask of a category's levels whose shares of one group are shown only together. `n_patients` is by level.
+
+        They are the small ones, those whose names are not shareable, and those that are pooled `already`. A small
+        pool would follow from the other shares, so it takes in the next smallest level. If that leaves none, no share
+        is shareable.
+        """
+        is_pooled = ~n_patients.index.to_series().map(is_short_label).astype(bool)
+        if already is not None:
+            is_pooled |= already
+        if self.min_patients == 1:
+            return is_pooled
+        is_pooled |= ~self.allows(n_patients)
+        if is_pooled.any() and not is_pooled.all() and not self.allows(n_patients[is_pooled].sum()):
+            is_pooled[n_patients[~is_pooled].idxmin()] = True
+        return is_pooled
+
+    def allows_mean(self, values: pd.Series) -> bool:
+        """Whether the mean and the variance of one group's `values` are shareable, a value a patient."""
+        counts = values.value_counts()
+        if not self.allows(counts.sum()):
+            return False
+        if len(counts) <= _MAX_VALUES_GIVEN_AWAY:
+            return bool(self.allows(counts).all())
+        # The mean minus a value that most patients share would be the sum of the others' values.
+        n_different = counts.sum() - counts.max()
+        return bool(n_different > counts.max() or self.allows(n_different))
+
+    def patients_in_words(self, n_patients: int) -> str:
+        """`25 patients`, or `under 11 patients`."""
+        if not self.allows(n_patients):
+            return f"under {self.min_patients} patients"
+        return "1 patient" if n_patients == 1 else f"{n_patients:,} patients"
+
     def shareable_labels(self, labels: pd.Series, n_patients: pd.Series) -> pd.Series:
         """A mask of the `labels`, such as note types, that enough patients have and that are too short to be notes."""
-        is_short = labels.str.len().between(1, _MAX_LABEL_LENGTH)
-        is_one_line = labels.map(str.isprintable)
-        return self.allows(n_patients) & is_short & is_one_line
+        return self.allows(n_patients) & labels.map(is_short_label).astype(bool)
+
+
+def is_short_label(label: str) -> bool:
+    """Whether a label is one line that is too short to be a note."""
+    return 1 <= len(label) <= _MAX_LABEL_LENGTH and label.isprintable()
 
 
 def shareable_header_cells(header: Sequence[str], matched: Collection[int], *, is_schema: bool = False) -> list[int]:

@@ -6,12 +6,15 @@ from typing import Self
 
 from notestat.schema import CASE, CONTROL
 
+MIN_GROUP_SIZE = 2  # standard errors come from the differences between patients
+
 
 @dataclass(frozen=True)
 class Groups:
     names: tuple[str, ...] = ("all",)
     of_label: Mapping[str, int] = field(default_factory=dict)  # by the cohort's labels, as they are written
     reference: int = 0  # the group that each other one is compared with
+    are_levels: bool = False  # the names are those of a column's levels, and not ours
 
     @classmethod
     def cases_and_controls(cls, of_label: Mapping[str, int]) -> Self:

@@ -18,6 +18,9 @@ CASE, CONTROL = 0, 1
 # In the metadata of the Parquet files that `simulate` writes, so that every result from them can say so.
 SYNTHETIC = b"notestat.synthetic"
 
+# The covariate that --adjust knows without a column: the log of a record's tokens.
+RECORD_LENGTH = "record_length"
+
 SCORES = ["anchor_case", "anchor_control", "all_case", "all_control"]
 BASELINES = ["keyword", "tfidf", "note_count"]
 

@@ -14,22 +14,26 @@ from notestat.pipeline import tokens
 from notestat.pipeline.accounts import patient_attrition
 from notestat.pipeline.anchor import check_anchor_occurs
 from notestat.pipeline.cohort import Sample, open_sample
-from notestat.pipeline.notes import load_notes, open_notes_of
-from notestat.pipeline.pairs import Pairs, estimate_pairs
+from notestat.pipeline.groups import Balance, balance_groups, read_adjusted_columns, warn_of_patients_in_no_group
+from notestat.pipeline.notes import Notes, load_notes, open_notes_of
+from notestat.pipeline.pairs import Pairs, estimate_pairs, with_anchor
 from notestat.report.pmi.page import pmi_page
 from notestat.report.pmi.record import PmiRecord
 from notestat.report.pmi.summary import pmi_summary
 from notestat.runs.command import Topic, command
+from notestat.runs.group_options import GroupOptions
 from notestat.runs.options import AnchorTerms, TableGiven
 from notestat.runs.result import Result, Stored
 from notestat.runs.run import Run, start_run
-from notestat.runs.settings import CohortOptions, PairOptions, PeriodOptions
+from notestat.runs.settings import PairOptions, PeriodOptions
 from notestat.store.run_folder import REPORT
 from notestat.text.anchors import Anchor
 
 
-class PmiSettings(CohortOptions, PeriodOptions, PairOptions):
-    cohort: TableGiven = Field(None, description="A table of patient ids and labels, to compare cases with controls.")
+class PmiSettings(GroupOptions, PeriodOptions, PairOptions):
+    cohort: TableGiven = Field(
+        None, description="A table of patient ids and labels, to compare cases with controls, or the groups of --by."
+    )
     anchor: AnchorTerms = Field(
         [], description="A word or phrase whose largest and smallest PMIs are shown. Several are synonyms."
     )
@@ -58,7 +62,7 @@ def open_inputs(settings: PmiSettings) -> tuple[Table, Table | None]:
     """The notes and any cohort."""
     if settings.cohort is None:
         return open_notes_of(settings), None
-    return open_sample(settings)
+    return open_sample(settings, settings.adjusted_columns, "It was named in --adjust. Correct it.")
 
 
 @command(PmiSettings, Topic.PAIRS, check=open_inputs)
@@ -73,20 +77,33 @@ def pmi(settings: PmiSettings) -> PmiResult:
         check_group_sizes(notes.counts)
         run.warn(*notes.counts.warnings())
         _warn_of_unused_index_dates(run, settings, cohort)
-        sample = None
-        if notes.selection.period:
-            sample = Sample.of(run, notes).before_index_dates(run, settings.date_order)
+        sample = _list_patients(run, settings, notes)
+        if sample:
             notes = sample.notes
+        warn_of_patients_in_no_group(run, settings, notes, sample)
+        covariates = read_adjusted_columns(run, settings, notes, sample)
 
         corpus = tokens.tokenize_corpus(run, notes, rules, anchor)
         if anchor:
             check_anchor_occurs(run, corpus, anchor)
         frequent = tokens.choose_vocabulary(run, corpus, settings.vocab_size)
-        pairs = estimate_pairs(run, settings, corpus, frequent, anchor)
+        balance = Balance()
+        if notes.groups.contrasts():
+            balance = balance_groups(run, settings, corpus, with_anchor(frequent, anchor), covariates)
+        pairs = estimate_pairs(run, settings, corpus, frequent, anchor, adjustment=balance.adjustment)
 
-        record = _record(run, corpus, sample, pairs)
-        run.write_report(pmi_page(record, pairs.tables))
-        return run.finish(PmiResult, record, pairs.tables)
+        tables = pairs.tables if balance.table is None else pairs.tables | {"balance": balance.table}
+        record = _record(run, corpus, sample, pairs, balance)
+        run.write_report(pmi_page(record, tables))
+        return run.finish(PmiResult, record, tables)
+
+
+def _list_patients(run: Run, settings: PmiSettings, notes: Notes) -> Sample | None:
+    """The sample, or None where no index date or covariate makes it worth a job of its own."""
+    if not (notes.selection.period or settings.adjusted_columns):
+        return None
+    sample = Sample.of(run, notes).before_index_dates(run, settings.date_order)
+    return sample.regrouped(settings.grouping) if settings.grouping else sample
 
 
 def _warn_of_unused_index_dates(run: Run, settings: PmiSettings, cohort: Table | None) -> None:
@@ -101,8 +118,7 @@ def _warn_of_unused_index_dates(run: Run, settings: PmiSettings, cohort: Table |
         )
 
 
-def _record(run: Run, corpus: tokens.Corpus, sample: Sample | None, pairs: Pairs) -> PmiRecord:
-    """`sample` is there where index dates were used."""
+def _record(run: Run, corpus: tokens.Corpus, sample: Sample | None, pairs: Pairs, balance: Balance) -> PmiRecord:
     notes = corpus.notes
     n_patients = len(sample.patients) if sample else notes.counts.analysed.patients.sum()
     without_pairs = {Exclusion.NO_PAIRS: n_patients - pairs.estimates.groups.patients_with_pairs.sum()}
@@ -118,6 +134,10 @@ def _record(run: Run, corpus: tokens.Corpus, sample: Sample | None, pairs: Pairs
     if notes.groups.contrasts():
         record["reference"] = notes.groups.names[notes.groups.reference]
         record["common_shift"] = pairs.shifts
+    if balance.adjustment:
+        record["adjusted_for"] = list(balance.adjusted_for)
+        for group, size in zip(record["groups"].values(), balance.effective_sizes, strict=True):
+            group["effective_patients"] = size
     if pairs.anchor:
         record["anchor"] = pairs.anchor
     if notes.selection.period:

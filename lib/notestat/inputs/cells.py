@@ -33,7 +33,12 @@ def tidy(cells: pd.Series) -> pd.Series:
 
 def spelling(cell: str) -> str:
     """A cell without what never tells two values apart: spaces around it, letter case, and the .0 of a whole number."""
-    return re.sub(r"^(-?\d+)[.,]0*$", r"\1", cell.strip().casefold())
+    return without_decimals(cell.strip().casefold())
+
+
+def without_decimals(cell: str) -> str:
+    """2 for the 2.0 that a column with gaps makes of it. Any other cell is unchanged."""
+    return re.sub(r"^(-?\d+)[.,]0*$", r"\1", cell)
 
 
 def plain(cell: str) -> str:

@@ -17,7 +17,7 @@ def note_attrition(notes: Notes, *exclusions: ExclusionCounts) -> RunCounts:
     account = RunCounts(layout=notes.table.layout)
     if "line" in notes.table.names:
         account["rows"] = attrition(n_rows, {Exclusion.FURTHER_LINES: n_rows - n_notes})
-    account["notes"] = attrition(n_notes, counts.exclusions(), outside_cohort, *exclusions)
+    account["notes"] = attrition(n_notes, counts.exclusions(), outside_cohort, counts.in_no_group("notes"), *exclusions)
     account["copies"] = Copies(repeats=n_repeats, shared=int(counts.analysed.shared.sum()))
     account["skipped_lines"] = notes.skipped_lines
     return account
@@ -34,13 +34,14 @@ def patient_attrition(notes: Notes, *exclusions: ExclusionCounts) -> RunCounts:
         return RunCounts(patients=attrition(in_notes.patients.sum(), emptied, *exclusions))
 
     outside_cohort = {Exclusion.NOT_IN_COHORT: counts.outside_cohort.patients.sum()}
+    in_no_group = counts.in_no_group("patients")
     unused_rows = {
         Exclusion.REPEATED: counts.n_repeated_cohort_rows,
         Exclusion.NO_NOTES: rows.patients[(rows.notes == 0) & (rows.cohort_rows > 0)].sum(),
     }
     account = RunCounts(
-        patients=attrition(in_notes.patients.sum(), emptied, outside_cohort, *exclusions),
-        cohort=attrition(rows.cohort_rows.sum(), unused_rows, *exclusions),
+        patients=attrition(in_notes.patients.sum(), emptied, outside_cohort, in_no_group, *exclusions),
+        cohort=attrition(rows.cohort_rows.sum(), unused_rows, in_no_group, *exclusions),
     )
     if counts.cohort.n_unused_columns:
         n_hidden = counts.cohort.n_unused_columns - len(counts.cohort.unused_columns)

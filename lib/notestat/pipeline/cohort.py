@@ -12,14 +12,16 @@ from notestat.errors import InputError, plural
 from notestat.inputs.columns import Column, Wanted
 from notestat.inputs.dates import DateOrder, read_days
 from notestat.inputs.table import Table
-from notestat.inputs.tables.cohort import is_in_subgroup, open_cohort
+from notestat.inputs.tables.cohort import LABEL_FIX, is_in_subgroup, open_cohort
+from notestat.inputs.tables.levels import Grouping, choose_groups
 from notestat.inputs.tables.note_counts import spread_of
 from notestat.note_selection import NoteSelection
 from notestat.pipeline.choices import uses_index_dates
 from notestat.pipeline.dates import with_days
-from notestat.pipeline.notes import Notes, gather, open_notes_of
+from notestat.pipeline.notes import Notes, gather, open_notes_of, recode_as_group
 from notestat.pipeline.selection import PERIOD_EXCLUSIONS, select_in_period
 from notestat.run_record import Spread
+from notestat.runs.group_options import GroupOptions
 from notestat.runs.run import Run
 from notestat.runs.settings import CohortOptions, PeriodOptions
 from notestat.runs.staging import hand_to_spark, spark_stage
@@ -51,10 +53,16 @@ def open_sample(
         wanted["index_date"] = Column((named or "index_date",), advice, required=bool(named), may_hold_dates=True)
 
     notes = open_notes_of(settings, training=training)
+    label_col = settings.label_col
+    label_fix = LABEL_FIX
+    if isinstance(settings, GroupOptions) and settings.by is not None:
+        label_col = settings.by
+        label_fix = "Name one of them with --by."
     cohort = open_cohort(
         settings.cohort,
         notes=notes,
-        label_col=settings.label_col,
+        label_col=label_col,
+        label_fix=label_fix,
         encoding=settings.encoding,
         needs_label=needs_label,
         master=settings.master,
@@ -159,6 +167,33 @@ class Sample:
             patients=self.patients.assign(n_notes=n_notes)[n_notes > 0],
             patients_left_out=self.patients_left_out | {Exclusion.NO_NOTES_IN_PERIOD: (n_notes == 0).sum()},
             notes_left_out=self.notes_left_out | left_out,
+        )
+
+    def regrouped(self, grouping: Grouping) -> Self:
+        """The sample with the groups of --by chosen again, by the patients who are left in them."""
+        before = self.notes.groups
+        level_of_label = {label: before.names[group] for label, group in before.of_label.items()}
+        sizes = self.patients.group.value_counts().rename(dict(enumerate(before.names)))
+        groups = choose_groups(level_of_label, sizes, self.cohort, grouping)
+        if groups.names == before.names:
+            return replace(self, notes=replace(self.notes, groups=groups))
+
+        places = {before.names.index(name): place for place, name in enumerate(groups.names)}
+        is_kept = self.patients.group.isin(places)
+        patients = self.patients[is_kept]
+        notes = replace(
+            self.notes,
+            frame=recode_as_group(self.notes.frame, "group", places),
+            n_notes=int(patients.n_notes.sum()),
+            fingerprint=[self.notes.fingerprint, groups.of_label],
+            groups=groups,
+        )
+        return replace(
+            self,
+            notes=notes,
+            patients=patients.assign(group=patients.group.map(places)),
+            patients_left_out=self.patients_left_out | {Exclusion.SMALL_GROUP: (~is_kept).sum()},
+            notes_left_out=self.notes_left_out | {Exclusion.SMALL_GROUP: self.patients.n_notes[~is_kept].sum()},
         )
 
     def notes_of(self, run: Run, patients: pd.DataFrame) -> Notes:

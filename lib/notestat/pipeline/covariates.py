@@ -9,10 +9,12 @@ from notestat.inputs.tables.covariates import missing_mark_warnings, read_covari
 from notestat.pipeline.cohort import Sample
 from notestat.prediction.covariates import Covariate
 from notestat.runs.run import Run
-from notestat.runs.settings import SampleOptions
+from notestat.runs.settings import CovariateOptions
 
 
-def read_covariates(run: Run, settings: SampleOptions, sample: Sample, covariates: Sequence[Covariate]) -> pd.DataFrame:
+def read_covariates(
+    run: Run, settings: CovariateOptions, sample: Sample, covariates: Sequence[Covariate]
+) -> pd.DataFrame:
     """A row for each of the sample's patients, and a column for each of `covariates` that the cohort has.
 
     `covariates` are in the order in which `open_sample` was given their names.

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -17,6 +18,7 @@ from notestat.inputs.tables.notes import open_notes
 from notestat.note_selection import NoteSelection, type_key
 from notestat.pipeline import choices
 from notestat.pipeline.selection import note_types, select_notes
+from notestat.runs.group_options import GroupOptions
 from notestat.runs.run import Run
 from notestat.runs.settings import CohortOptions, NotesOptions
 from notestat.runs.staging import check_cluster, session_for, spark_stage
@@ -45,6 +47,7 @@ class Notes:
     frame: DataFrame
     n_notes: int
     fingerprint: object
+    groups: Groups
     selection: NoteSelection
     counts: NoteCounts  # of all that was read
     cohort_frame: DataFrame | None
@@ -53,10 +56,6 @@ class Notes:
     @property
     def table(self) -> Table:
         return self.counts.notes
-
-    @property
-    def groups(self) -> Groups:
-        return self.counts.groups
 
 
 def open_notes_of(
@@ -121,7 +120,9 @@ def load_notes(
     inputs = [*inputs, cohort and cohort.fingerprint]
     stage = spark_stage(run, "counts", "Checking the notes", inputs, lambda: count_notes(marked, cohort_frame))
     case_label = settings.case_label if isinstance(settings, CohortOptions) else None
-    counts = check_and_group(NoteCounts(driver.collect(stage, "kinds of patient"), table, cohort), case_label)
+    grouping = settings.grouping if isinstance(settings, GroupOptions) else None
+    counts = NoteCounts(driver.collect(stage, "kinds of patient"), table, cohort)
+    counts = check_and_group(counts, case_label, grouping)
 
     kept = marked.where(F.col("left_out").isNull()).drop("left_out", "n_rows")
     if not with_note_ids:
@@ -130,7 +131,8 @@ def load_notes(
         spark=spark,
         frame=_with_groups(kept, cohort_frame, counts),
         n_notes=int(counts.analysed.notes.sum()),
-        fingerprint=[*inputs, with_note_ids, counts.groups],
+        fingerprint=[*inputs, with_note_ids, counts.groups.of_label],
+        groups=counts.groups,
         selection=selection,
         counts=counts,
         cohort_frame=cohort_frame,
@@ -164,13 +166,19 @@ def _choose_selection(
 
 
 def _with_groups(notes: DataFrame, cohort: DataFrame | None, counts: NoteCounts) -> DataFrame:
-    """The notes of the cohort's patients, each with its `group`."""
+    """The notes of the cohort's patients who are in a group, each with its `group`."""
     if cohort is None:
         return notes.withColumn("group", F.lit(0))
     if counts.n_repeated_cohort_rows:
         cohort = cohort.dropDuplicates(["patient_id"])
-    of_label = [F.when(F.col("label") == label, group) for label, group in counts.groups.of_label.items()]
-    return notes.join(cohort.select("patient_id", F.coalesce(*of_label).alias("group")), "patient_id")
+    members = recode_as_group(cohort, "label", counts.groups.of_label)
+    return notes.join(members.select("patient_id", "group"), "patient_id")
+
+
+def recode_as_group(rows: DataFrame, column: str, groups: Mapping[Any, int]) -> DataFrame:
+    """Those of `rows` whose `column` is a key of `groups`, with its value as their `group`."""
+    choices = [F.when(F.col(column) == value, group) for value, group in groups.items()]
+    return rows.where(F.col(column).isin(list(groups))).withColumn("group", F.coalesce(*choices))
 
 
 def _warn_of_unused_options(

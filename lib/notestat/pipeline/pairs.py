@@ -1,6 +1,6 @@
 """From tokens to the tables of words and pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -13,19 +13,27 @@ from notestat.cooccurrence.estimates import Estimates
 from notestat.cooccurrence.weights import Weighing
 from notestat.disclosure import MinCellSize
 from notestat.errors import InputError
-from notestat.groups import Groups
+from notestat.groups import MIN_GROUP_SIZE, Groups
 from notestat.pipeline.anchor import anchor_record, anchor_table
 from notestat.pipeline.tokens import Corpus
 from notestat.pipeline.word_contrast import contrast_words
 from notestat.run_record import AnchorRecord, CommonShifts, GroupRecord, RunCounts, Spread
 from notestat.runs.run import Run
 from notestat.runs.settings import PairOptions
-from notestat.runs.staging import spark_stage
+from notestat.runs.staging import hand_to_spark, spark_stage
 from notestat.spark.stages.estimates import collect_estimates, estimate_blocks
 from notestat.store.stages import Stage
 from notestat.text.anchors import Anchor
 
 PAIR_TABLES = ("vocabulary", "pmi", "contrast", "word_contrast", "anchor")  # TRANSITIONAL
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """How the groups are made alike. Both are by `patient_id`."""
+
+    patient_weights: pd.Series  # for the pairs
+    covariates: pd.DataFrame | None  # for the word test
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,8 @@ def estimate_pairs(
     frequent: pd.DataFrame,
     anchor: Anchor | None,
     weighing: Weighing | None = None,
+    *,
+    adjustment: Adjustment | None = None,
 ) -> Pairs:
     """The PMI of each pair of the `frequent` words, by group. With `weighing`, the stage has the weights too."""
     groups = corpus.notes.groups
@@ -79,32 +89,18 @@ def estimate_pairs(
     blocks = PairBlocks.sized_for(
         n_tokens=int(frequent.n_tokens.sum()), n_words=len(vocabulary), window=settings.window
     )
-    # Every row of a contrast counts towards the q-values, even one that is then hidden.
-    min_patients = min(settings.min_patients, MIN_PATIENTS_TO_TEST) if groups.contrasts() else settings.min_patients
-    choices = {"window": settings.window, "n_groups": len(groups), "min_patients": min_patients}
-    stage = spark_stage(
-        run,
-        "estimates",
-        "Estimating pairs",
-        [corpus.stage, vocabulary, blocks, choices, weighing],
-        lambda: estimate_blocks(corpus.batches, vocabulary, blocks, weighing=weighing, **choices),
-        packed=True,
-    )
+    stage = _estimates_stage(run, settings, corpus, vocabulary, blocks, weighing, adjustment)
     estimates = collect_estimates(stage, blocks)
-    _check_pairs_exist(estimates, groups)
+    check_pairs_exist(estimates.groups.patients_with_pairs, groups)
 
-    shareable = _shareable_tables(estimates, vocabulary, groups, settings.min_cell_size)
+    shareable = {
+        "vocabulary": tables.vocabulary_table(estimates.words, vocabulary, settings.min_cell_size),
+        "pmi": tables.pmi_table(estimates, vocabulary, groups, settings.min_cell_size),
+    }
     shifts = CommonShifts(pairs={}, words={})
     if groups.contrasts():
-        contrast, shifts["pairs"] = tables.contrast_table(
-            estimates, vocabulary, groups, settings.min_cell_size, removes_shift=settings.removes_shift
-        )
-        shareable["contrast"] = contrast.drop(columns=["group", "reference"])
-        words = contrast_words(
-            run, corpus, vocabulary, estimates, covariates=None, removes_shift=settings.removes_shift
-        )
-        shareable["word_contrast"] = words.table.drop(columns=["group", "reference"])
-        shifts["words"] = words.shifts
+        contrasts, shifts = _contrast_groups(run, settings, corpus, vocabulary, estimates, adjustment)
+        shareable |= contrasts
     if anchor is None:
         return Pairs(vocabulary, groups, stage, estimates, shareable, None, shifts)
     shareable["anchor"] = anchor_table(run, corpus, anchor, shareable["pmi"])
@@ -113,18 +109,63 @@ def estimate_pairs(
     return Pairs(vocabulary, groups, stage, estimates, shareable, record, shifts)
 
 
-def _shareable_tables(
-    estimates: Estimates, vocabulary: list[str], groups: Groups, min_cell_size: MinCellSize
-) -> dict[str, pd.DataFrame]:
-    return {
-        "vocabulary": tables.vocabulary_table(estimates.words, vocabulary, min_cell_size),
-        "pmi": tables.pmi_table(estimates, vocabulary, groups, min_cell_size),
-    }
+def _estimates_stage(
+    run: Run,
+    settings: PairOptions,
+    corpus: Corpus,
+    vocabulary: list[str],
+    blocks: PairBlocks,
+    weighing: Weighing | None,
+    adjustment: Adjustment | None,
+) -> Stage:
+    groups = corpus.notes.groups
+    # Every row of a contrast counts towards the q-values, even one that is then hidden.
+    min_patients = min(settings.min_patients, MIN_PATIENTS_TO_TEST) if groups.contrasts() else settings.min_patients
+    choices = {"window": settings.window, "n_groups": len(groups), "min_patients": min_patients}
+    patient_weights = None
+    weights_stage = None
+    if adjustment:
+        by_patient = adjustment.patient_weights.rename("weight").reset_index()
+        patient_weights, weights_stage = hand_to_spark(run, corpus.notes.spark, by_patient)
+    return spark_stage(
+        run,
+        "estimates",
+        "Estimating pairs",
+        [corpus.stage, vocabulary, blocks, choices, weighing, weights_stage],
+        lambda: estimate_blocks(
+            corpus.batches, vocabulary, blocks, weighing=weighing, patient_weights=patient_weights, **choices
+        ),
+        packed=True,
+    )
 
 
-def _check_pairs_exist(estimates: Estimates, groups: Groups) -> None:
-    for name, n_patients in zip(groups.names, estimates.groups.patients_with_pairs, strict=True):
-        if n_patients >= 2:
+def _contrast_groups(
+    run: Run,
+    settings: PairOptions,
+    corpus: Corpus,
+    vocabulary: list[str],
+    estimates: Estimates,
+    adjustment: Adjustment | None,
+) -> tuple[dict[str, pd.DataFrame], CommonShifts]:
+    """The shareable tables `contrast` and `word_contrast`, and their common shifts."""
+    groups = corpus.notes.groups
+    pairs, pair_shifts = tables.contrast_table(
+        estimates, vocabulary, groups, settings.min_cell_size, removes_shift=settings.removes_shift
+    )
+    covariates = adjustment.covariates if adjustment else None
+    words = contrast_words(
+        run, corpus, vocabulary, estimates, covariates=covariates, removes_shift=settings.removes_shift
+    )
+    contrasts = {"contrast": pairs, "word_contrast": words.table}
+    if not groups.are_levels:  # the other columns' names say which are the cases and the controls
+        contrasts = {name: table.drop(columns=["group", "reference"]) for name, table in contrasts.items()}
+    return contrasts, CommonShifts(pairs=pair_shifts, words=words.shifts)
+
+
+def check_pairs_exist(patients_with_pairs: Iterable[int], groups: Groups) -> None:
+    """Raises InputError where a group has too few of them for a standard error."""
+    for name, n_patients in zip(groups.names, patients_with_pairs, strict=True):
+        if n_patients >= MIN_GROUP_SIZE:
             continue
         who = "A single patient" if n_patients else "No patient"
         if len(groups) > 1:

@@ -12,8 +12,8 @@ from notestat.disclosure import MinCellSize
 
 Kind = Literal["number", "date", "category"]
 
-_MISSING = "(missing)"
-_RARE = "(rare levels)"
+MISSING = "(missing)"
+RARE = "(rare levels)"
 
 
 class Covariate(BaseModel, frozen=True, extra="forbid"):
@@ -45,7 +45,7 @@ class CovariateEncoding(Covariate, frozen=True):
         if not min_cell_size.allows(len(present)):
             return cls(**dict(covariate), fill_from=None)
         n_missing = len(values) - len(present)
-        levels = [_MISSING] if min_cell_size.allows(n_missing) else []
+        levels = [MISSING] if min_cell_size.allows(n_missing) else []
 
         counts = present.value_counts()
         n_alike = counts.iloc[0]
@@ -62,14 +62,14 @@ class CovariateEncoding(Covariate, frozen=True):
     @classmethod
     def _learn_category(cls, covariate: Covariate, values: pd.Series, min_cell_size: MinCellSize) -> Self:
         """A level that few patients have cannot be estimated, and could name one of them, so it gets no term."""
-        counts = values.fillna(_MISSING).value_counts().sort_index()
+        counts = values.fillna(MISSING).value_counts().sort_index()
         is_common = min_cell_size.allows(counts)
         if not is_common.any():
             return cls(**dict(covariate))
         reference = counts.idxmax()  # of equally common levels, the first in the alphabet
         levels = [level for level in counts.index[is_common] if level != reference]
         if min_cell_size.allows(counts[~is_common].sum()):
-            levels.append(_RARE)
+            levels.append(RARE)
         return cls(**dict(covariate), reference=reference, levels=levels)
 
     @property
@@ -84,11 +84,11 @@ class CovariateEncoding(Covariate, frozen=True):
         if self.is_left_out:
             return {}
         if self.kind == "category":
-            levels = values.fillna(_MISSING).mask(self._is_rare(values), _RARE)
+            levels = values.fillna(MISSING).mask(self._is_rare(values), RARE)
             return {self._term(level): (levels == level).astype(float) for level in self.levels}
         terms = {self.name: values.astype(float).fillna(self.fill)}
-        if _MISSING in self.levels:
-            terms[self._term(_MISSING)] = values.isna().astype(float)
+        if MISSING in self.levels:
+            terms[self._term(MISSING)] = values.isna().astype(float)
         return terms
 
     def describe(self, values: pd.Series) -> str:
@@ -105,7 +105,7 @@ class CovariateEncoding(Covariate, frozen=True):
         clauses = [opening]
         n_missing = int(values.isna().sum())
         if n_missing:
-            flag = f", and the term {self._term(_MISSING)}" if _MISSING in self.levels else ""
+            flag = f", and the term {self._term(MISSING)}" if MISSING in self.levels else ""
             clauses.append(f"{n_missing:,} missing got the training {self.fill_from}{flag}")
         if self.fill_from == "mode":
             clauses.append(
@@ -120,16 +120,16 @@ class CovariateEncoding(Covariate, frozen=True):
         clauses = [f"{self.name} is categorical, with {self.reference} as the reference"]
         n_missing = int(values.isna().sum())
         if n_missing:
-            clauses.append(f"{n_missing:,} missing count as the level {_MISSING}")
+            clauses.append(f"{n_missing:,} missing count as the level {MISSING}")
         n_rare = int(self._is_rare(values).sum())
         if n_rare:
-            treatment = f"share the term {self._term(_RARE)}" if _RARE in self.levels else "count as the reference"
+            treatment = f"share the term {self._term(RARE)}" if RARE in self.levels else "count as the reference"
             clauses.append(f"{n_rare:,} in levels that are rare or unseen in training {treatment}")
         return "; ".join(clauses) + "."
 
     def _is_rare(self, values: pd.Series) -> pd.Series:
         """Which values of a category have no term of their own, and are not the reference."""
-        return ~values.fillna(_MISSING).isin([self.reference, *self.levels])
+        return ~values.fillna(MISSING).isin([self.reference, *self.levels])
 
     def _term(self, level: str) -> str:
         return f"{self.name}={level}"

@@ -39,13 +39,13 @@ def fit_logistic(terms: pd.DataFrame, is_case: Bools) -> Fit:
 
     `terms` has a row a patient. Constant and redundant terms are left out, and named in the result.
     """
-    constant = [name for name in terms if _is_constant(terms[name])]
+    constant = [name for name in terms if is_constant(terms[name])]
     terms = terms.drop(columns=constant).astype(float)
     # The all-pairs scores differ in their third digit, and a birth year is in the thousands.
     centre = terms.mean()
     scale = terms.std(ddof=0)
     standardised = (terms - centre) / scale
-    redundant = _find_redundant(standardised)
+    redundant = find_redundant(standardised)
     kept = [name for name in terms if name not in redundant]
 
     design = np.column_stack([np.ones(len(terms)), standardised[kept]])
@@ -56,11 +56,11 @@ def fit_logistic(terms: pd.DataFrame, is_case: Bools) -> Fit:
     return Fit(table, is_penalised=unpenalised is None, constant=constant, redundant=redundant)
 
 
-def _is_constant(values: pd.Series) -> bool:
+def is_constant(values: pd.Series) -> bool:
     return bool(np.ptp(values) <= _CONSTANT_SPREAD * values.abs().max())
 
 
-def _find_redundant(standardised: pd.DataFrame) -> dict[str, list[str]]:
+def find_redundant(standardised: pd.DataFrame) -> dict[str, list[str]]:
     """The terms that are linear in earlier ones, each with those terms."""
     correlations = standardised.T @ standardised / len(standardised)
     kept: list[str] = []

@@ -192,8 +192,11 @@ class PeriodOptions(Options):
         return self
 
 
-class SampleOptions(CohortOptions):
+class CovariateOptions(CohortOptions):
+    decimal: Decimal | None = Field(None, description="The covariates' decimal mark, where 1,250 leaves it open.")
+
+
+class SampleOptions(CovariateOptions):
     prevalence: float | None = Field(
         None, gt=0, lt=1, description="The share of cases in the population that the probabilities are meant for."
     )
-    decimal: Decimal | None = Field(None, description="The covariates' decimal mark, where 1,250 leaves it open.")

@@ -15,6 +15,8 @@ from notestat.inputs.staged import as_id
 from notestat.inputs.table import Table
 from notestat.schema import CASE, CONTROL
 
+LABEL_FIX = "Name the column that tells cases from controls with --label-col."
+
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 
 
@@ -25,15 +27,14 @@ def open_cohort(
     label_col: str,
     encoding: str,
     needs_label: bool = True,
+    label_fix: str = LABEL_FIX,
     more: Wanted | None = None,
     master: str | None = None,
 ) -> Table:
     """The cohort as a table of `patient_id`, `label` and `more`. Its id has the notes' name for it, or ours."""
     columns = {
         "patient_id": Column((notes.names["patient_id"].strip(), "patient_id"), "Give the patient's id that name."),
-        "label": Column(
-            (label_col,), "Name the column that tells cases from controls with --label-col.", required=needs_label
-        ),
+        "label": Column((label_col,), label_fix, required=needs_label),
         **(more or {}),
     }
     table = open_table(given, [Layout(columns)], role="cohort", encoding=encoding, master=master)
@@ -42,7 +43,7 @@ def open_cohort(
         if ours in table.names and names_read.count(table.names[ours]) > 1:
             raise InputError(
                 f"{table.describe_column(ours)} was named for two purposes. The id and the label can be nothing "
-                "else. Check --label-col, --covariates and --subgroup."
+                "else. Check the options that name the cohort's columns."
             )
     return table
 
@@ -103,16 +104,19 @@ def is_in_subgroup(cells: pd.Series, value: str | None) -> pd.Series:
     return cells.map(value_of) == value_of(value)
 
 
-def _check_none_is_blank(n_patients: pd.Series, column: str, case_label: str | None) -> None:
-    """A mark such as NA or `-` is a blank, unless the user named it, or it is a minus beside a plus."""
-    labels = n_patients.index.to_series()
+def blank_labels(labels: pd.Series, *, named: str | None) -> pd.Series:
+    """A mask of the blanks. A mark such as NA or `-` is one, unless it was `named`, or is a minus beside a plus."""
     spellings = labels.map(spelling)
     is_blank = tidy(labels).isna()
-    if case_label:
-        is_blank &= spellings != spelling(case_label)
+    if named:
+        is_blank &= spellings != spelling(named)
     if "+" in set(spellings):
         is_blank &= spellings != "-"
-    n_blank = n_patients[is_blank].sum()
+    return is_blank
+
+
+def _check_none_is_blank(n_patients: pd.Series, column: str, case_label: str | None) -> None:
+    n_blank = n_patients[blank_labels(n_patients.index.to_series(), named=case_label)].sum()
     if n_blank:
         raise InputError(
             f"{plural(n_blank, 'patient has', 'patients have')} a blank {column}, or a mark such as NA. Each must be "

@@ -52,7 +52,7 @@ def missing_mark_warnings(cells: pd.Series, values: pd.Series, covariate: Covari
     listed = ", ".join(f"{mark!r} in {plural(n_cells, 'cell', 'cells')}" for mark, n_cells in counts.items())
     return [
         f"In the covariate {covariate.name!r}, these marks were read as missing, as a blank cell is: {listed}. "
-        "If one of them is a level, give it another name in the cohort, and train the model with that."
+        "If one of them is a level, give it another name in the cohort. A saved model has to be trained with that."
     ]
 
 

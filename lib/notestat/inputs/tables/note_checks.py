@@ -4,29 +4,40 @@ from dataclasses import replace
 
 from notestat.attrition import Exclusion
 from notestat.errors import InputError, plural
-from notestat.groups import Groups
+from notestat.groups import MIN_GROUP_SIZE, Groups
 from notestat.inputs.formats.text_files import MAX_NOTE_BYTES, too_large
 from notestat.inputs.table import Table
 from notestat.inputs.tables.cohort import group_labels
+from notestat.inputs.tables.levels import Grouping, choose_groups, name_levels
 from notestat.inputs.tables.note_counts import NoteCounts, no_id
 
 
-def check_and_group(counts: NoteCounts, case_label: str | None) -> NoteCounts:
-    """`counts` with each row's `group`. Raises InputError where the notes or the cohort cannot be used."""
+def check_and_group(counts: NoteCounts, case_label: str | None, grouping: Grouping | None = None) -> NoteCounts:
+    """`counts` with each row's `group`. Raises InputError where the notes or the cohort cannot be used.
+
+    The groups are cases and controls or, given a `grouping`, the levels of the label.
+    """
     _check_notes(counts)
     if counts.cohort is None:
         return replace(counts, rows=counts.rows.assign(group=0))
     _check_cohort(counts, counts.cohort)
-    of_label = group_labels(counts.rows.groupby("label").patients.sum(), counts.cohort, case_label)
-    rows = counts.rows.assign(group=counts.rows.label.map(of_label))
-    return replace(counts, rows=rows, groups=Groups.cases_and_controls(of_label))
+    rows = counts.rows
+    n_patients = rows.groupby("label").patients.sum()
+    if grouping is None:
+        groups = Groups.cases_and_controls(group_labels(n_patients, counts.cohort, case_label))
+    else:
+        level_of_label = name_levels(n_patients, counts.cohort, grouping)
+        rows = rows.assign(level=rows.label.map(level_of_label))
+        sizes = rows[rows.notes > 0].groupby("level").patients.sum()
+        groups = choose_groups(level_of_label, sizes, counts.cohort, grouping)
+    return replace(counts, rows=rows.assign(group=rows.label.map(groups.of_label)), groups=groups)
 
 
 def check_group_sizes(counts: NoteCounts) -> None:
     """Standard errors need two or more patients in each group."""
     for group, name in enumerate(counts.groups.names):
         n_with_notes = counts.analysed.patients[counts.analysed.group == group].sum()
-        if n_with_notes >= 2:
+        if n_with_notes >= MIN_GROUP_SIZE:
             continue
         if counts.cohort is None:
             raise InputError(
@@ -91,7 +102,7 @@ def _check_cohort(counts: NoteCounts, cohort: Table) -> None:
     if n_with_two_labels := rows.patients[rows.has_two_labels].sum():
         raise InputError(
             f"{plural(n_with_two_labels, 'patient is', 'patients are')} listed twice in {cohort.shown}, with "
-            "different labels. Nobody is both a case and a control. Keep one row for each."
+            "different labels. Nobody is in two groups. Keep one row for each."
         )
     if not ((rows.notes > 0) & (rows.cohort_rows > 0)).any():
         raise InputError(

@@ -1,6 +1,7 @@
 """The note counts by patient: who is in the notes and in the cohort, with how many notes."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from notestat.run_record import Spread
 @dataclass(frozen=True)
 class NoteCounts:
     # As `count_notes` gives them: a row stands for some `patients` who are alike, and has their totals.
-    # `check_and_group` adds `group`, which is NaN outside the cohort.
+    # `check_and_group` adds `group`, which is NaN for those in none, and with --by their `level`, if they have one.
     rows: pd.DataFrame
     notes: Table
     cohort: Table | None
@@ -31,6 +32,17 @@ class NoteCounts:
     def outside_cohort(self) -> pd.DataFrame:
         """The rows of the patients who have notes that count, and are not in the cohort."""
         return self.rows[(self.rows.cohort_rows == 0) & (self.rows.notes > 0)]
+
+    def in_no_group(self, unit: Literal["notes", "patients"]) -> dict[Exclusion, int]:
+        """How many `unit` of the cohort's patients with notes --by leaves out, for each reason that occurs."""
+        if "level" not in self.rows:
+            return {}
+        rows = self.rows[(self.rows.cohort_rows > 0) & (self.rows.notes > 0) & self.rows.group.isna()]
+        totals = {
+            Exclusion.NO_LEVEL: int(rows[unit][rows.level.isna()].sum()),
+            Exclusion.SMALL_GROUP: int(rows[unit][rows.level.notna()].sum()),
+        }
+        return {reason: n for reason, n in totals.items() if n}
 
     @property
     def n_repeated_cohort_rows(self) -> int:

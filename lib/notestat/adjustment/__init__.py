@@ -1,0 +1,1 @@
+"""Making groups of patients alike in their covariates, by weights, and showing how alike they are."""
