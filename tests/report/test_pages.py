@@ -35,7 +35,7 @@ def test_the_report_of_predict(page, predicted):
     assert page.inner_text("h1") == predicted.summary().splitlines()[0]
     auc = predicted.metrics.query("model == 'combined' and split == 'test' and metric == 'auc'").iloc[0]
     assert f"{auc.value:.3f} ({auc.ci_low:.3f} to {auc.ci_high:.3f})" in page.locator("tr.saved").first.inner_text()
-    assert [figure.bounding_box()["height"] > 100 for figure in page.locator("figure svg").all()] == [True] * 3
+    assert [figure.bounding_box()["height"] > 100 for figure in page.locator("figure svg").all()] == [True] * 4
     assert "a training set of 30 cases and 30 controls" in page.inner_text(".manuscript")
     assert re.findall(r"[a-z]\.[A-Z][a-z]", page.inner_text(".manuscript")) == []
     assert page.evaluate(
@@ -45,11 +45,11 @@ def test_the_report_of_predict(page, predicted):
 
 def test_the_table_of_contrasts_can_be_searched_in_a_notebook(page, predicted):
     page.set_content(predicted._repr_html_())
-    listing = page.frame_locator("iframe").locator(".listing").last
+    listing = page.frame_locator("iframe").locator(".listing").first
     listing.locator("input").fill("diabet")
     row = predicted.word_contrast.set_index("word").loc["diabet"]
     assert listing.locator("tbody tr").count() == 1
-    assert listing.locator("tbody tr > *").all_inner_texts()[::3][:2] == ["diabet", f"{row.log_rate_ratio:.2f}"]
+    assert listing.locator("tbody tr > *").all_inner_texts()[:2] == ["diabetes", f"{row.log_rate_ratio:.2f}"]
 
 
 @pytest.mark.usefixtures("spark")

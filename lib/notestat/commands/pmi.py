@@ -51,11 +51,12 @@ class PmiResult(Result):
     word_contrast: Annotated[pd.DataFrame | None, Stored("word_contrast.parquet")] = None
     anchor: Annotated[pd.DataFrame | None, Stored("anchor.parquet")] = None
     balance: Annotated[pd.DataFrame | None, Stored("balance.parquet")] = None
+    spellings: Annotated[pd.DataFrame | None, Stored("spellings.parquet")] = None
 
     _other_files = (REPORT,)
 
     def summary(self) -> str:
-        return pmi_summary(self.record, self.folder, self.contrast, self.word_contrast, self.anchor)
+        return pmi_summary(self.record, self.folder, self._tables())
 
 
 def open_inputs(settings: PmiSettings) -> tuple[Table, Table | None]:

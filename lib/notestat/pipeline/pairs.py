@@ -15,6 +15,7 @@ from notestat.disclosure import MinCellSize
 from notestat.errors import InputError
 from notestat.groups import MIN_GROUP_SIZE, Groups
 from notestat.pipeline.anchor import anchor_record, anchor_table
+from notestat.pipeline.spellings import commonest_spellings, spellings_of
 from notestat.pipeline.tokens import Corpus
 from notestat.pipeline.word_contrast import contrast_words
 from notestat.run_record import AnchorRecord, CommonShifts, GroupRecord, RunCounts, Spread
@@ -42,7 +43,7 @@ class Pairs:
     groups: Groups
     stage: Stage
     estimates: Estimates
-    # `vocabulary` and `pmi`; with several groups `contrast` and `word_contrast`; with an anchor `anchor`.
+    # `vocabulary`, `pmi` and `spellings`; with several groups `contrast` and `word_contrast`; with an anchor `anchor`.
     tables: dict[str, pd.DataFrame]
     anchor: AnchorRecord | None
     shifts: CommonShifts
@@ -101,9 +102,13 @@ def estimate_pairs(
     if groups.contrasts():
         contrasts, shifts = _contrast_groups(run, settings, corpus, vocabulary, estimates, adjustment)
         shareable |= contrasts
+    spellings = spellings_of(run, corpus, list(shareable["vocabulary"].word))
+    by_stem = commonest_spellings(spellings, ["stem"], settings.min_cell_size)
+    shareable["spellings"] = by_stem.rename_axis("word").reset_index()
     if anchor is None:
         return Pairs(vocabulary, groups, stage, estimates, shareable, None, shifts)
-    shareable["anchor"] = anchor_table(run, corpus, anchor, shareable["pmi"])
+    by_group = commonest_spellings(spellings, ["group", "stem"], settings.min_cell_size)
+    shareable["anchor"] = anchor_table(anchor, shareable["pmi"], groups, by_group)
     of_anchor = estimates.words[estimates.words.word == vocabulary.index(anchor.token)]
     record = anchor_record(anchor, of_anchor, groups, settings.min_cell_size)
     return Pairs(vocabulary, groups, stage, estimates, shareable, record, shifts)

@@ -69,6 +69,16 @@ def with_interval(row: Any, form: str = ".3f", value: str = "value") -> str:
     return f"{estimate} ({row['ci_low']:{form}} to {row['ci_high']:{form}})"
 
 
+def rate(value: float) -> str:
+    """Two significant digits, or - where it is hidden."""
+    return "-" if pd.isna(value) else f"{float(f'{value:.2g}'):g}"
+
+
+def group_name(record: Mapping[str, Any], group: str) -> str:
+    """A group as it is named in a sentence. With --by, that is by its own name, even one such as `case`."""
+    return group if record["settings"].get("by") else WHO[group]
+
+
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else number(p, ".3f")
 

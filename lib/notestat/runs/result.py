@@ -41,6 +41,10 @@ class Result:
             return None
         return framed(report.read_text())
 
+    def _tables(self) -> dict[str, Any]:
+        """The Stored attributes that this run has."""
+        return {name: getattr(self, name) for name in self._stored() if getattr(self, name) is not None}
+
     @classmethod
     def _stored(cls) -> dict[str, Stored]:
         """By attribute, in their order."""

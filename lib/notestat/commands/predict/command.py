@@ -50,6 +50,7 @@ class PredictResult(Result):
     contrast: Annotated[pd.DataFrame, Stored("contrast.parquet")]
     word_contrast: Annotated[pd.DataFrame, Stored("word_contrast.parquet")]
     anchor: Annotated[pd.DataFrame, Stored("anchor.parquet")]
+    spellings: Annotated[pd.DataFrame | None, Stored("spellings.parquet")] = None
 
     _other_files = (REPORT, *saved.FILES)
     _offers: ClassVar = {"model": model_folder.FOLDER}

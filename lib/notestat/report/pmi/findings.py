@@ -1,44 +1,162 @@
-"""What a contrast between groups found, for the summary and the report alike. From shareable tables alone."""
+"""What the comparisons of groups found, for the summary and the report alike. From shareable tables alone."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
+from notestat.report.text import group_name
+from notestat.run_record import CommonShift
+
 FALSE_DISCOVERY_RATE = 0.05
+
+Tables = Mapping[str, pd.DataFrame]  # by the result's attributes
+Unit = Literal["words", "pairs"]
+
+_NO_SHIFT = CommonShift(value=None, removed=False, n_rows=0)  # in a folder from before shifts were estimated
+
+
+@dataclass(frozen=True)
+class Speller:
+    """Stems as a reader knows them: by their commonest spelling, and an anchor with the synonyms merged into it."""
+
+    spellings: Mapping[str, str]
+
+    @classmethod
+    def of(cls, record: Mapping[str, Any], tables: Tables) -> "Speller":
+        spellings = {}
+        if "spellings" in tables:
+            spellings = dict(zip(tables["spellings"].word, tables["spellings"].spelling, strict=True))
+        if "anchor" in record:
+            first, *synonyms = record["settings"]["anchor"]
+            spellings[record["anchor"]["token"]] = f"{first} (or {', '.join(synonyms)})" if synonyms else first
+        return cls(spellings)
+
+    def word(self, stem: str) -> str:
+        return self.spellings.get(stem, stem)
+
+    def names(self, rows: pd.DataFrame) -> list[str]:
+        """Each row's word, or its pair as `word + context`."""
+        return [" + ".join(map(self.word, stems)) for stems in rows.filter(["word", "context"]).to_numpy()]
 
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """contrast.parquet or word_contrast.parquet, with the words that describe it."""
+    """The words, or the pairs, of one group against the reference. Its `case` columns are that group's."""
 
+    unit: Unit
     rows: pd.DataFrame
-    file: str
-    title: str
-    effect: str  # the column of the estimated difference
-    effect_name: str
+    group: str  # both as they are named in a sentence
+    reference: str
+    shift: CommonShift
 
-    @classmethod
-    def of_pairs(cls, rows: pd.DataFrame) -> "Contrast":
-        return cls(rows, "contrast.parquet", "Pairs that go together more in one group", "difference", "PMI difference")
+    @property
+    def file(self) -> str:
+        return "word_contrast.parquet" if self.unit == "words" else "contrast.parquet"
 
-    @classmethod
-    def of_words(cls, rows: pd.DataFrame) -> "Contrast":
-        return cls(rows, "word_contrast.parquet", "Words that one group uses more", "log_rate_ratio", "log rate ratio")
+    @property
+    def title(self) -> str:
+        return "Words that one group uses more" if self.unit == "words" else "Pairs that go together more in one group"
+
+    @property
+    def effect(self) -> str:
+        """The column of the estimated difference."""
+        return "log_rate_ratio" if self.unit == "words" else "difference"
+
+    @property
+    def effect_name(self) -> str:
+        return "log rate ratio" if self.unit == "words" else "PMI difference"
+
+    @property
+    def null_value(self) -> float:
+        """The difference that p and q test against."""
+        return (self.shift["value"] or 0.0) if self.shift["removed"] else 0.0
 
     @property
     def n_tested(self) -> int:
         return int((self.rows.status == "tested").sum())
 
+    @cached_property
+    def ranked(self) -> pd.DataFrame:
+        """The rows, with the discoveries first: those that one group alone has, and then the large as well as sure.
+
+        That is the size of the interval's end that lies nearest to no difference. The other rows follow by their p.
+        """
+        rows = self.rows
+        is_discovery = rows.q_value < FALSE_DISCOVERY_RATE
+        sure_size = np.maximum(rows.ci_low - self.null_value, self.null_value - rows.ci_high)
+        keys = pd.DataFrame(
+            {
+                "is_in_one_group": is_discovery & np.isinf(rows[self.effect]),
+                "sure_size": sure_size.where(is_discovery),
+                "p_value": rows.p_value,
+            }
+        )
+        return rows.loc[keys.sort_values(list(keys), ascending=[False, False, True], kind="stable").index]
+
     @property
     def discoveries(self) -> pd.DataFrame:
-        """The rows whose q-value is under the false discovery rate, the smallest p first."""
-        return self.rows[self.rows.q_value < FALSE_DISCOVERY_RATE].sort_values("p_value", kind="stable")
+        return self.ranked[self.ranked.q_value < FALSE_DISCOVERY_RATE]
 
-    def too_rare_in(self, group: str) -> pd.DataFrame:
-        """The rows that could not be tested for want of patients in `group`. The commonest words come first."""
-        return self.rows[self.rows.status == f"rare_in_{group}s"]
+    def sides(self) -> list[tuple[str, pd.DataFrame]]:
+        """Each of the two groups with the discoveries that are higher in it, where it has any."""
+        excess = self.discoveries[self.effect] - self.null_value
+        sides = [(self.group, self.discoveries[excess > 0]), (self.reference, self.discoveries[excess < 0])]
+        return [(name, rows) for name, rows in sides if len(rows)]
+
+    def too_rare(self) -> list[tuple[str, pd.DataFrame]]:
+        """Each of the two groups with the rows that too few of its patients have to be tested, where there are any."""
+        status = self.rows.status
+        sides = [(self.reference, status == "rare_in_controls"), (self.group, status == "rare_in_cases")]
+        return [(name, self.rows[is_rare]) for name, is_rare in sides if is_rare.any()]
+
+    def shift_in_words(self) -> str:
+        """What the common shift is, and whether it was removed. Empty where the run has no record of one."""
+        if self.shift is _NO_SHIFT:
+            return ""
+        if self.shift["value"] is None:
+            return f"Too few {self.unit} were tested to estimate a shift that they all share, so none was removed."
+        shared = f"Unchanged {self.unit} share a {self.effect_name} of {self.shift['value']:+z.2f}"
+        if self.shift["removed"]:
+            return f"{shared}; p and q test what exceeds that common shift."
+        return f"{shared}. That common shift was kept, so p and q test against 0."
 
 
-def names_of(rows: pd.DataFrame) -> list[str]:
-    """Each row's word, or its pair as `word + context`."""
-    return [" + ".join(words) for words in rows.filter(["word", "context"]).to_numpy()]
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """One group against the reference."""
+
+    words: Contrast
+    pairs: Contrast
+    balance: pd.DataFrame | None
+
+    @property
+    def contrasts(self) -> tuple[Contrast, Contrast]:
+        return self.words, self.pairs
+
+    @property
+    def title(self) -> str:
+        return f"{self.words.group} against {self.words.reference}"
+
+
+def comparisons_of(record: Mapping[str, Any], tables: Tables) -> list[Comparison]:
+    """One for each group but the reference. A run with one group has none."""
+    if "contrast" not in tables:
+        return []
+    reference = record.get("reference", "control")
+    return [_comparison(record, tables, group, reference) for group in record["groups"] if group != reference]
+
+
+def _comparison(record: Mapping[str, Any], tables: Tables, group: str, reference: str) -> Comparison:
+    def rows_of(table: pd.DataFrame) -> pd.DataFrame:
+        return table[table.group == group] if "group" in table else table
+
+    def contrast(unit: Unit, table: pd.DataFrame) -> Contrast:
+        shift = record["common_shift"][unit][group] if "common_shift" in record else _NO_SHIFT
+        return Contrast(unit, rows_of(table), group_name(record, group), group_name(record, reference), shift)
+
+    balance = rows_of(tables["balance"]) if "balance" in tables else None
+    return Comparison(contrast("words", tables["word_contrast"]), contrast("pairs", tables["contrast"]), balance)

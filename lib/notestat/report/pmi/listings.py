@@ -6,21 +6,26 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from notestat.report.pmi.findings import Contrast, names_of
+from notestat.report.pmi.findings import Contrast, Speller
 
-_MAX_ROWS = 10_000
-_REMARKS = {"tested": "", "rare_in_cases": "too rare in cases", "rare_in_controls": "too rare in controls"}
+MAX_ROWS = 10_000
 
-NumberFormat = Literal["count", "fixed", "small"]
+NumberFormat = Literal["count", "fixed", "small", "rate"]
 
 
 class _Column(NamedTuple):
     heading: str
     name: str
     number_format: NumberFormat
+    section: str = ""  # a heading over several columns
 
 
 _INTERVAL = [_Column("95% from", "ci_low", "fixed"), _Column("to", "ci_high", "fixed")]
+# By the start of the names of the two groups' columns.
+_RATE_SECTIONS = {
+    "words": {"rate": "per 1,000 words"},
+    "pairs": {"rate": "pair, per 1,000", "word_rate": "first word", "context_rate": "second word"},
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,58 +34,63 @@ class Listing:
     n_rows: int  # in the file
     file: str
     columns: list[_Column]
-    contrast: Contrast | None = None
 
     @property
     def unit(self) -> str:
         return "pair" if "context" in self.rows else "word"
 
-    def data(self) -> dict[str, Any]:
+    def data(self, speller: Speller) -> dict[str, Any]:
         """What listing.js reads."""
         formats = [column.number_format for column in self.columns]
         numbers = self.rows[[column.name for column in self.columns]].astype(float).to_numpy().tolist()
+        is_rare = self.rows.status != "tested" if "status" in self.rows else pd.Series(False, self.rows.index)
         return {
-            "names": names_of(self.rows),
+            "names": speller.names(self.rows),
+            "stems": Speller({}).names(self.rows),
             "kinds": formats,
             "cells": [list(map(_rounded, row, formats)) for row in numbers],
-            "remarks": list(self.rows.status.map(_REMARKS)) if self.contrast else None,
+            "rare": np.flatnonzero(is_rare).tolist(),
         }
 
 
-def contrast_listing(contrast: Contrast, anchor: str | None) -> Listing:
-    ranked = contrast.rows.sort_values("p_value", kind="stable")
+def contrast_listing(contrast: Contrast, anchor: str | None, max_rows: int) -> Listing:
+    ranked = contrast.ranked
     # The untested rows can be the most telling, so they are never the ones that are cut.
-    listed = _top_rows(ranked, kept_anyway=(ranked.status != "tested") | _has_word(ranked, anchor))
-    columns = [
-        _Column("cases", "n_patients_case", "count"),
-        _Column("controls", "n_patients_control", "count"),
-        _Column(contrast.effect_name, contrast.effect, "fixed"),
-        *_INTERVAL,
-        _Column("q", "q_value", "small"),
-    ]
-    return Listing(listed, len(ranked), contrast.file, columns, contrast)
+    listed = _top_rows(ranked, max_rows, kept_anyway=(ranked.status != "tested") | _has_word(ranked, anchor))
+
+    def for_both(start: str, number_format: NumberFormat, section: str) -> list[_Column]:
+        sides = {"case": contrast.group, "control": contrast.reference}
+        return [_Column(name, f"{start}_{side}", number_format, section) for side, name in sides.items()]
+
+    columns = [_Column(contrast.effect_name, contrast.effect, "fixed"), *_INTERVAL, _Column("q", "q_value", "small")]
+    for start, section in _RATE_SECTIONS[contrast.unit].items():
+        columns += for_both(start, "rate", section)
+    columns += for_both("n_patients", "count", "patients")
+    return Listing(listed, len(ranked), contrast.file, columns)
 
 
 def pmi_listing(pmi: pd.DataFrame, anchor: str | None) -> Listing:
     """Each pair once, the highest lower end of an interval first."""
     ranked = pmi[pmi.word <= pmi.context].sort_values("ci_low", ascending=False, kind="stable")
-    listed = _top_rows(ranked, kept_anyway=_has_word(ranked, anchor))
+    listed = _top_rows(ranked, MAX_ROWS, kept_anyway=_has_word(ranked, anchor))
     counts = [_Column("patients", "n_patients", "count"), _Column("times", "n_pairs", "count")]
     return Listing(listed, len(ranked), "pmi.parquet", [*counts, _Column("PMI", "pmi", "fixed"), *_INTERVAL])
 
 
-def _rounded(value: float, number_format: NumberFormat) -> float | None:
-    if not np.isfinite(value):
+def _rounded(value: float, number_format: NumberFormat) -> float | str | None:
+    if np.isnan(value):
         return None
+    if np.isinf(value):  # which JSON has no number for
+        return "Infinity" if value > 0 else "-Infinity"
     if number_format == "count":
         return int(value)
     return round(value, 2) if number_format == "fixed" else float(f"{value:.2g}")
 
 
-def _top_rows(ranked: pd.DataFrame, *, kept_anyway: pd.Series) -> pd.DataFrame:
-    """As many of the top rows as a page holds. Up to half of the room goes to those that are `kept_anyway`."""
-    is_reserved = kept_anyway & (kept_anyway.cumsum() <= _MAX_ROWS // 2)
-    fits = (~is_reserved).cumsum() <= _MAX_ROWS - is_reserved.sum()
+def _top_rows(ranked: pd.DataFrame, max_rows: int, *, kept_anyway: pd.Series) -> pd.DataFrame:
+    """The top `max_rows`. Up to half of the room goes to the rows that are `kept_anyway`."""
+    is_reserved = kept_anyway & (kept_anyway.cumsum() <= max_rows // 2)
+    fits = (~is_reserved).cumsum() <= max_rows - is_reserved.sum()
     return ranked[is_reserved | fits]
 
 

@@ -1,19 +1,32 @@
 """report.html for `pmi`, and the parts about words and pairs that `predict`'s report has too."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from markupsafe import Markup
 
+from notestat.report.figures import COLOURS
 from notestat.report.pages import render
 from notestat.report.pmi import figures
-from notestat.report.pmi.findings import Contrast, names_of
-from notestat.report.pmi.listings import contrast_listing, pmi_listing
+from notestat.report.pmi.balance import balance_cells
+from notestat.report.pmi.findings import Comparison, Contrast, Speller, Tables, comparisons_of
+from notestat.report.pmi.listings import MAX_ROWS, Listing, contrast_listing, pmi_listing
 from notestat.report.pmi.record import PmiRecord
+from notestat.report.text import group_name
 
-Tables = dict[str, pd.DataFrame]  # by the result's attributes
+_MAX_VOLCANOES = 12
+
+
+@dataclass(frozen=True)
+class _Section:
+    """What the page shows of one comparison."""
+
+    comparison: Comparison
+    balance: list[list[str]]
+    volcano: Markup | None
+    listings: list[tuple[Contrast, Listing]]
 
 
 def pmi_page(record: PmiRecord, tables: Tables) -> str:
@@ -26,29 +39,32 @@ def pmi_page(record: PmiRecord, tables: Tables) -> str:
 def about_words(record: Mapping[str, Any], tables: Tables) -> dict[str, Any]:
     """What words.html needs."""
     token = record["anchor"]["token"] if "anchor" in record else None
-    if "contrast" in tables:
-        contrasts = {
-            "pairs": Contrast.of_pairs(tables["contrast"]),
-            "words": Contrast.of_words(tables["word_contrast"]),
-        }
-        listings = [contrast_listing(contrast, token) for contrast in contrasts.values()]
-    else:
-        contrasts = {}
-        listings = [pmi_listing(tables["pmi"], token)]
+    speller = Speller.of(record, tables)
+    comparisons = comparisons_of(record, tables)
+    sections = []
+    for place, comparison in enumerate(comparisons):
+        max_rows = MAX_ROWS // len(comparisons)
+        listings = [(contrast, contrast_listing(contrast, token, max_rows)) for contrast in comparison.contrasts]
+        volcano = figures.volcano(comparison, speller) if place < _MAX_VOLCANOES else None
+        sections.append(_Section(comparison, balance_cells(comparison), volcano, listings))
     return {
-        "contrasts": contrasts,
-        "listings": listings,
+        "speller": speller,
+        "sections": sections,
+        "all_pairs": None if comparisons else pmi_listing(tables["pmi"], token),
         "neighbours": tables.get("anchor"),
-        "forest": _forest(tables, token, record["settings"]["anchor"][0]) if token else None,
-        "names_of": names_of,
+        "forest": _forest(record, tables, token, speller) if token else None,
     }
 
 
-def _forest(tables: Tables, token: str, term: str) -> Markup | None:
-    ends, pmi = tables["anchor"], tables["pmi"]
-    if ends.empty:
+def _forest(record: Mapping[str, Any], tables: Tables, token: str, speller: Speller) -> Markup | None:
+    """Of as many groups as there are colours. The table below it has them all."""
+    drawn = list(tables["anchor"].group.unique())
+    drawn = [group for group in record["groups"] if group in drawn][: len(COLOURS)]
+    if not drawn:
         return None
-    rows = pmi[(pmi.word == token) & pmi.context.isin(ends.context)]
-    spellings = ends.groupby("context").spelling.first().dropna()
+    ends = tables["anchor"][tables["anchor"].group.isin(drawn)]
+    pmi = tables["pmi"]
+    rows = pmi[(pmi.word == token) & pmi.context.isin(ends.context) & pmi.group.isin(drawn)]
     largest_first = rows.groupby("context").pmi.mean().sort_values(ascending=False, kind="stable").index
-    return figures.forest(rows, {stem: spellings.get(stem, stem) for stem in largest_first}, term)
+    labels = {stem: speller.word(stem) for stem in largest_first}
+    return figures.forest(rows, labels, {group: group_name(record, group) for group in drawn}, speller.word(token))

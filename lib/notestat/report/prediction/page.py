@@ -11,7 +11,8 @@ from notestat.prediction.evaluation import for_sample
 from notestat.prediction.model import Model
 from notestat.report.evaluation import MetricTables
 from notestat.report.pages import render
-from notestat.report.pmi.page import Tables, about_words
+from notestat.report.pmi.findings import Tables
+from notestat.report.pmi.page import about_words
 from notestat.report.prediction import figures
 from notestat.report.prediction.findings import MODEL_NAMES, Evaluation
 from notestat.report.prediction.records import PredictRecord, ScoreRecord

@@ -63,8 +63,10 @@ def nearest_summary(record: NearestRecord, source: str, neighbors: pd.DataFrame)
     elif neighbors.empty:
         blocks = [[f"No other word is beside {word} in enough patients to show."]]
     else:
+        # The groups of --by keep their own names.
+        names = WHO if set(neighbors.group) in ({"all"}, {"case"}, {"control"}, {"case", "control"}) else {}
         blocks = [
-            [f"The largest PMIs with {word} in {WHO[group]}", *_pmi_table(rows)]
+            [f"The largest PMIs with {word} in {names.get(group, group)}", *_pmi_table(rows)]
             for group, rows in neighbors.groupby("group")
         ]
     return paragraphs(*blocks, warning_lines(record))
