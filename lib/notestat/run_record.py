@@ -45,6 +45,7 @@ class RunCounts(TypedDict, total=False):
     all_pairs: Attrition
     copies: Copies
     markup: int  # notes from which some was removed
+    text: dict[str, int]  # notes by the values of Trouble; absent where there is none
     excluded_words: Attrition  # the entries of --exclude-words
     unused_cohort_columns: list[str]
     skipped_lines: dict[str, dict[str, int]]  # by file, and then by the values of Exclusion

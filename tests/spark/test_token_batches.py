@@ -20,4 +20,6 @@ def test_entries_that_match_no_word_are_counted_over_all_stages(spark, tmp_path)
 
     assert count_unmatched_exclusions([train], rules) == 3
     assert count_unmatched_exclusions([train, test], rules) == 2
-    assert add_up_counts(train) == ({"notes": 3, "empty": 1, "no_words": 1, "markup": 1, "tokens": 1}, {0: 1})
+    counts, anchor_hits = add_up_counts(train)
+    assert +counts == {"notes": 3, "empty": 1, "no_words": 1, "markup": 1, "tokens": 1}
+    assert anchor_hits == {0: 1}

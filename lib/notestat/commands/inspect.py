@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 from notestat.attrition import Exclusion
 from notestat.errors import InputError
 from notestat.inputs.tables.note_types import shareable_types
-from notestat.pipeline.accounts import note_attrition, patient_attrition
+from notestat.pipeline.accounts import note_attrition, patient_attrition, text_account
 from notestat.pipeline.dates import with_days
 from notestat.pipeline.notes import Notes, load_notes, open_notes_of
 from notestat.pipeline.selection import note_types
@@ -21,8 +21,10 @@ from notestat.runs.result import Result
 from notestat.runs.run import Run, start_run
 from notestat.runs.settings import NotesOptions, flag
 from notestat.runs.staging import spark_stage
+from notestat.spark.stages.plain_text import count_plain_text
 from notestat.spark.transfer import driver
 from notestat.store.location import Location
+from notestat.text.troubles import Trouble, trouble_warnings
 
 _OPTIONAL_COLUMNS = ("date", "note_type", "encounter_id")
 _MAX_TYPES_SHOWN = 15
@@ -49,7 +51,10 @@ def inspect(settings: InspectSettings) -> InspectResult:
     with start_run(settings, InspectResult) as run:
         notes = load_notes(run, settings, table)
         run.warn(*notes.counts.warnings())
-        counts = note_attrition(notes, {Exclusion.EMPTY: notes.counts.rows.blank.sum()})
+        plain_counts = _count_plain_text(run, notes)
+        counts = note_attrition(notes, {Exclusion.EMPTY: plain_counts["empty"]})
+        counts |= text_account(notes, plain_counts)
+        run.warn(*trouble_warnings(counts.get("text", {})))
         counts |= patient_attrition(notes)
         dates = _date_span(run, settings, notes) if "date" in table.names else None
         types = _type_counts(run, notes) if "note_type" in table.names else None
@@ -64,9 +69,14 @@ def inspect(settings: InspectSettings) -> InspectResult:
             longest_note_bytes=int(notes.counts.rows.longest.max()),
             dates=dates,
             note_types=types,
-            next=_next_command(settings),
+            next=_next_command(_with_troubles_settled(settings, notes)),
         )
         return run.finish(InspectResult, record)
+
+
+def _count_plain_text(run: Run, notes: Notes) -> dict[str, int]:
+    stage = spark_stage(run, "text", "Reading the text", notes.fingerprint, lambda: count_plain_text(notes.frame))
+    return {name: int(n) for name, n in driver.collect(stage, "counts").iloc[0].items()}
 
 
 def _date_span(run: Run, settings: InspectSettings, notes: Notes) -> DateSpan | None:
@@ -94,6 +104,16 @@ def _type_counts(run: Run, notes: Notes) -> TypeCounts:
     commonest = shareable_types(types, run.settings.min_cell_size).head(_MAX_TYPES_SHOWN)
     n_notes = {row.note_type: int(row.n_notes) for row in commonest.itertuples()}
     return TypeCounts(shown=n_notes, other_notes=notes.n_notes - sum(n_notes.values()))
+
+
+def _with_troubles_settled(settings: InspectSettings, notes: Notes) -> InspectSettings:
+    """`settings` with the likelier answer to each question that a warning leaves open."""
+    n_doubtful = notes.text_troubles.get(Trouble.DOUBTFUL_BACKSLASHES)
+    if not n_doubtful:
+        return settings
+    # An export escapes every line break, while few clinicians write a backslash.
+    is_escaped = notes.text_troubles[Trouble.ESCAPED_BREAKS] or 2 * n_doubtful > notes.counts.rows.notes_read.sum()
+    return settings.model_copy(update={"backslashes": "escapes" if is_escaped else "text"})
 
 
 def _next_command(settings: InspectSettings) -> str:

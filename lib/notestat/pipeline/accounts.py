@@ -1,8 +1,12 @@
 """The attrition of notes and patients, for run.json's `counts`."""
 
+from collections import Counter
+from collections.abc import Mapping
+
 from notestat.attrition import Exclusion, ExclusionCounts, attrition
 from notestat.pipeline.notes import Notes
 from notestat.run_record import Copies, RunCounts
+from notestat.text.troubles import troubles_among
 
 
 def note_attrition(notes: Notes, *exclusions: ExclusionCounts) -> RunCounts:
@@ -20,6 +24,14 @@ def note_attrition(notes: Notes, *exclusions: ExclusionCounts) -> RunCounts:
     account["notes"] = attrition(n_notes, counts.exclusions(), outside_cohort, counts.in_no_group("notes"), *exclusions)
     account["copies"] = Copies(repeats=n_repeats, shared=int(counts.analysed.shared.sum()))
     account["skipped_lines"] = notes.skipped_lines
+    return account
+
+
+def text_account(notes: Notes, plain_counts: Mapping[str, int]) -> RunCounts:
+    """What the export had done to the text. `plain_counts` has the `TEXT_COUNTS` of a pass over it."""
+    account = RunCounts(markup=plain_counts["markup"])
+    if troubles := troubles_among(Counter(notes.text_troubles) + Counter(plain_counts)):
+        account["text"] = troubles
     return account
 
 

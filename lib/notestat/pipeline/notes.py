@@ -12,6 +12,7 @@ from notestat.inputs.staged import stage_table
 from notestat.inputs.table import Table
 from notestat.inputs.tables.assembly import assemble
 from notestat.inputs.tables.cohort import select_cohort
+from notestat.inputs.tables.exported_text import mark_exported_text, read_escapes, settle_backslashes
 from notestat.inputs.tables.note_checks import check_and_group
 from notestat.inputs.tables.note_counts import NoteCounts
 from notestat.inputs.tables.notes import open_notes
@@ -52,6 +53,7 @@ class Notes:
     counts: NoteCounts  # of all that was read
     cohort_frame: DataFrame | None
     skipped_lines: dict[str, Counts]  # by file
+    text_troubles: dict[str, int]  # those that the table showed, among all its notes
 
     @property
     def table(self) -> Table:
@@ -109,11 +111,13 @@ def load_notes(
         staged["cohort"] = stage_table(cohort, run.stages, "cohort")
     spark = session_for(run, settings.master, table, cohort)
     every_note = assemble(staged["notes"].frame(spark), table)
+    every_note = mark_exported_text(every_note, settings.backslashes)
     cohort_frame = select_cohort(staged["cohort"].frame(spark), cohort) if cohort else None
 
     selection = _choose_selection(run, settings, every_note, table, cohort, training)
     marked = select_notes(run, every_note, table, selection, settings.date_order)
     inputs: list[object] = [table.fingerprint, number_as, selection.model_dump_json(), settings.date_order]
+    inputs.append(settings.backslashes)
     if "line" in table.names or (selection.drop_duplicates and not selection.period):
         marked = gather(run, marked, inputs)
 
@@ -124,7 +128,9 @@ def load_notes(
     counts = NoteCounts(driver.collect(stage, "kinds of patient"), table, cohort)
     counts = check_and_group(counts, case_label, grouping)
 
+    text_troubles = settle_backslashes(counts.rows)
     kept = marked.where(F.col("left_out").isNull()).drop("left_out", "n_rows")
+    kept = read_escapes(kept, text_troubles)
     if not with_note_ids:
         kept = kept.drop("note_id")
     return Notes(
@@ -137,6 +143,7 @@ def load_notes(
         counts=counts,
         cohort_frame=cohort_frame,
         skipped_lines={role: file.skipped_lines for role, file in staged.items() if file.skipped_lines},
+        text_troubles=text_troubles,
     )
 
 

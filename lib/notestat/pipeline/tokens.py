@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame
 from notestat.attrition import Exclusion, ExclusionCounts, attrition
 from notestat.errors import InputError
 from notestat.inputs.tables.word_lists import read_word_list
-from notestat.pipeline.accounts import note_attrition
+from notestat.pipeline.accounts import note_attrition, text_account
 from notestat.pipeline.notes import Notes
 from notestat.run_record import RunCounts
 from notestat.runs.run import Run
@@ -29,6 +29,7 @@ from notestat.spark.transfer import driver, parquet
 from notestat.store.stages import Stage
 from notestat.text.anchors import Anchor
 from notestat.text.tokenizer import TokenRules
+from notestat.text.troubles import trouble_warnings
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ def tokenize_corpus(run: Run, notes: Notes, rules: TokenRules, anchor: Anchor | 
             f"The column {notes.table.names['text']!r} of {notes.table.shown} holds no words. Every {whose}note is "
             "empty, or only numbers and stop words. Name the notes' column with --text-col."
         )
+    run.warn(*trouble_warnings(notes.text_troubles), *trouble_warnings(counts, whose))
     batches = parquet.read(notes.spark, stage.folder, TOKEN_BATCHES)
     return Corpus(notes, rules, stage, batches, counts, anchor_hits, whose)
 
@@ -99,7 +101,7 @@ def token_attrition(corpora: Sequence[Corpus], n_tokens_used: int, *exclusions: 
     totals = sum((corpus.counts for corpus in corpora), Counter[str]())
     without_tokens = {Exclusion.EMPTY: totals["empty"], Exclusion.NO_WORDS: totals["no_words"]}
     account = note_attrition(corpora[0].notes, *exclusions, without_tokens)
-    account["markup"] = totals["markup"]
+    account |= text_account(corpora[0].notes, totals)
     account["tokens"] = attrition(totals["tokens"], {Exclusion.OUTSIDE_VOCABULARY: totals["tokens"] - n_tokens_used})
     return account | excluded_word_attrition(corpora)
 

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from notestat.attrition import Exclusion
+from notestat.errors import plural
 from notestat.store.run_folder import RECORD, REPORT
+from notestat.text.troubles import Trouble
 
 REASONS = {reason.value: reason.label for reason in Exclusion}  # TRANSITIONAL
 WHO = {"all": "all patients", "case": "cases", "control": "controls"}
@@ -123,6 +125,7 @@ def count_lines(counts: Mapping[str, Any]) -> list[str]:
         lines.append(_copies_line(counts["copies"]))
     if counts.get("markup"):
         lines.append(_line("Markup", f"HTML or RTF was taken out of {counts['markup']:,} notes"))
+    lines += _trouble_lines(counts.get("text", {}))
     if entries := counts.get("excluded_words"):
         n_unmatched = entries["read"] - entries["used"]
         lines.append(_line("Excluded", f"--exclude-words lists {entries['read']:,}; {n_unmatched:,} matched no word"))
@@ -156,6 +159,12 @@ def _attrition_line(account: Mapping[str, Any], words: _AttritionWords) -> str:
     if reasons := exclusions_in_words(account["left_out"]):
         text += f"; {words.left_out}: {reasons}"
     return _line(words.heading, text)
+
+
+def _trouble_lines(n_notes: Mapping[str, int]) -> list[str]:
+    """A line for each thing that the export did to the text."""
+    texts = [f"{plural(n, 'note', 'notes')} {Trouble(trouble).label}" for trouble, n in n_notes.items()]
+    return [_line("" if place else "Text", text) for place, text in enumerate(texts)]
 
 
 def _copies_line(copies: Mapping[str, int]) -> str:

@@ -9,6 +9,7 @@ from notestat.disclosure import DEFAULT_MIN_PATIENTS, MinCellSize
 from notestat.errors import InputError
 from notestat.inputs.cells import Decimal
 from notestat.inputs.dates import DateOrder
+from notestat.inputs.tables.exported_text import Backslashes
 from notestat.runs.options import (
     Cell,
     ColumnName,
@@ -136,6 +137,9 @@ class NotesOptions(SparkOptions):
     )
     date_order: DateOrder | None = Field(None, description="How to read a date such as 03/04/2021.")
     encoding: Encoding = "utf-8"
+    backslashes: Backslashes = Field(
+        "auto", description="Whether a backslash before n, r or t in a note is an escaped line break or tab, or text."
+    )
 
 
 class CorpusOptions(NotesOptions):

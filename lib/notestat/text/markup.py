@@ -1,97 +1,78 @@
-"""Taking HTML and RTF out of notes. Clinicians write "BP <120" and "<a few days>", so a tag must be well formed."""
+"""From notes as they were exported to their plain text. A clean note costs one search, made for a batch at a time."""
 
-import html
 import re
-from html.entities import html5
+from collections import Counter
+from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from striprtf.striprtf import rtf_to_text
 
-_SIGN_OF_MARKUP = r"<[A-Za-z/!?]|&#?\w+;|\{\\rtf"
-_INLINE = "a|abbr|b|big|code|del|em|font|i|ins|mark|s|small|span|strike|strong|sub|sup|tt|u"
-_BLOCK = "blockquote|body|br|center|d[dlt]|div|h[1-6r]|head|html|img|li|[ou]l|p|pre|section|style|t[dhr]|table|tbody"
-_ATTRIBUTES = (
-    r"""(?:\s+(?:[\w:.-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+)"""
-    r"|nowrap|noshade|border|compact|checked|selected|disabled|readonly|hidden))*\s*/?>"
+from notestat.text.escapes import read_character_escapes, read_excel_escapes, read_hl7_escapes
+from notestat.text.rtf import strip_rtf
+from notestat.text.tags import strip_tags
+from notestat.text.troubles import Trouble
+
+_GARBLED_FORMS = [
+    "â[€‰\x80\x89]|[ÂÃ][\x80-\xbf]|Ã[ƒ‰\u2013œŸ]",  # UTF-8 that was read as cp1252 or Latin-1
+    "\u201aÄ|ΓÇ|ÔÇ[Öô£Ø]",  # as Mac Roman, or in a code page of DOS
+    "[\x91-\x94]",  # cp1252's quotes, read as Latin-1
+    "\ufffd|ï¿½|[a-z]n[?]{1,3}t\\b",  # a character that was lost
+]
+_GARBLED = re.compile("|".join(_GARBLED_FORMS))
+# Any note that the steps below could change or count has one of these.
+_SIGN_OF_TROUBLE = "|".join(
+    [
+        r"<[A-Za-z/!?]|&#?\w+;",
+        r"\\(?:rtf|par|fs[0-9]|fonttbl|colortbl)",
+        r"\\(?:[.']|[EFHRST]\\|[Xu][0-9A-Fa-f]{2})|_[xX]00",
+        *_GARBLED_FORMS,
+    ]
 )
-_KNOWN_TAG = re.compile(rf"(?i)</?(?:{_INLINE}|{_BLOCK}){_ATTRIBUTES}|<!doctype\s|<\?xml\s")
-_ANY_TAG = re.compile(rf"(?i)</?(?:({_INLINE})|[a-z][\w:.-]*){_ATTRIBUTES}|<[!?][a-z\[][^<>]*>")
-_UNSEEN = re.compile(r"(?is)<!--.*?(?:-->|\Z)|<(style|script|xml)\b[^<>]*>.*?(?:</\1\s*>|\Z)")
-_ENTITY = re.compile(r"&(#\d{1,7}|#[xX][\da-fA-F]{1,6}|\w+);")
-_RTF_BRACE_OR_ESCAPE = re.compile(r"(?s)\\.|[{}]")
-_RTF_LINK = re.compile(r'(?i)HYPERLINK(?=\s+["\\])')
-_RTF_START = "{\\rtf"
 
 
-def strip_notes(texts: pa.Array) -> tuple[pa.Array, int]:
-    """The texts without markup, and how many had any."""
-    has_sign = pc.match_substring_regex(texts, _SIGN_OF_MARKUP)
-    candidates = texts.filter(has_sign).to_pylist()
-    if not candidates:
-        return texts, 0
-    stripped = [strip_markup(text) for text in candidates]
-    n_changed = sum(before != after for before, after in zip(candidates, stripped, strict=True))
-    return pc.replace_with_mask(texts, has_sign, pa.array(stripped, texts.type)), n_changed
+@dataclass(frozen=True)
+class PlainText:
+    text: str
+    had_markup: bool  # HTML, XML or RTF
+    troubles: set[Trouble]
+
+
+def strip_notes(texts: pa.Array) -> tuple[pa.Array, Counter[str]]:
+    """The plain texts, and how many notes had `markup` and each `Trouble`."""
+    counts = Counter[str]()
+    has_sign = pc.match_substring_regex(texts, _SIGN_OF_TROUBLE)
+    plain_texts = []
+    for text in texts.filter(has_sign).to_pylist():
+        plain = read_note(text)
+        plain_texts.append(plain.text)
+        counts.update(trouble.value for trouble in plain.troubles)
+        if plain.had_markup:
+            counts["markup"] += 1
+    if not plain_texts:
+        return texts, counts
+    return pc.replace_with_mask(texts, has_sign, pa.array(plain_texts, texts.type)), counts
 
 
 def strip_markup(text: str) -> str:
     """One note's plain text."""
-    text = _strip_tags(_strip_rtf(text))
-    unescaped = _ENTITY.sub(_unescape_entity, text)
-    if unescaped == text:
-        return text
-    return _strip_tags(unescaped)  # some exports escape a whole page
+    return read_note(text).text
 
 
-def _unescape_entity(entity: re.Match[str]) -> str:
-    name = entity[1]
-    if not name.startswith("#") and f"{name};" not in html5:
-        return entity[0]  # html.unescape would turn "&notes;" into "¬es;"
-    return html.unescape(entity[0]).replace("\u00ad", "")  # a soft hyphen lies within a word
+def read_note(text: str) -> PlainText:
+    """One note's plain text, and what was met in it. The layers come off in the reverse of the order they went on."""
+    troubles: set[Trouble] = set()
 
+    def noting(trouble: Trouble, before: str, after: str) -> str:
+        if after != before:
+            troubles.add(trouble)
+        return after
 
-def _strip_tags(text: str) -> str:
-    if not _KNOWN_TAG.search(text):
-        return text
-    visible = _UNSEEN.sub("", text)
-    return _ANY_TAG.sub(_in_place_of_tag, visible)
-
-
-def _in_place_of_tag(tag: re.Match[str]) -> str:
-    is_inline = bool(tag[1])
-    return "" if is_inline else "\n"
-
-
-def _strip_rtf(text: str) -> str:
-    """`text` with each RTF document in it made plain. striprtf alone drops what follows the first: an addendum, say."""
-    pieces = []
-    done = 0
-    start = text.find(_RTF_START)
-    while start >= 0:
-        end = _end_of_rtf_group(text, start)
-        pieces.append(text[done:start])
-        pieces.append(_plain_rtf_document(text[start:end]))
-        done = end
-        start = text.find(_RTF_START, done)
-    pieces.append(text[done:])
-    return "\n".join(pieces)
-
-
-def _plain_rtf_document(document: str) -> str:
-    without_links = _RTF_LINK.sub("", document)  # striprtf would write out a link's address
-    plain = rtf_to_text(without_links, errors="replace")
-    # RTF writes a rare character as two UTF-16 halves.
-    return plain.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def _end_of_rtf_group(text: str, start: int) -> int:
-    depth = 0
-    for mark in _RTF_BRACE_OR_ESCAPE.finditer(text, start):
-        if mark[0] == "{":
-            depth += 1
-        elif mark[0] == "}":
-            depth -= 1
-        if depth == 0:
-            return mark.end()
-    return len(text)
+    text = noting(Trouble.EXCEL_ESCAPES, text, read_excel_escapes(text))
+    text = noting(Trouble.HL7_ESCAPES, text, read_hl7_escapes(text))
+    without_rtf = strip_rtf(text, troubles)
+    # Only now, since RTF has a \u of its own.
+    unescaped = noting(Trouble.CHARACTER_ESCAPES, without_rtf, read_character_escapes(without_rtf))
+    plain = strip_tags(unescaped, troubles)
+    if _GARBLED.search(plain):
+        troubles.add(Trouble.GARBLED)
+    return PlainText(plain, had_markup=without_rtf != text or plain != unescaped, troubles=troubles)

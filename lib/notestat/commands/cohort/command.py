@@ -35,7 +35,16 @@ from notestat.runs.run import Run, start_run
 from notestat.runs.staging import check_cluster, session_for
 
 _ICD_VERSIONS = {9: ICD9, 10: ICD10, None: None}
-_NOTES_OPTIONS = ("text_col", "note_col", "type_col", "note_type", "since", "until", "undiagnosed_controls")
+_NOTES_OPTIONS = (
+    "text_col",
+    "note_col",
+    "type_col",
+    "note_type",
+    "since",
+    "until",
+    "backslashes",
+    "undiagnosed_controls",
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

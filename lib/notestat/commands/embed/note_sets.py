@@ -1,5 +1,6 @@
 """Several sets of notes as one: their tokens together, and their counts added up. An id in two sets is one patient."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
@@ -43,6 +44,8 @@ def set_attrition(run: Run, corpora: list[Corpus], n_tokens_used: int) -> RunCou
         sets=[RunCounts(layout=one["layout"], notes=one["notes"], patients=one["patients"]) for one in each_set],
         skipped_lines=_skipped_lines(each_set),
     )
+    if troubles := sum((Counter(counts.get("text", {})) for counts in each_set), Counter[str]()):
+        total["text"] = dict(troubles)
     if any("rows" in counts for counts in each_set):
         # In a set whose notes are not split into lines, a row is a note.
         total["rows"] = _added(counts.get("rows", attrition(counts["notes"]["read"])) for counts in each_set)

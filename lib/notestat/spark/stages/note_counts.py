@@ -11,11 +11,13 @@ from pyspark.sql import functions as F
 from notestat.attrition import NOTE_EXCLUSIONS
 from notestat.schema import Bools, Ints
 from notestat.spark.transfer.batches import map_whole_groups
+from notestat.text.troubles import WRITTEN_AS
 
 _REASONS = [reason.value for reason in NOTE_EXCLUSIONS]
+_WRITTEN_AS = [kind.value for kind in WRITTEN_AS]
 _MARKS_OF_NO_VALUE = ["na", "n/a", "nan", "null", "none", "\\n", "."]
 # `notes` are those that are not left out. Of them, some are `blank`, `repeats` of the patient's own, or `shared`.
-_COUNTS = ["rows", "notes_read", "notes", "blank", "repeats", "shared", *_REASONS, "cohort_rows"]
+_COUNTS = ["rows", "notes_read", "notes", "blank", "repeats", "shared", *_REASONS, *_WRITTEN_AS, "cohort_rows"]
 _STATISTICS = dict.fromkeys([*_COUNTS, "longest"], pa.int64())
 _AGGREGATES = [(name, "sum") for name in _COUNTS] + [("longest", "max")]
 _BY_PATIENT = pa.schema({"patient_id": pa.string(), "label": pa.string(), **_STATISTICS})
@@ -40,7 +42,7 @@ def count_notes(notes: DataFrame, cohort: DataFrame | None) -> DataFrame:
     Patients who are alike may be in several rows. `label` is null for a patient who is not in the cohort. All rows
     with no id count as one patient. An id such as "NULL" `is_doubtful`: it may be how the export wrote a missing one.
     """
-    hashed = notes.select("patient_id", "left_out", "n_rows", *_in_place_of_text())
+    hashed = notes.select("patient_id", "left_out", "written_as", "n_rows", *_in_place_of_text())
     if cohort is not None:  # a text that is shared only with patients outside it does no harm
         members = cohort.select("patient_id", F.lit(True).alias("is_in_cohort")).distinct()
         hashed = hashed.join(members, "patient_id", "left")
@@ -81,6 +83,8 @@ def _count_by_patient(notes: pa.Table) -> Iterator[pa.Table]:
     }
     for reason in _REASONS:
         by_note[reason] = pc.equal(notes["left_out"], reason).fill_null(False).to_numpy()
+    for kind in _WRITTEN_AS:
+        by_note[kind] = pc.equal(notes["written_as"], kind).fill_null(False).to_numpy()
     totals = {name: np.bincount(patient, by_note[name]) for name in _COUNTS}
 
     sizes = notes["size"].fill_null(0).to_numpy().astype(int)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
 from notestat.schema import BREAK
-from notestat.spark.stages.plain_text import PlainNotes, map_plain_notes
+from notestat.spark.stages.plain_text import TEXT_COUNTS, PlainNotes, map_plain_notes
 from notestat.spark.transfer import driver
 from notestat.spark.transfer.batches import map_batches
 from notestat.spark.transfer.packing import one_row, unpack
@@ -20,7 +20,7 @@ from notestat.text.anchors import Anchor
 from notestat.text.tokenizer import Tokenizer, TokenRules
 from notestat.text.tokens import RaggedArray, Tokens
 
-_COUNTS = ["notes", "empty", "no_words", "markup", "tokens"]
+_COUNTS = ["notes", "empty", "no_words", *TEXT_COUNTS, "tokens"]
 TOKEN_BATCHES = pa.schema(
     {
         "ids": pa.binary(),
@@ -120,7 +120,7 @@ def _as_row(plain: PlainNotes, tokens: Tokens, anchor_hits: list[int]) -> pa.Tab
         notes=len(plain.texts),
         empty=n_empty,
         no_words=len(texts_with_no_token) - n_empty,
-        markup=plain.n_with_markup,
+        **{name: plain.counts[name] for name in TEXT_COUNTS},
         tokens=n_tokens.sum(),
         anchor_hits=anchor_hits,
         excluded_stems=sorted(tokens.excluded_stems),
