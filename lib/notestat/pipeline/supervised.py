@@ -137,6 +137,3 @@ def _validation_metrics(record: Trained) -> pd.DataFrame:
     rows = pd.DataFrame(task["validation"].items(), columns=["model", "value"]).astype({"value": float})
     n_validation = task["split"]["validation"]["records"]
     return rows.assign(split="validation", metric=HEADLINE_METRIC[record["command"]], n=n_validation)
-
-
-TASK_FILES = {"resamples": RESAMPLES}  # TRANSITIONAL

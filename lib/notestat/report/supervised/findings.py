@@ -132,11 +132,3 @@ def _training_facts(record: Trained) -> list[str]:
             fact += " More --epochs may help."
         facts.append(fact)
     return facts
-
-
-def __getattr__(name: str):  # type: ignore[no-untyped-def]  # TRANSITIONAL
-    if name not in ("ModelComparison", "contests"):
-        raise AttributeError(name)
-    from notestat.report.supervised import comparison
-
-    return comparison.compare_models if name == "contests" else comparison.ModelComparison

@@ -72,7 +72,3 @@ def _task_page(template: str, record: Trained, evaluation: TaskEvaluation, **par
 def _words_by_code(attention: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
     commonest = attention[attention.code.isin(attention.code.unique()[:_MAX_CODES])]
     return {code: rows.to_dict("records") for code, rows in commonest.groupby("code", sort=False)}
-
-
-contests_page = comparisons_page  # TRANSITIONAL
-contests_section = comparisons_section  # TRANSITIONAL

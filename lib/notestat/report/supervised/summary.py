@@ -103,6 +103,3 @@ def _difference_cells(difference: Difference | None) -> list[str]:
     if difference is None:
         return ["", ""]
     return [with_interval(difference, "+.3f", "difference"), difference["verdict"]]
-
-
-study_contests = comparison_blocks  # TRANSITIONAL
