@@ -123,3 +123,10 @@ def test_match_names_what_it_does_not_use():
     applied = notestat.match(TEST, model=trained, batch_size=4, score_col="score", pretrained="any", quiet=True)
     assert unused_flags(applied) == {"--batch-size", "--score-col", "--pretrained"}
     assert "had no effect" in applied.summary()
+
+
+def test_a_row_of_vectors_that_repeats_a_word_is_counted(planted_vectors, tmp_path):
+    rows = planted_vectors.read_text().splitlines()
+    (tmp_path / "repeats.txt").write_text("\n".join([*rows, *rows[:2]]) + "\n")
+    result = notestat.match(TRAIN, test=TEST, vectors=tmp_path / "repeats.txt", quiet=True)
+    assert "2 rows repeating a word" in result.summary()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import pandas as pd
 from pydantic import Field
 
-from notestat.errors import InputError
+from notestat.errors import InputError, plural
 from notestat.inputs.table import Table
 from notestat.metrics import resampled
 from notestat.neural.extras import Device
@@ -93,6 +93,8 @@ def describe_vectors(run: Run, path: str, vector_set: VectorSet, coverage: float
             "Use others, or train some on this text with notestat embed."
         )
     run.warn(*vector_set.warnings)
+    if vector_set.n_repeated:
+        run.warn(f"Left out of {location}: {plural(vector_set.n_repeated, 'row', 'rows')} repeating a word.")
     if coverage < _LOW_COVERAGE:
         run.warn(f"Only {fact}")
     return StartingVectors(
