@@ -43,6 +43,15 @@ def test_a_spelling_is_the_commonest_that_enough_patients_wrote():
     texts = ["gout walking"] * 12 + ["gout walked"] * 11 + ["gout Walks. " * 99]
     result = notestat.pmi(pd.DataFrame({"patient_id": range(24), "text": texts}), anchor="gout")
     assert result.anchor.set_index("context").spelling.to_dict() == {"walk": "walking"}
+    assert result.spellings.set_index("word").spelling.to_dict() == {"gout": "gout", "walk": "walking"}
+
+
+def test_a_spellings_patients_are_counted_once_across_batches():
+    # 97 notes make a batch in these tests. No batch has 11 patients, and "walks" has 10 in all.
+    texts = [(patient, "gout walks walks" if patient < 10 else "gout") for patient in range(11) for _ in range(40)]
+    texts += [(patient, "walking") for patient in range(11)]
+    result = notestat.pmi(pd.DataFrame(texts, columns=["patient_id", "text"]))
+    assert result.spellings.set_index("word").spelling.to_dict() == {"gout": "gout", "walk": "walking"}
 
 
 def test_an_absent_synonym_is_named_and_changes_nothing(notes):

@@ -25,7 +25,6 @@ from notestat.runs.settings import CohortOptions, NotesOptions
 from notestat.runs.staging import check_cluster, session_for, spark_stage
 from notestat.spark.stages.note_counts import count_notes
 from notestat.spark.transfer import driver, parquet
-from notestat.store.location import Location
 from notestat.store.stages import Counts
 
 # The option that names each of our columns.
@@ -82,10 +81,6 @@ def open_notes_of(
     return open_notes(
         settings.notes, named, encoding=settings.encoding, also=also, may_lack=may_lack, master=settings.master
     )
-
-
-def locations(*tables: Table | None) -> list[Location]:  # TRANSITIONAL
-    return [table.location for table in tables if table and table.location]
 
 
 def load_notes(

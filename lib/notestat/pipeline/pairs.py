@@ -26,8 +26,6 @@ from notestat.spark.stages.estimates import collect_estimates, estimate_blocks
 from notestat.store.stages import Stage
 from notestat.text.anchors import Anchor
 
-PAIR_TABLES = ("vocabulary", "pmi", "contrast", "word_contrast", "anchor")  # TRANSITIONAL
-
 
 @dataclass(frozen=True)
 class Adjustment:

@@ -37,5 +37,5 @@ def _environment() -> Environment:
         "exclusion": lambda reason: Exclusion(reason).label,
         "column_list": text.column_list,
     }
-    environment.globals |= {"REASONS": text.REASONS, "group_name": text.group_name}
+    environment.globals |= {"group_name": text.group_name}
     return environment

@@ -20,12 +20,13 @@ class _Spot(NamedTuple):
     align: str
 
 
-def label_points(axes: Any, points: Floats, terms: list[str]) -> None:
+def label_points(axes: Any, points: Floats, terms: list[str], all_points: Floats | None = None) -> None:
     """Give each label the nearest spot where it covers least of the dots and of the labels so far."""
     points_a_pixel = _POINTS_AN_INCH / axes.figure.dpi
     dots = axes.transData.transform(points) * points_a_pixel
     frame = axes.bbox.extents * points_a_pixel
-    taken = np.hstack([dots - 2, dots + 2])
+    all_dots = dots if all_points is None else axes.transData.transform(all_points) * points_a_pixel
+    taken = np.hstack([all_dots - 2, all_dots + 2])
     for term, point, dot in zip(terms, points, dots, strict=True):
         label = term if len(term) <= _MAX_LABEL_LENGTH else term[: _MAX_LABEL_LENGTH - 1] + "…"
         width = 0.56 * len(label) * _FONT_SIZE

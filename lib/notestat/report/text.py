@@ -12,7 +12,6 @@ from notestat.errors import plural
 from notestat.store.run_folder import RECORD, REPORT
 from notestat.text.troubles import Trouble
 
-REASONS = {reason.value: reason.label for reason in Exclusion}  # TRANSITIONAL
 WHO = {"all": "all patients", "case": "cases", "control": "controls"}
 
 _LINE_WIDTH = 110

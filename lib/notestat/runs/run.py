@@ -69,10 +69,6 @@ class Run:
             warnings=list(self.warnings),
         )
 
-    def record(self, command: str, **facts: Any) -> dict[str, Any]:  # TRANSITIONAL
-        self.warn(*facts.pop("warnings", []))
-        return {**self.base_record(command), **facts}
-
     def write_report(self, page: str) -> None:
         self.writer.write_text(REPORT, page)
 
@@ -96,32 +92,22 @@ def start_run(
 
     A study knows more than its settings say: which of those `files` it will write, and its steps' `inputs`.
     """
-    with start_run_old(settings, result._files() if files is None else files, inputs) as run:
-        yield run
-
-
-@contextmanager
-def start_run_old(settings: FolderOptions, names: Iterable[str], inputs: Iterable[Location] = ()) -> Iterator[Run]:
     kept_work = _kept_work_folder(settings)
     folder = Location.parse(settings.out) if settings.out else temporary_folder(kept_work)
     _check_work_is_private(kept_work, folder)
     progress = Progress(quiet=settings.quiet, background_detail=task_progress)
+    files = result._files() if files is None else files
     inputs = [*inputs, *input_locations(settings)]
     work = kept_work or folder / DEFAULT_WORK_FOLDER
     with _reporting_failures(folder, is_kept=bool(settings.out)):
         if work.holds(folder):  # or it would be made as the run folder's parent, and be open to all
             work.make_private_folder()
         with (
-            writing(folder, names, overwrite=settings.overwrite, inputs=inputs) as writer,
+            writing(folder, files, overwrite=settings.overwrite, inputs=inputs) as writer,
             working(work, progress, keep=kept_work is not None, inputs=inputs) as stages,
             on_driver(),
         ):
             yield Run(settings, writer, stages, progress)
-
-
-def flow(read: int, **left_out: int) -> dict[str, Any]:  # TRANSITIONAL
-    left_out = {reason: int(n) for reason, n in left_out.items()}
-    return {"read": int(read), "used": int(read) - sum(left_out.values()), "left_out": left_out}
 
 
 def input_locations(settings: Options) -> list[Location]:

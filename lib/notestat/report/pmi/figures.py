@@ -13,6 +13,7 @@ from notestat.report.point_labels import label_points
 _GROUP_COLOUR, _REFERENCE_COLOUR = COLOURS[1], COLOURS[0]
 _STRIPE = "#f3f3f3"
 _N_LABELS = {"words": 6, "pairs": 3}  # on each side of a volcano plot
+_MAX_AVOIDED = 500  # the leading dots, which labels keep clear of
 _GRID = 120  # dots that fall in one of so many steps along both axes are drawn once
 
 
@@ -55,10 +56,13 @@ def volcano(comparison: Comparison, speller: Speller) -> Markup | None:
         figure.legend(marks, names, loc="outside upper right", ncols=2)
         figure.draw_without_rendering()  # the labels are placed by the final layout
         for axes, contrast, places in zip(panels, contrasts, dots, strict=True):
-            leading = [rows.head(_N_LABELS[contrast.unit]) for _, rows in contrast.sides()]
+            leading = [rows.head(_N_LABELS[contrast.unit]) for _, rows in contrast.headlines()]
             if leading:
                 rows = pd.concat(leading)
-                label_points(axes, places.loc[rows.index, ["x", "y"]].to_numpy(), speller.names(rows))
+                points = places[["x", "y"]]
+                label_points(
+                    axes, points.loc[rows.index].to_numpy(), speller.names(rows), points[:_MAX_AVOIDED].to_numpy()
+                )
         return as_svg(figure)
 
 

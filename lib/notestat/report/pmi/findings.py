@@ -12,6 +12,8 @@ from notestat.report.text import group_name
 from notestat.run_record import CommonShift
 
 FALSE_DISCOVERY_RATE = 0.05
+# One discovery in twenty is false, so what a page opens with has to meet a stricter rate.
+HEADLINE_RATE = 0.01
 
 Tables = Mapping[str, pd.DataFrame]  # by the result's attributes
 Unit = Literal["words", "pairs"]
@@ -101,10 +103,11 @@ class Contrast:
     def discoveries(self) -> pd.DataFrame:
         return self.ranked[self.ranked.q_value < FALSE_DISCOVERY_RATE]
 
-    def sides(self) -> list[tuple[str, pd.DataFrame]]:
-        """Each of the two groups with the discoveries that are higher in it, where it has any."""
-        excess = self.discoveries[self.effect] - self.null_value
-        sides = [(self.group, self.discoveries[excess > 0]), (self.reference, self.discoveries[excess < 0])]
+    def headlines(self) -> list[tuple[str, pd.DataFrame]]:
+        """Each of the two groups with the surest discoveries that are higher in it, where it has any."""
+        surest = self.ranked[self.ranked.q_value < HEADLINE_RATE]
+        excess = surest[self.effect] - self.null_value
+        sides = [(self.group, surest[excess > 0]), (self.reference, surest[excess < 0])]
         return [(name, rows) for name, rows in sides if len(rows)]
 
     def too_rare(self) -> list[tuple[str, pd.DataFrame]]:

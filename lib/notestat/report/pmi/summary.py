@@ -6,7 +6,15 @@ import pandas as pd
 
 from notestat.report import text
 from notestat.report.pmi.balance import balance_cells
-from notestat.report.pmi.findings import FALSE_DISCOVERY_RATE, Comparison, Contrast, Speller, Tables, comparisons_of
+from notestat.report.pmi.findings import (
+    FALSE_DISCOVERY_RATE,
+    HEADLINE_RATE,
+    Comparison,
+    Contrast,
+    Speller,
+    Tables,
+    comparisons_of,
+)
 from notestat.report.pmi.record import PmiRecord
 from notestat.report.text import group_name, interval, number
 
@@ -56,10 +64,10 @@ def _head(record: PmiRecord) -> list[str]:
 
 def _overview(comparisons: list[Comparison], speller: Speller) -> list[str]:
     """A line a group, where there are too many for all their tables."""
-    cells = [["group", "uses more", "words", "pairs"]]
+    cells = [["group", f"uses more (q < {HEADLINE_RATE})", "words", "pairs"]]
     for comparison in comparisons:
         words = comparison.words
-        used_more = dict(words.sides()).get(words.group, words.rows[:0])
+        used_more = dict(words.headlines()).get(words.group, words.rows[:0])
         counts = [f"{len(contrast.discoveries):,} of {contrast.n_tested:,}" for contrast in comparison.contrasts]
         cells.append([words.group, ", ".join(speller.names(used_more.head(_N_NAMED))), *counts])
     title = (
