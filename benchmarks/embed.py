@@ -18,7 +18,7 @@ from gensim.models import Word2Vec
 
 import notestat
 
-BEFORE_THE_CLOCK = ("notes-", "census-", "tokens-")
+BEFORE_THE_CLOCK = ("notes-", "counts-", "tokens-")
 
 
 def main() -> None:

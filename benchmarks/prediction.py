@@ -25,7 +25,7 @@ def main() -> None:
         ]
     rows = pd.concat(runs).query("split == 'test' and metric == 'auc'")
     aucs = rows.pivot(index="seed", columns="model", values="value")[rows.model.unique()]
-    print("| model | mean test AUC | SD over splits | less `keyword` |\n| --- | --- | --- | --- |")
+    print("| model | mean test AUC | SD over splits | minus `keyword` |\n| --- | --- | --- | --- |")
     for name, own in aucs.items():
         print(f"| `{name}` | {own.mean():.3f} | {own.std():.3f} | {(own - aucs.keyword).mean():+.3f} |")
 

@@ -32,7 +32,7 @@ class Maker:
 def test_a_stage_is_made_once_for_its_inputs(tmp_path):
     make = Maker(tmp_path)
     first, again = make([1, frozenset("ab")]), make([1, frozenset("ba")])
-    assert (make.calls, again.tallies, again.fingerprint) == (1, {"rows": 3}, first.fingerprint)
+    assert (make.calls, again.counts, again.fingerprint) == (1, {"rows": 3}, first.fingerprint)
     assert make([2, frozenset("ab")]).fingerprint != first.fingerprint
     assert make.calls == 2
 

@@ -59,7 +59,7 @@ def _parameter(command: Command, name: str) -> inspect.Parameter:
     if name == "out":
         default = command.default_out
     metavar = None if is_positional else find_mark(field, Metavar)
-    has_negative = default is True or find_mark(field, Negatable)
+    has_negative = default is True or find_mark(field, Negatable) is not None
     in_help = Parameter(
         name=name.upper() if is_positional else flag(name),
         help=field.description,

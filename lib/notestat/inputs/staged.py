@@ -77,4 +77,4 @@ def _stream_to_parquet(table: Table, stages: Stages, role: str, number_as: str |
         return skipped_lines
 
     stage = stages.make(role, f"Reading the {role}", [table.fingerprint, number_as], write)
-    return Staged(lambda spark: parquet.read(spark, stage.folder, schema), stage.tallies)
+    return Staged(lambda spark: parquet.read(spark, stage.folder, schema), stage.counts)

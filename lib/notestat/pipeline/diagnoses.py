@@ -55,7 +55,7 @@ def load_diagnoses(run: Run, table: Table, rows: DataFrame) -> Diagnoses:
     return Diagnoses(table, frame, distinct)
 
 
-def flow_of_rows(distinct: pd.DataFrame) -> Attrition:
+def diagnosis_attrition(distinct: pd.DataFrame) -> Attrition:
     """The attrition of the diagnoses' rows, from `Diagnoses.distinct`."""
     has_no_code = (distinct.left_out == "") & (distinct.code == "") & (distinct.concept == "")
     reasons = distinct.left_out.mask(has_no_code, Exclusion.NO_CODE.value)

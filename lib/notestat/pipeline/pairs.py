@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import pandas as pd
 
@@ -59,11 +60,11 @@ class Pairs:
 
     def group_records(self, spreads: Sequence[Spread]) -> dict[str, GroupRecord]:
         """run.json's `groups`. `spreads` has one for each group."""
-        totals = self.estimates.groups.itertuples()
-        return {
-            name: GroupRecord(patients=total.patients_with_pairs, ordered_pairs=total.n_pairs, **spread)
-            for name, total, spread in zip(self.groups.names, totals, spreads, strict=True)
-        }
+        records = {}
+        for name, total, spread in zip(self.groups.names, self.estimates.groups.itertuples(), spreads, strict=True):
+            sizes = {"patients": total.patients_with_pairs, "ordered_pairs": total.n_pairs}
+            records[name] = cast(GroupRecord, {**sizes, **spread})
+        return records
 
 
 def with_anchor(frequent: pd.DataFrame, anchor: Anchor | None) -> list[str]:

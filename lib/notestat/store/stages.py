@@ -26,7 +26,7 @@ __all__ = ["Counts", "Progress", "Stage", "Stages", "file_fingerprint", "fingerp
 class Stage:
     folder: Location
     fingerprint: str
-    tallies: Counts  # what was counted in making it
+    counts: Counts  # what was counted in making it
 
     def data_files(self) -> list[fs.FileInfo]:
         """The files that hold the stage's rows, in order. As for Spark, a name that starts with _ or . is not data."""

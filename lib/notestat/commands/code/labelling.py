@@ -17,7 +17,7 @@ from notestat.errors import InputError
 from notestat.inputs.staged import stage_table
 from notestat.inputs.table import Table
 from notestat.inputs.tables.diagnoses import CODE_COLUMNS
-from notestat.pipeline.diagnoses import flow_of_rows, load_diagnoses
+from notestat.pipeline.diagnoses import diagnosis_attrition, load_diagnoses
 from notestat.pipeline.notes import Notes
 from notestat.pipeline.scores import dataset_name
 from notestat.report.supervised.records import Categories
@@ -92,7 +92,7 @@ def _cells_of_diagnoses(run: Run, table: Table, record_column: str, notes: Notes
     stage = spark_stage(run, "labels", "Joining the codes", [notes.fingerprint, table.fingerprint], lambda: joined)
     rows = driver.collect(stage, "codes of records", _IF_TOO_MANY)
 
-    before_join = flow_of_rows(diagnoses.distinct)
+    before_join = diagnosis_attrition(diagnoses.distinct)
     has_code = (rows.code != "") | (rows.concept != "")
     left_out = {Exclusion(reason): n for reason, n in before_join["left_out"].items()}
     without_notes = {Exclusion.NO_NOTES: before_join["used"] - rows["count"][has_code].sum()}

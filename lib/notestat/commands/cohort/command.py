@@ -22,7 +22,7 @@ from notestat.pipeline.diagnoses import (
     Diagnoses,
     count_codes,
     date_diagnoses,
-    flow_of_rows,
+    diagnosis_attrition,
     load_diagnoses,
     summarise_patients,
 )
@@ -88,7 +88,7 @@ def cohort(settings: CohortSettings) -> CohortResult:
             **run.base_record("cohort"),
             counts=RunCounts(
                 layout=tables.diagnoses.layout,
-                diagnoses=flow_of_rows(diagnoses.distinct),
+                diagnoses=diagnosis_attrition(diagnoses.distinct),
                 patients=attrition(len(patients), selection.left_out),
                 skipped_lines={role: table.skipped_lines for role, table in staged.items()},
             ),

@@ -70,7 +70,7 @@ def _attrition_table(record: CohortRecord) -> list[str]:
     rows = [[f"All patients in {sources}", f"{patients['read']:,}"]]
     for reason, n_patients in patients["left_out"].items():
         if n_patients:
-            rows.append([f"  less those {Exclusion(reason).label}", f"{-n_patients:,}"])
+            rows.append([f"  minus those {Exclusion(reason).label}", f"{-n_patients:,}"])
     rows.append(["Cases", f"{groups['case']:,}"])
     rows.append(["Controls", f"{groups['control']:,}"])
     if record["notes"]:
