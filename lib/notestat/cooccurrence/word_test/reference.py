@@ -26,13 +26,17 @@ def reference_words(estimates: Estimates, compared: tuple[int, int]) -> Ints:
     words = _candidates(estimates, compared)
     if len(words) < _MIN_CANDIDATES:
         return np.zeros(0, np.int64)
-    mode = mode_of(words.difference.to_numpy(), words.se.to_numpy())
-    words = words.assign(excess=words.difference - mode)
-    return np.sort(_centred(words[_is_near(words)]).index.to_numpy(np.int64))
+    unbiased = words.difference - words.bias
+    mode = mode_of(unbiased.to_numpy(), words.se.to_numpy())
+    # The bias is known only roughly, so the mode is trusted no further than that. It weighs words by se^-3.
+    tolerance = float(np.average(words.bias.abs(), weights=words.se**-3))
+    words = words.assign(excess=unbiased - mode)
+    centred = _centred(words[_is_near(words)], mode - tolerance, mode + tolerance)
+    return np.sort(centred.index.to_numpy(np.int64))
 
 
 def _candidates(estimates: Estimates, compared: tuple[int, int]) -> pd.DataFrame:
-    """`difference`, `se` and the controls' `rate` of the words whose difference is known well enough, by `word`."""
+    """By `word`, of those that are common enough: `difference`, its `se` and `bias`, and the controls' `rate`."""
     by_word = estimates.words.set_index("word")
     case_group, control_group = compared
     case, control = by_word[by_word.group == case_group].align(by_word[by_word.group == control_group], axis=0)
@@ -52,6 +56,8 @@ def _candidates(estimates: Estimates, compared: tuple[int, int]) -> pd.DataFrame
     columns = {
         "difference": (case.log_rate - control.log_rate).round(_DECIMALS),
         "se": se.clip(lower=_MIN_SE).round(_DECIMALS),
+        # The log of a rate is too low by half its variance, which is larger in the smaller group.
+        "bias": (pooled * (1 / K_0 - 1 / K_1) / 2).round(_DECIMALS),
         "rate": np.exp(control.log_rate),
     }
     words = pd.DataFrame(columns).loc[n_users.index[n_users >= min_users]]
@@ -70,15 +76,19 @@ def _is_near(words: pd.DataFrame) -> pd.Series:
     return is_near | (distances <= distance_needed)
 
 
-def _centred(words: pd.DataFrame) -> pd.DataFrame:
-    """`words` without the farthest on one side, so that the ratio of the rest together lies at the mode.
+def _centred(words: pd.DataFrame, low: float, high: float) -> pd.DataFrame:
+    """`words` without the farthest on one side, so that the log ratio of the rest together is from `low` to `high`.
 
     Many words that each differ too little to be seen would together move it, and every unchanged word with it.
     """
-    # What each word adds to the cases' rate, beyond what the shift gives. These are to sum to 0.
-    surpluses = words.rate * np.expm1(words.excess)
+    pooled = np.log(np.average(np.exp(words.difference), weights=words.rate))
+    if low <= pooled <= high:
+        return words
+    beyond_target = words.difference - np.clip(pooled, low, high)
+    # What each word adds to the cases' rate, beyond what the target gives. These are to sum to 0.
+    surpluses = words.rate * np.expm1(beyond_target)
     side = np.sign(surpluses.sum())
-    z = side * words.excess / words.se
+    z = side * beyond_target / words.se
     farthest_first = z[z > 0].sort_values(ascending=False, kind="stable").index[: len(words) // 2]
     surplus_left = surpluses.sum() - np.append(0, surpluses[farthest_first].cumsum())
     n_dropped = int(np.argmin(np.abs(surplus_left)))
