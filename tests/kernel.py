@@ -65,11 +65,10 @@ def estimates(*groups, window=2, weights=None, **options):
     return estimate_parts([counts], len(vocabulary), len(groups), **options), vocabulary
 
 
-def pmi_table(*groups, window=2, min_patients=1, weights=None):
+def pmi_table(*groups, window=2, min_patients=1, weights=None, counts_copies=True):
     named_groups = COHORT if len(groups) > 1 else Groups()
-    return tables.pmi_table(
-        *estimates(*groups, window=window, weights=weights), named_groups, MinCellSize(min_patients)
-    )
+    result = estimates(*groups, window=window, weights=weights, min_patients=min_patients)
+    return tables.pmi_table(*result, named_groups, MinCellSize(min_patients), counts_copies=counts_copies)
 
 
 def contrast_table(estimates_and_vocabulary, min_patients):

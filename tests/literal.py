@@ -157,6 +157,26 @@ def weighted_estimates(corpus, weights, word, context, window):
     }
 
 
+def upper_floors(corpus, weights, window):
+    """For each pair, in alphabetical order, the least by which its interval must reach above the PMI."""
+    counts = Counter(pair for pair in ordered_pairs(corpus, window) if pair[1] <= pair[2])
+    K = len({patient for patient, _, _ in counts})
+    by_pair = {}
+    for (patient, word, context), n_k in counts.items():
+        by_pair.setdefault((word, context), []).append(weights[patient] * n_k)
+
+    def bin_of(m):
+        return max(start for start in (1, 2, 3, 4, 6, 8, 11, 16, 22, 32, 44, 63, 88, 125, 176) if start <= m)
+
+    floors = {}
+    for pair, n_ks in by_pair.items():
+        m = len(n_ks)
+        like_counts = [n_k for others in by_pair.values() if bin_of(len(others)) == bin_of(m) for n_k in others]
+        variance = m * np.mean(np.square(like_counts)) * (1 - m / K)
+        floors[pair] = np.log(stats.norm.ppf(0.95) * np.sqrt(variance) + sum(n_ks)) - np.log(sum(n_ks))
+    return floors
+
+
 def word_weights(corpus, vocabulary, anchor, window, average="ratio"):
     """Equation 14's weights from one group: (anchor, all pairs), each by word."""
     pairs = Counter(pair[1:] for pair in ordered_pairs(corpus, window))

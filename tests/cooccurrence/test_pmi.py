@@ -33,7 +33,7 @@ def test_the_kernel_agrees_with_the_papers_regressions(word, context, window):
     corpus = [*kernel.random_corpus(0, 12), [["a"], []], [["x", "y", "x"]], [[word, "x"], [context, "y"]]]
     expected = literal.regression_estimates(literal.ordered_pairs(corpus, window), word, context)
 
-    row = by_pair(kernel.pmi_table(corpus, window=window)).loc[word, context]
+    row = by_pair(kernel.pmi_table(corpus, window=window, counts_copies=False)).loc[word, context]
     result, vocabulary = kernel.estimates(corpus, window=window)
     of_word = result.words.set_index("word").loc[vocabulary.index(word)]
 

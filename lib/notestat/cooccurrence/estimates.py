@@ -8,6 +8,7 @@ import pandas as pd
 from notestat.cooccurrence.counts import PatientCounts
 from notestat.cooccurrence.pmi import PairSums
 from notestat.cooccurrence.totals import Totals
+from notestat.cooccurrence.upper_ends import start_of_bin
 from notestat.cooccurrence.words import WordSums
 from notestat.disclosure import MinCellSize
 from notestat.schema import Bools
@@ -28,9 +29,10 @@ def estimate(
     """The estimates from `parts`, whose `totals` are by group.
 
     Pairs with under `min_patients`, in all groups together, are not estimated. They are most of a large vocabulary's
-    pairs, and leaving them out changes no other pair's numbers.
+    pairs, and leaving them out changes no other pair's numbers. The few that share a bin of `upper_ends.py` with a
+    pair of `min_patients` are estimated even so.
     """
-    chosen_pairs = _pairs_to_estimate(totals, MinCellSize(min_patients))
+    chosen_pairs = _pairs_to_estimate(totals, MinCellSize(start_of_bin(min_patients)))
     pair_sums = [PairSums(group_totals, chosen) for group_totals, chosen in zip(totals, chosen_pairs, strict=True)]
     word_sums = [WordSums(group_totals) for group_totals in totals]
     for part in parts:

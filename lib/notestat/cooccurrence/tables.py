@@ -12,6 +12,7 @@ from notestat import schema
 from notestat.cooccurrence.contrast import contrast_pairs
 from notestat.cooccurrence.estimates import Estimates
 from notestat.cooccurrence.pmi import both_orders
+from notestat.cooccurrence.upper_ends import floored_upper_ends
 from notestat.disclosure import MinCellSize
 from notestat.groups import Groups
 from notestat.run_record import CommonShift
@@ -28,10 +29,13 @@ def vocabulary_table(counts: pd.DataFrame, vocabulary: Sequence[str], min_cell_s
 
 
 def pmi_table(
-    estimates: Estimates, vocabulary: Sequence[str], groups: Groups, min_cell_size: MinCellSize
+    estimates: Estimates, vocabulary: Sequence[str], groups: Groups, min_cell_size: MinCellSize, *, counts_copies: bool
 ) -> pd.DataFrame:
-    """A row for each group's shareable pairs, in both orders."""
-    rows = both_orders(min_cell_size.shareable_rows(estimates.pairs))
+    """A row for each group's shareable pairs, in both orders. Where every copy counts, `ci_high` has a floor."""
+    pairs = estimates.pairs
+    if counts_copies:
+        pairs = pairs.assign(ci_high=floored_upper_ends(pairs, estimates.groups))
+    rows = both_orders(min_cell_size.shareable_rows(pairs))
     rows = rows.take(np.lexsort([rows.context, rows.word, rows.group]))
     return _with_names(rows, group=groups.names, word=vocabulary, context=vocabulary)[schema.PMI_COLUMNS]
 

@@ -95,7 +95,7 @@ def estimate_pairs(
 
     shareable = {
         "vocabulary": tables.vocabulary_table(estimates.words, vocabulary, settings.min_cell_size),
-        "pmi": tables.pmi_table(estimates, vocabulary, groups, settings.min_cell_size),
+        "pmi": tables.pmi_table(estimates, vocabulary, groups, settings.min_cell_size, counts_copies=True),
     }
     shifts = CommonShifts(pairs={}, words={})
     if groups.contrasts():

@@ -1,0 +1,46 @@
+"""The floor under an interval's upper end, for records with copied text.
+
+A pair that one record repeats 50 times weighs 50 times. Most cohorts hold no such record for a rare pair, so its count
+is too low and its jackknife SE too small. Pairs with a like number of patients are like draws: together they show the
+variance that each alone has missed.
+"""
+
+import math
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from notestat.schema import Floats, Ints
+
+_BINS_A_DOUBLING = 2
+# A bin starts at the usual minimum cell size, so that a usual run estimates no pair just to fill a bin.
+_START_OF_A_BIN = 11
+# One-sided, since a count with a long upper tail has a short lower one. docs/validity.md has the coverage.
+_Z = float(ndtri(0.95))
+
+
+def floored_upper_ends(pairs: pd.DataFrame, groups: pd.DataFrame) -> Floats:
+    """Each pair's `ci_high`, raised where its bin shows that the true count could be higher.
+
+    `pairs` and `groups` are the tables of `Estimates`. The result holds for a pair whose bin is there in full.
+    """
+    m = pairs.n_patients.to_numpy()
+    n = pairs.n.to_numpy()
+    K = pairs.group.map(groups.set_index("group").patients_with_pairs).to_numpy()
+    sums = pd.DataFrame({"squares": n**2 / pairs.eff_patients.to_numpy(), "patients": m})  # sum_k n_k^2, and m
+    of_bin = sums.groupby([pairs.group.to_numpy(), _bin_of(m)]).transform("sum")
+    mean_square = (of_bin.squares / of_bin.patients).to_numpy()
+
+    sd_of_count = np.sqrt(mean_square * m * (1 - m / K))
+    floor = pairs.pmi.to_numpy() + np.log1p(_Z * sd_of_count / n)
+    return np.maximum(pairs.ci_high.to_numpy(), floor)  # a pair with no interval keeps its NaN
+
+
+def start_of_bin(n_patients: int) -> int:
+    """The fewest patients of any pair that shares a bin with one of `n_patients`."""
+    return math.ceil(_START_OF_A_BIN * 2 ** (_bin_of(n_patients) / _BINS_A_DOUBLING))
+
+
+def _bin_of(n_patients: Ints | int) -> Floats:
+    return np.floor(_BINS_A_DOUBLING * np.log2(n_patients / _START_OF_A_BIN))
