@@ -29,7 +29,7 @@ def test_the_groups_and_the_index_dates(from_plain, records):
     assert set(controls.index_date) <= set(first_dates)
     assert controls.index_date.nunique() > 10
     assert from_plain.record["groups"]["undiagnosed"] == len(set(notes.patient_id) - set(diagnoses.patient_id)) > 0
-    assert f"less those with an excluding code {-len(excluded)} Cases" in " ".join(from_plain.summary().split())
+    assert f"minus those with an excluding code {-len(excluded)} Cases" in " ".join(from_plain.summary().split())
     assert_frame_equal(notestat.load(from_plain.folder).cohort, from_plain.cohort)
     assert not any(patient in from_plain.summary() + str(from_plain.record) for patient in notes.patient_id)
 
