@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from notestat.cooccurrence.common_shift import estimate_shift
 from notestat.cooccurrence.estimates import Estimates
+from notestat.cooccurrence.floors import unmatched_variation
 from notestat.run_record import CommonShift
 from notestat.schema import Floats
 
@@ -42,12 +43,13 @@ def contrast_pairs(estimates: Estimates, group: int, reference: int, *, removes_
 
     difference = case.pmi - control.pmi
     se, df = _se_of_difference(case, control, *sizes.effective_patients)
-    half_width = stdtrit(df, 0.975) * se
+    variation = unmatched_variation(case, control, K_1, K_0)
 
     shift = estimate_shift(difference.to_numpy(), se.to_numpy())
     removed_shift = shift if removes_shift else None
     excess = difference - (removed_shift or 0.0)
-    p_value = 2 * stdtr(df, -(excess / se).abs())
+    half_width = _half_width(se, df, variation)
+    p_value = _p_value(excess, se, df, variation)
     columns = {
         "status": _status(case.n_patients, control.n_patients),
         "n_patients_case": case.n_patients,
@@ -105,6 +107,18 @@ def _se_of_difference(case: pd.DataFrame, control: pd.DataFrame, K_1: float, K_0
     f_0 = np.maximum(v_0, pooled / K_0)
     df = (f_1 + f_0) ** 2 / (f_1**2 / case.eff_patients + f_0**2 / control.eff_patients)
     return np.sqrt(f_1 + f_0), df
+
+
+def _half_width(se: pd.Series, df: pd.Series, variation: pd.Series) -> pd.Series:
+    """Student's, but no less than the counts can be out by where one group copies far more than the other."""
+    return np.maximum(stdtrit(df, 0.975) * se, np.log1p(ndtri(0.975) * variation))
+
+
+def _p_value(excess: pd.Series, se: pd.Series, df: pd.Series, variation: pd.Series) -> pd.Series:
+    """The level at which `_half_width` would just reach the excess."""
+    by_jackknife = 2 * stdtr(df, -(excess / se).abs())
+    by_floor = 2 * ndtr(-np.expm1(excess.abs()) / variation)
+    return np.maximum(by_jackknife, by_floor.where(variation > 0, 0))
 
 
 def _status(m_1: pd.Series, m_0: pd.Series) -> pd.Series:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from notestat.cooccurrence.counts import PatientCounts
+from notestat.cooccurrence.floors import start_of_bin
 from notestat.cooccurrence.pmi import PairSums
 from notestat.cooccurrence.totals import Totals
-from notestat.cooccurrence.upper_ends import start_of_bin
 from notestat.cooccurrence.words import WordSums
 from notestat.disclosure import MinCellSize
 from notestat.schema import Bools
@@ -29,7 +29,7 @@ def estimate(
     """The estimates from `parts`, whose `totals` are by group.
 
     Pairs with under `min_patients`, in all groups together, are not estimated. They are most of a large vocabulary's
-    pairs, and leaving them out changes no other pair's numbers. The few that share a bin of `upper_ends.py` with a
+    pairs, and leaving them out changes no other pair's numbers. The few that share a bin of `floors.py` with a
     pair of `min_patients` are estimated even so.
     """
     chosen_pairs = _pairs_to_estimate(totals, MinCellSize(start_of_bin(min_patients)))

@@ -51,7 +51,7 @@ class PairSums:
     def estimates(self) -> pd.DataFrame:
         """A row a pair. `prob` is P(word | context), and `reverse_prob` is P(context | word).
 
-        `n` is weighted, and `n_pairs` is not. The interval is the jackknife's alone: see `upper_ends.py`.
+        `n` is weighted, and `n_pairs` is not. The interval is the jackknife's alone: see `floors.py`.
         """
         n = self._n
         A = self._totals.A[self._word]

@@ -11,8 +11,8 @@ import pandas as pd
 from notestat import schema
 from notestat.cooccurrence.contrast import contrast_pairs
 from notestat.cooccurrence.estimates import Estimates
+from notestat.cooccurrence.floors import floored_upper_ends
 from notestat.cooccurrence.pmi import both_orders
-from notestat.cooccurrence.upper_ends import floored_upper_ends
 from notestat.disclosure import MinCellSize
 from notestat.groups import Groups
 from notestat.run_record import CommonShift

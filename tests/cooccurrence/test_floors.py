@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
 
-from notestat.cooccurrence.upper_ends import start_of_bin
+from notestat.cooccurrence.contrast import contrast_pairs
+from notestat.cooccurrence.floors import start_of_bin
 from tests import kernel, literal
 
 # Letters of very unequal frequency, so that pairs have from one patient to nearly all.
@@ -65,3 +66,39 @@ def test_intervals_cover_on_long_copied_records():
     plain, floored = (kernel.pmi_table(corpus, min_patients=11, counts_copies=counts) for counts in (False, True))
     assert (plain.ci_high > np.log(2)).mean() < 0.85
     assert ((floored.ci_low < np.log(2)) & (floored.ci_high > np.log(2))).mean() > 0.93
+
+
+def sentence_records(seed, copied):
+    """A sentence is two words of 5,000, so a rare word's count is all but one pair's."""
+    rng = np.random.default_rng(seed)
+    sentences = np.random.default_rng(0).integers(5000, size=(2000, 2)).astype(str).tolist()
+    corpus = []
+    for size in rng.lognormal(6.3, 1, 70).astype(int):
+        own_sentences = rng.integers(2000, size=5)
+        drawn = np.where(rng.random(size) < copied, rng.choice(own_sentences, size), rng.integers(2000, size=size))
+        corpus.append([sentences[sentence] for sentence in drawn])
+    return corpus
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_group_that_only_copies_more_gives_no_discovery(order):
+    groups = [sentence_records(1, copied=0.6), sentence_records(2, copied=0)][::order]
+    rows = kernel.contrast_table(kernel.estimates(*groups), 1).query("status == 'tested'")
+    half_width = (rows.ci_high - rows.ci_low) / 2
+
+    assert (rows.difference.abs() > 2.3 * rows.se).mean() > 0.2  # so Student's interval alone would fail
+    assert (rows.difference.abs() < half_width).mean() > 0.93
+    assert rows.q_value.min() > 0.05
+
+
+def test_a_floored_test_agrees_with_its_interval_and_finds_a_large_difference():
+    cases, controls = sentence_records(1, copied=0.6), sentence_records(2, copied=0)
+    cases = [[*notes, *[["x", "y"]] * 9, ["x", "u"], ["v", "y"]] for notes in cases]
+    controls = [[*notes, ["x", "y"], *[["x", "u"], ["v", "y"]] * 20] for notes in controls]
+    cases = [notes + [["p", "q"]] * 30 * (patient < 20) for patient, notes in enumerate(cases)]
+    controls = [notes + [["p", "q"], *[["p", "p"], ["q", "q"]] * 500] * (k < 20) for k, notes in enumerate(controls)]
+    rows = contrast_pairs(kernel.estimates(cases, controls)[0], 0, 1, removes_shift=False).rows.dropna(subset="se")
+
+    assert (rows.p_value < 0.05).equals((rows.ci_low > 0) | (rows.ci_high < 0))
+    discoveries = kernel.contrast_table(kernel.estimates(cases, controls), 1).query("q_value < 0.05")
+    assert {("x", "y"), ("p", "q")} <= set(zip(discoveries.word, discoveries.context, strict=True))
