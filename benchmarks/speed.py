@@ -1,29 +1,67 @@
 """`pmi` and `predict` beside plain Spark: whole commands, from start to exit, taking turns in one run.
 
-usage: speed.py NOTES.parquet [--rounds N] [--also SCRIPT]
+usage: speed.py NOTES.parquet [--rounds N] [--also SCRIPT] [--earlier CHECKOUT] [--only PATTERN]
 """
 
 import argparse
+import re
 import statistics
 import sys
 import tempfile
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
-from measuring import NOTESTAT, PLAIN_SPARK, measure
+from measuring import NOTESTAT, PLAIN_SPARK, Cost, measure
 
-BASELINE = "plain Spark"
+WITH_COHORT = "`pmi --cohort --anchor`"
+FROM_CSV = "`pmi`, from one gzipped CSV"
 
 
-def write_inputs(notes: str, folder: str) -> None:
-    """The notes as one gzipped CSV, and a cohort in which every other patient is a case."""
-    table = pq.read_table(notes)
-    with pa.output_stream(f"{folder}/notes.csv.gz") as file:
-        pyarrow.csv.write_csv(table, file)
-    cohort = pd.DataFrame({"patient_id": table["patient_id"].unique().sort()})
-    cohort.assign(label=cohort.index % 2).to_csv(f"{folder}/cohort.csv", index=False)
+def write_cohort(notes: str, path: str) -> None:
+    """Every other patient is a case, and cases are five years older."""
+    cohort = pd.DataFrame({"patient_id": pq.read_table(notes, columns=["patient_id"])["patient_id"].unique().sort()})
+    random = np.random.default_rng(0)
+    cohort["label"] = cohort.index % 2
+    cohort["age"] = random.normal(60 + 5 * cohort.label, 10).round()
+    cohort["sex"] = random.choice(["female", "male"], len(cohort))
+    cohort.to_csv(path, index=False)
+
+
+def commands_to_time(arguments: argparse.Namespace, folder: str) -> dict[str, list[str]]:
+    notes = arguments.notes
+    out = ["--out", f"{folder}/run", "--overwrite"]
+    cohort = ["--cohort", f"{folder}/cohort.csv", "--anchor", "diabetes"]
+    commands = {"plain Spark": [*PLAIN_SPARK, notes]}
+    if arguments.also:
+        commands["the other baseline"] = [sys.executable, arguments.also, notes]
+    commands |= {
+        "`pmi`": [*NOTESTAT, "pmi", notes, *out],
+        "`pmi --tokenizer paper`": [*NOTESTAT, "pmi", notes, *out, "--tokenizer", "paper"],
+        FROM_CSV: [*NOTESTAT, "pmi", f"{folder}/notes.csv.gz", *out],
+        "`pmi --copies once`": [*NOTESTAT, "pmi", notes, *out, "--copies", "once"],
+        WITH_COHORT: [*NOTESTAT, "pmi", notes, *out, *cohort],
+        "`pmi --cohort --anchor --adjust`": [*NOTESTAT, "pmi", notes, *out, *cohort, "--adjust", "age,sex"],
+        "`predict`": [*NOTESTAT, "predict", notes, *out, *cohort],
+    }
+    if arguments.earlier:
+        for name in ("`pmi`", WITH_COHORT, "`predict`"):
+            commands[f"{name}, earlier"] = ["env", f"PYTHONPATH={arguments.earlier}/lib", *commands[name]]
+    return {name: command for name, command in commands.items() if re.search(arguments.only, name)}
+
+
+def print_table(rounds: list[dict[str, Cost]]) -> None:
+    seconds = {name: [costs[name].seconds for costs in rounds] for name in rounds[0]}
+    first = statistics.median(next(iter(seconds.values())))
+    print("| command | seconds, median | each round | times the first row | peak GB |")
+    print("| --- | --- | --- | --- | --- |")
+    for name, each in seconds.items():
+        median = statistics.median(each)
+        listed = ", ".join(f"{time:.1f}" for time in each)
+        peak = max(costs[name].peak_gb for costs in rounds)
+        print(f"| {name} | {median:.1f} | {listed} | {median / first:.2f} | {peak:.1f} |")
 
 
 def main() -> None:
@@ -31,34 +69,22 @@ def main() -> None:
     parser.add_argument("notes", help="Parquet with patient_id and text")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--also", help="another baseline: a script that takes the notes as its one argument")
+    parser.add_argument("--earlier", help="a checkout of an earlier notestat, whose pmi and predict are timed too")
+    parser.add_argument("--only", default="", help="time only the rows whose name has this regular expression")
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder:
-        write_inputs(notes := arguments.notes, folder)
-        out = ["--out", f"{folder}/run", "--overwrite"]
-        cohort = ["--cohort", f"{folder}/cohort.csv", "--anchor", "diabetes"]
-        commands = {
-            BASELINE: [*PLAIN_SPARK, notes],
-            **({"the other baseline": [sys.executable, arguments.also, notes]} if arguments.also else {}),
-            "`pmi --tokenizer paper`": [*NOTESTAT, "pmi", notes, *out, "--tokenizer", "paper"],
-            "`pmi`": [*NOTESTAT, "pmi", notes, *out],
-            "`pmi`, from one gzipped CSV": [*NOTESTAT, "pmi", f"{folder}/notes.csv.gz", *out],
-            "`pmi --cohort --anchor`": [*NOTESTAT, "pmi", notes, *out, *cohort],
-            "`predict`": [*NOTESTAT, "predict", notes, *out, *cohort],
-        }
+        commands = commands_to_time(arguments, folder)
+        write_cohort(arguments.notes, f"{folder}/cohort.csv")
+        if FROM_CSV in commands:
+            with pa.output_stream(f"{folder}/notes.csv.gz") as file:
+                pyarrow.csv.write_csv(pq.read_table(arguments.notes), file)
         # With an empty cache the first round compiles, as after an install.
         rounds = [
             {name: measure(name, command, NUMBA_CACHE_DIR=f"{folder}/numba") for name, command in commands.items()}
             for _ in range(arguments.rounds)
         ]
-
-    seconds = {name: [results[name].seconds for results in rounds] for name in commands}
-    print("| command | seconds, median | each round | times as fast as plain Spark | peak GB |")
-    print("| --- | --- | --- | --- | --- |")
-    for name, each in seconds.items():
-        median, peak = statistics.median(each), max(results[name].peak_gb for results in rounds)
-        ratio = statistics.median(seconds[BASELINE]) / median
-        print(f"| {name} | {median:.1f} | {', '.join(f'{s:.1f}' for s in each)} | {ratio:.2f} | {peak:.1f} |")
+    print_table(rounds)
 
 
 if __name__ == "__main__":
