@@ -51,7 +51,7 @@ def test_escapes_and_null_are_read_and_counted(tmp_path):
 
 def test_inspect_names_each_trouble_and_its_next_command_settles_the_doubt(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    texts = [r"zorbex\nanaemia", r"zorbex\nasthma", r"gout\nulcer", "<p>zorbex <never> wonâ€™t</p>", "<p> </p>"]
+    texts = [r"zorbex\nanaemia", r"zorbex\nasthma", r"gout r\t diet", "<p>zorbex <never> wonâ€™t</p>", "<p> </p>"]
     table_of(texts).to_csv("notes.csv", index=False)
     result = notestat.inspect("notes.csv")
 

@@ -44,8 +44,8 @@ def test_markup_never_becomes_words(text, words):
     ],
 )
 def test_what_clinicians_write_stays(text):
-    plain = read_note(text)
-    assert (plain.text, plain.had_markup, plain.troubles) == (text, False, set())
+    assert strip_markup(text) == text
+    assert not strip_notes(pa.array([text]))[1]
 
 
 @pytest.mark.parametrize(

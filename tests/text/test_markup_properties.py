@@ -74,7 +74,7 @@ def test_rubbish_gives_text_and_a_batch_gives_what_each_note_does():
     texts, counts = strip_notes(pa.array(notes))
     assert texts.to_pylist() == [plain.text for plain in each]
     assert all(plain.text.split()[0].startswith("word") for plain in each)
-    assert counts.total() == sum(plain.had_markup + len(plain.troubles) for plain in each)
+    assert counts.total() - counts["garbled"] == sum(plain.had_markup + len(plain.troubles) for plain in each)
 
 
 REPEATED = [

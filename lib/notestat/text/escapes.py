@@ -1,4 +1,7 @@
-"""Reading the escapes that Excel, HL7 v2 and JSON leave in a note. Each has a form that nobody types."""
+"""Reading the escapes that Excel, HL7 v2 and JSON leave in a note. Each has a form that nobody types.
+
+The patterns start with a plain character, which lets a search skip to it.
+"""
 
 import re
 
@@ -10,10 +13,10 @@ _HL7_BYTES = r"X(?:[0-9A-Fa-f]{2}){1,500}"
 _HL7_CHARACTER_SET = r"C[0-9A-F]{4}|M[0-9A-F]{4,6}"
 # Clinicians write M\R\G and E\N\T, so a note must have one of these for its escapes to be read.
 _SIGN_OF_HL7 = re.compile(
-    rf"\\(?:{_HL7_COMMAND}|{_HL7_BYTES}|T)\\"
-    r"|\\H\\[^\\]*\\N\\"
-    r"|(?<!\b[A-Za-z])\\[EFRS]\\"
-    r"|\\[EFRS]\\(?![A-Za-z]\b)"
+    rf"\\(?:(?:{_HL7_COMMAND}|{_HL7_BYTES}|T)\\"
+    r"|H\\[^\\]*\\N\\"
+    r"|(?<!\b[A-Za-z]\\)[EFRS]\\"
+    r"|[EFRS]\\(?![A-Za-z]\b))"
 )
 _HL7_ESCAPE = re.compile(
     rf"(?P<bytes>(?:\\{_HL7_BYTES}\\){{1,500}})|\\(?P<name>{_HL7_COMMAND}|[EFHNRST]|{_HL7_CHARACTER_SET})\\"
@@ -21,7 +24,7 @@ _HL7_ESCAPE = re.compile(
 _HL7_DELIMITERS = {"E": "\\", "F": "|", "R": "~", "S": "^", "T": "&"}
 _HL7_LINE_ENDS = (".br", ".sp", ".ce")
 
-_CHARACTER_ESCAPE = re.compile(r"\\u([0-9A-Fa-f]{4})|(?<=[A-Za-z])\\'(?=[A-Za-z])")
+_CHARACTER_ESCAPE = re.compile(r"\\(?:u([0-9A-Fa-f]{4})|(?<=[A-Za-z]\\)'(?=[A-Za-z]))")
 
 
 def read_excel_escapes(text: str) -> str:

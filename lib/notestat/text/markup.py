@@ -1,6 +1,5 @@
 """From notes as they were exported to their plain text. A clean note costs one search, made for a batch at a time."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -18,14 +17,14 @@ _GARBLED_FORMS = [
     "[\x91-\x94]",  # cp1252's quotes, read as Latin-1
     "\ufffd|ï¿½|[a-z]n[?]{1,3}t\\b",  # a character that was lost
 ]
-_GARBLED = re.compile("|".join(_GARBLED_FORMS))
+_GARBLED = "|".join(_GARBLED_FORMS)
 # Any note that the steps below could change or count has one of these.
 _SIGN_OF_TROUBLE = "|".join(
     [
         r"<[A-Za-z/!?]|&#?\w+;",
         r"\\(?:rtf|par|fs[0-9]|fonttbl|colortbl)",
         r"\\(?:[.']|[EFHRST]\\|[Xu][0-9A-Fa-f]{2})|_[xX]00",
-        *_GARBLED_FORMS,
+        _GARBLED,
     ]
 )
 
@@ -50,7 +49,10 @@ def strip_notes(texts: pa.Array) -> tuple[pa.Array, Counter[str]]:
             counts["markup"] += 1
     if not plain_texts:
         return texts, counts
-    return pc.replace_with_mask(texts, has_sign, pa.array(plain_texts, texts.type)), counts
+    replacements = pa.array(plain_texts, texts.type)
+    if n_garbled := pc.match_substring_regex(replacements, _GARBLED).true_count:
+        counts[Trouble.GARBLED.value] = n_garbled
+    return pc.replace_with_mask(texts, has_sign, replacements), counts
 
 
 def strip_markup(text: str) -> str:
@@ -73,6 +75,4 @@ def read_note(text: str) -> PlainText:
     # Only now, since RTF has a \u of its own.
     unescaped = noting(Trouble.CHARACTER_ESCAPES, without_rtf, read_character_escapes(without_rtf))
     plain = strip_tags(unescaped, troubles)
-    if _GARBLED.search(plain):
-        troubles.add(Trouble.GARBLED)
     return PlainText(plain, had_markup=without_rtf != text or plain != unescaped, troubles=troubles)

@@ -9,7 +9,7 @@ from notestat.text.rtf_repair import RTF_START, repair_document
 from notestat.text.troubles import Trouble
 
 # One of these shows that a text with no header is RTF. A path such as C:\plain\par has none.
-_SIGN_OF_A_PART = re.compile(r"\\pard\b|\\par[\s}]|\W\\par$|\\fs[0-9]{2}\b|\\fonttbl\b|\\colortbl\b")
+_SIGN_OF_A_PART = re.compile(r"\\(?:par[\s}]|(?<=\W\\)par$|(?:pard|fs[0-9]{2}|fonttbl|colortbl)\b)")
 _CONTROL = re.compile(r"\\[A-Za-z]+-?[0-9]*|\\'[0-9A-Fa-f]{2}|[{}]")
 
 

@@ -23,7 +23,7 @@ _TABLES = ("fonttbl", "colortbl", "stylesheet", "info", "generator", "pict")
 # Text boxes and footnotes, which striprtf drops, and the groups that they lie in.
 _ASIDES = ("shptxt", "footnote")
 _WRAPPERS = ("shp", "shpgrp", "shpinst", "upr")
-_OTHER_WORDS = ("ansicpg", "bin[a-z]*", "cell", "nestcell", "column", "f", "fcharset", "field", "pard?", "uc?")
+_OTHER_WORDS = ("ansicpg", "bin[A-Za-z]*", "cell", "nestcell", "column", "f", "fcharset", "field", "pard?", "uc?")
 _WORDS = "|".join([*_TABLES, *_ASIDES, *_WRAPPERS, *_OTHER_WORDS, *_CODE_PAGES_BY_NAME])
 _MARK = re.compile(
     rf"(?s)[{{}}]|(?:\\\*\s?)?\\(?P<word>{_WORDS})(?![A-Za-z])(?P<number>-?[0-9]{{1,10}})? ?|\\[^A-Za-z]"

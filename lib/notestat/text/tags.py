@@ -55,8 +55,8 @@ _START_OF_PAGE = re.compile(r"(?i)<html\b")
 
 # Sections in which a tag is no tag, by what ends them. Word keeps its settings in an <xml> of its own.
 _SECTION_START = re.compile(
-    r"(?i)(?P<cdata><!\[CDATA\[)|(?P<comment><!--)|(?P<style><style\b[^<>]*+(?<!/)>)"
-    r"|(?P<script><script\b[^<>]*+(?<!/)>)|(?P<xml><xml\b[^<>]*+>(?=\s*+<[a-z]:))"
+    r"(?i)<(?:(?P<cdata>!\[CDATA\[)|(?P<comment>!--)|(?P<style>style\b[^<>]*+(?<!/)>)"
+    r"|(?P<script>script\b[^<>]*+(?<!/)>)|(?P<xml>xml\b[^<>]*+>(?=\s*+<[a-z]:)))"
 )
 _SECTION_ENDS = {
     "cdata": re.compile(r"\]\]>"),
@@ -90,15 +90,15 @@ def _is_markup(text: str) -> bool:
     closed = _closed_names(text)
     for tag in _TAG.finditer(text):
         name = tag["name"].lower()
-        if name in _COMMON and not _is_words(tag, closed):
-            return True
         if name in closed and not tag["end"]:
+            return True
+        if name in _COMMON and not _is_words(tag):
             return True
     return False
 
 
 def _closed_names(text: str) -> set[str]:
-    return {tag[1].lower() for tag in _END_TAG.finditer(text)}
+    return set(map(str.lower, _END_TAG.findall(text)))
 
 
 def _without_tags(text: str, troubles: set[Trouble]) -> str:
@@ -107,19 +107,20 @@ def _without_tags(text: str, troubles: set[Trouble]) -> str:
     closed = _closed_names(visible)
 
     def in_place_of(tag: re.Match[str]) -> str:
-        if _is_words(tag, closed):
+        name = tag["name"].lower()
+        if name not in closed and _is_words(tag):
             troubles.add(Trouble.BRACKETED_WORDS)
             return tag[0]
-        return "" if tag["name"].lower() in _INLINE else "\n"
+        return "" if name in _INLINE else "\n"
 
     return _TAG.sub(in_place_of, visible)
 
 
-def _is_words(tag: re.Match[str], closed: set[str]) -> bool:
-    """Whether what has the form of a tag is the note's own text."""
+def _is_words(tag: re.Match[str]) -> bool:
+    """Whether what has the form of a tag, and is never closed, is the note's own text."""
     name = tag["name"].lower()
     attributes = tag["attributes"]
-    if tag["end"] or tag["empty"] or name in closed:
+    if tag["end"] or tag["empty"]:
         return False
     if name not in _HTML:
         return '"' not in attributes and "'" not in attributes

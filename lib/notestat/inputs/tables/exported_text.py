@@ -25,7 +25,8 @@ _OTHER_BACKSLASH = r"""\\[^nrtu"'/]"""
 # RTF and HL7 have backslashes of their own, which an export would have doubled.
 _RTF_OR_HL7 = r"\\(?:rtf[0-9]|pard?\b|fs[0-9]|(?:\.br|[EHT]|X[0-9A-F]+)\\)"
 _DOUBLED_RTF_OR_HL7 = r"\{\\\\rtf|\\\\(?:\.br|[ET]|X0[AD])\\\\"
-_PATH = r"\b[A-Za-z]:\\\S*"
+# C:\notes, and r\t for "related to"
+_PATH_OR_ABBREVIATION = r"(?<!\\)\b[A-Za-z](?::\\\S*|\\[nrt](?![A-Za-z\\]))"
 # No word starts with n and a consonant, and no slash follows a full stop.
 _SURE_ESCAPE = r"\\n(?![aeiouy])|\\[rt](?![a-z])|[.,;:!?)\]]\\[nrt]"
 _REAL_LINE_BREAK = r"[\r\n][ \t]*+\S"
@@ -76,7 +77,7 @@ def _kind_of_backslashes(text: Column, backslashes: Backslashes) -> Column:
     if backslashes == "escapes":
         return kind.otherwise(escaped)
 
-    has_sure_escape = F.regexp_replace(single, _PATH, " ").rlike(_SURE_ESCAPE)
+    has_sure_escape = F.regexp_replace(single, _PATH_OR_ABBREVIATION, " ").rlike(_SURE_ESCAPE)
     is_one_line = ~text.rlike(_REAL_LINE_BREAK)
     kind = kind.when(has_sure_escape & is_one_line, escaped).when(has_sure_escape, doubtful)
     return kind.when(is_one_line & ~single.rlike(_OTHER_BACKSLASH), doubtful)
