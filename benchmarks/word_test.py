@@ -1,6 +1,6 @@
 """Does the word test hold its level, and does its interval cover? It calls the kernels directly, and needs no Spark.
 
-usage: word_test.py [level] [differing] [adjusting] [shift] [power] [demo] [--cohorts N] [--seed N]
+usage: word_test.py [STUDY ...] [--cohorts N] [--seed N]
 """
 
 import argparse
@@ -52,6 +52,15 @@ class Cohort:
     confounder: Floats | None = None
 
 
+@dataclass(frozen=True)
+class Pool:
+    """Records to draw cohorts from."""
+
+    counts: sparse.csr_array
+    n_notes: Ints
+    has_diabetes: Bools
+
+
 def count_words(patients: list[Patient]) -> tuple[sparse.csr_array, pd.Index]:
     """The counts of the most frequent stems, (notes, words), and those stems."""
     texts = [note.text for patient in patients for note in write_notes(patient)]
@@ -71,16 +80,20 @@ def by_record(counts: sparse.csr_array, n_notes: Ints) -> sparse.csr_array:
 
 
 @cache
-def population(seed: int) -> tuple[dict[int, sparse.csr_array], Bools]:
-    """The counts in the simulator's records, by how many times as long they are; and which short ones have diabetes.
+def population(seed: int) -> dict[int, Pool]:
+    """The simulator's records, by how many times as long they are.
 
     A short record is a third of a long one, so each word has exactly one rate in both.
     """
     patients = list(draw_patients(n_patients=15_000, n_notes=75_000, seed=seed))
     n_notes = np.array([patient.n_notes for patient in patients])
     counts, _ = count_words([replace(patient, n_notes=3 * patient.n_notes) for patient in patients])
-    by_length = {1: by_record(counts, np.repeat(n_notes, 3)), 3: by_record(counts, 3 * n_notes)}
-    return by_length, np.repeat([patient.label == 1 for patient in patients], 3)
+    has_diabetes = np.array([patient.label == 1 for patient in patients])
+    in_thirds = np.repeat(n_notes, 3)
+    return {
+        1: Pool(by_record(counts, in_thirds), in_thirds, np.repeat(has_diabetes, 3)),
+        3: Pool(by_record(counts, 3 * n_notes), 3 * n_notes, has_diabetes),
+    }
 
 
 @dataclass(frozen=True)
@@ -91,17 +104,19 @@ class Source:
     rng: Rng
 
     def notes(self, n_cases: int, n_controls: int, longer: int = 1) -> Cohort:
-        """From the simulator, whose labels are ignored."""
-        by_length, _ = population(self.seed)
-        case_pool = by_length[longer]
-        control_pool = by_length[1]
-        cases = case_pool[self.rng.integers(case_pool.shape[0], size=n_cases)]
-        controls = control_pool[self.rng.integers(control_pool.shape[0], size=n_controls)]
-        return Cohort(sparse.vstack([cases, controls]).toarray(), _labels(n_cases, n_controls))
+        """From the simulator, whose labels are ignored. Cases have `longer` times as many notes."""
+        counts = []
+        n_notes = []
+        for times, size in ((longer, n_cases), (1, n_controls)):
+            pool = population(self.seed)[times]
+            chosen = self.rng.integers(len(pool.n_notes), size=size)
+            counts.append(pool.counts[chosen].toarray())
+            n_notes.extend(pool.n_notes[chosen])
+        return Cohort(np.vstack(counts), _labels(n_cases, n_controls), confounder=np.log(n_notes))
 
     def notes_by_length(self, n_cases: int, n_controls: int, longer: int) -> Cohort:
         """From the simulator. A record's chance of being a case's goes by a power of its length alone."""
-        pool = population(self.seed)[0][1]
+        pool = population(self.seed)[1].counts
         lengths = pool.sum(axis=1).astype(float)
         exponent = brentq(lambda x: np.average(lengths, weights=lengths**x) - longer * lengths.mean(), 0, 2)
         chances = lengths**exponent / np.sum(lengths**exponent)
@@ -132,10 +147,11 @@ class Source:
 
     def notes_confounded(self, n_patients: int) -> Cohort:
         """Diabetes moves the text, and makes a patient a case with a chance of 0.6, against 0.2."""
-        by_length, has_diabetes = population(self.seed)
+        pool = population(self.seed)[1]
+        has_diabetes = pool.has_diabetes
         chosen = self.rng.integers(len(has_diabetes), size=n_patients)
         is_case = self.rng.random(n_patients) < np.where(has_diabetes[chosen], 0.6, 0.2)
-        return Cohort(by_length[1][chosen].toarray(), is_case, confounder=has_diabetes[chosen].astype(float))
+        return Cohort(pool.counts[chosen].toarray(), is_case, confounder=has_diabetes[chosen].astype(float))
 
     def bursty_confounded(self, n_patients: int) -> Cohort:
         """One SD of age adds 1 to the log odds of being a case, and about 0.3 either way to a word's log rate."""
@@ -318,7 +334,13 @@ def demo(source: Source, n_cohorts: int) -> dict[str, dict[str, str]]:
     return table
 
 
-STUDIES = {study.__name__: study for study in (level, differing, adjusting, shift, power, demo)}
+def more_notes(source: Source, n_cohorts: int) -> dict[str, dict[str, str]]:
+    """Where cases have three times as many notes, with the log of that number as a covariate."""
+    cohorts = [analyse(source.notes(300, 300, 3), adjusts=True) for _ in range(n_cohorts)]
+    return {"notes, 300:300, 3x, adjusted": false_alarms(cohorts)}
+
+
+STUDIES = {study.__name__: study for study in (level, differing, adjusting, shift, power, demo, more_notes)}
 
 
 def as_markdown(name: str, table: dict[str, dict[str, str]]) -> str:

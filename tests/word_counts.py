@@ -52,7 +52,7 @@ def word_estimates(cohort):
     return estimate(parts, total_up(parts, n_groups=cohort.groups.max() + 1, n_words=n_words))
 
 
-def compare(cohort, *, removes_shift=True, compared=(0, 1)):
+def compare(cohort, *, removes_shift=True, compared=(0, 1), adjusts_for_length=False):
     reference = reference_words(word_estimates(cohort), compared)
     is_in = np.isin(cohort.groups, compared) & cohort.counts.any(axis=1)
     counts = cohort.counts[is_in]
@@ -62,11 +62,15 @@ def compare(cohort, *, removes_shift=True, compared=(0, 1)):
         reference_lengths=counts[:, reference].sum(axis=1, dtype=float),
         covariates=np.zeros((len(counts), 0)) if cohort.covariates is None else cohort.covariates[is_in],
     )
-    return compare_words(sparse.csc_array(counts), records, removes_shift=removes_shift)
+    return compare_words(
+        sparse.csc_array(counts), records, removes_shift=removes_shift, adjusts_for_length=adjusts_for_length
+    )
 
 
-def contrast_table(cohort, *, groups: Groups = kernel.COHORT, min_patients=1, removes_shift=True):
-    comparisons = [compare(cohort, removes_shift=removes_shift, compared=pair) for pair in groups.contrasts()]
+def contrast_table(cohort, *, groups: Groups = kernel.COHORT, min_patients=1, removes_shift=True, **options):
+    comparisons = [
+        compare(cohort, removes_shift=removes_shift, compared=pair, **options) for pair in groups.contrasts()
+    ]
     vocabulary = cohort.vocabulary or [f"w{place}" for place in range(cohort.counts.shape[1])]
     words = word_estimates(cohort).words
     bound = MinCellSize(min_patients)

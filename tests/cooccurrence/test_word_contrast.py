@@ -138,6 +138,16 @@ def test_adjusting_removes_a_confounders_discoveries_and_keeps_a_real_one():
     assert adjusted.excess[1::5].mean() == pytest.approx(0, abs=0.06)
 
 
+def test_a_word_that_every_record_holds_once_differs_only_until_length_is_adjusted_for():
+    cohort = draw(15, 500, 500, cases_longer=2)
+    cohort = replace(cohort, counts=np.column_stack([cohort.counts, np.ones(1000, int)]))
+    crude = last_word(cohort)
+    adjusted = last_word(cohort, adjusts_for_length=True)
+    assert crude.ci_low < -np.log(2) < crude.ci_high < 0
+    assert -0.3 < adjusted.ci_low < 0 < adjusted.ci_high < 0.3
+    assert adjusted.p_value == crude.p_value > 0.05
+
+
 def with_text_of_their_own(cohort):
     """Each case gets a quarter more text, in 30 more words."""
     n_more = np.where(cohort.groups == 0, cohort.counts.sum(axis=1) / 4, 0)

@@ -135,6 +135,7 @@ def _record(run: Run, corpus: tokens.Corpus, sample: Sample | None, pairs: Pairs
     if notes.groups.contrasts():
         record["reference"] = notes.groups.names[notes.groups.reference]
         record["common_shift"] = pairs.shifts
+        record["word_test"] = pairs.word_tests
     if balance.adjustment:
         record["adjusted_for"] = list(balance.adjusted_for)
         for group, size in zip(record["groups"].values(), balance.effective_sizes, strict=True):

@@ -106,7 +106,7 @@ def balance_groups(
         return Balance(table)
     # A patient with no word adds to no count, so any weight will do.
     patient_weights = weights.of_patient.reindex(lengths.index, fill_value=1.0)
-    adjustment = Adjustment(patient_weights, _for_the_word_test(design.matrix))
+    adjustment = Adjustment(patient_weights, _for_the_word_test(design.matrix), RECORD_LENGTH in design.covariates)
     return Balance(table, adjustment, tuple(design.covariates), tuple(weights.effective_sizes))
 
 

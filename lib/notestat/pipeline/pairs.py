@@ -30,10 +30,11 @@ from notestat.text.anchors import Anchor
 
 @dataclass(frozen=True)
 class Adjustment:
-    """How the groups are made alike. Both are by `patient_id`."""
+    """How the groups are made alike. The weights and the covariates are by `patient_id`."""
 
     patient_weights: pd.Series  # for the pairs
     covariates: pd.DataFrame | None  # for the word test
+    has_length: bool  # whether the record's length is adjusted for too
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Pairs:
     tables: dict[str, pd.DataFrame]
     anchor: AnchorRecord | None
     shifts: CommonShifts
+    word_tests: dict[str, str]  # run.json's `word_test`
 
     def attrition(self, min_cell_size: MinCellSize, n_unused_words: int = 0) -> RunCounts:
         """How many words and pairs are hidden. `n_unused_words` were too rare even to enter the vocabulary."""
@@ -98,19 +100,20 @@ def estimate_pairs(
         "pmi": tables.pmi_table(estimates, vocabulary, groups, settings.min_cell_size, counts_copies=True),
     }
     shifts = CommonShifts(pairs={}, words={})
+    word_tests: dict[str, str] = {}
     if groups.contrasts():
-        contrasts, shifts = _contrast_groups(run, settings, corpus, vocabulary, estimates, adjustment)
+        contrasts, shifts, word_tests = _contrast_groups(run, settings, corpus, vocabulary, estimates, adjustment)
         shareable |= contrasts
     spellings = spellings_of(run, corpus, list(shareable["vocabulary"].word))
     by_stem = commonest_spellings(spellings, ["stem"], settings.min_cell_size)
     shareable["spellings"] = by_stem.rename_axis("word").reset_index()
     if anchor is None:
-        return Pairs(vocabulary, groups, stage, estimates, shareable, None, shifts)
+        return Pairs(vocabulary, groups, stage, estimates, shareable, None, shifts, word_tests)
     by_group = commonest_spellings(spellings, ["group", "stem"], settings.min_cell_size)
     shareable["anchor"] = anchor_table(anchor, shareable["pmi"], groups, by_group)
     of_anchor = estimates.words[estimates.words.word == vocabulary.index(anchor.token)]
     record = anchor_record(anchor, of_anchor, groups, settings.min_cell_size)
-    return Pairs(vocabulary, groups, stage, estimates, shareable, record, shifts)
+    return Pairs(vocabulary, groups, stage, estimates, shareable, record, shifts, word_tests)
 
 
 def _estimates_stage(
@@ -150,20 +153,26 @@ def _contrast_groups(
     vocabulary: list[str],
     estimates: Estimates,
     adjustment: Adjustment | None,
-) -> tuple[dict[str, pd.DataFrame], CommonShifts]:
-    """The shareable tables `contrast` and `word_contrast`, and their common shifts."""
+) -> tuple[dict[str, pd.DataFrame], CommonShifts, dict[str, str]]:
+    """The shareable tables `contrast` and `word_contrast`, their common shifts, and how words were tested."""
     groups = corpus.notes.groups
     pairs, pair_shifts = tables.contrast_table(
         estimates, vocabulary, groups, settings.min_cell_size, removes_shift=settings.removes_shift
     )
     covariates = adjustment.covariates if adjustment else None
     words = contrast_words(
-        run, corpus, vocabulary, estimates, covariates=covariates, removes_shift=settings.removes_shift
+        run,
+        corpus,
+        vocabulary,
+        estimates,
+        covariates=covariates,
+        removes_shift=settings.removes_shift,
+        adjusts_for_length=bool(adjustment and adjustment.has_length),
     )
     contrasts = {"contrast": pairs, "word_contrast": words.table}
     if not groups.are_levels:  # the other columns' names say which are the cases and the controls
         contrasts = {name: table.drop(columns=["group", "reference"]) for name, table in contrasts.items()}
-    return contrasts, CommonShifts(pairs=pair_shifts, words=words.shifts)
+    return contrasts, CommonShifts(pairs=pair_shifts, words=words.shifts), words.tests
 
 
 def check_pairs_exist(patients_with_pairs: Iterable[int], groups: Groups) -> None:

@@ -10,7 +10,6 @@ from notestat.cooccurrence.estimates import Estimates
 from notestat.cooccurrence.word_test.comparison import MIN_USERS_TO_TEST, Comparison, WordTest
 from notestat.cooccurrence.word_test.reference import reference_words
 from notestat.cooccurrence.word_test.table import shift_record, word_contrast_table
-from notestat.groups import Groups
 from notestat.pipeline.tokens import Corpus
 from notestat.run_record import CommonShift
 from notestat.runs.run import Run
@@ -26,7 +25,7 @@ class WordContrast:
     table: pd.DataFrame  # shareable
     # Both by the name of the group that is compared with the reference.
     shifts: dict[str, CommonShift]
-    tests: dict[str, WordTest]
+    tests: dict[str, str]  # the values of WordTest
 
 
 def record_lengths(run: Run, corpus: Corpus, vocabulary: list[str]) -> pd.DataFrame:
@@ -42,13 +41,25 @@ def contrast_words(
     *,
     covariates: pd.DataFrame | None,
     removes_shift: bool,
+    adjusts_for_length: bool = False,
 ) -> WordContrast:
     """Each group against the reference, word by word.
 
     `covariates` is a design matrix with no intercept, by `patient_id`. It has a row for each patient with a token.
+    The record's length is not among its columns: `adjusts_for_length` asks for that.
     """
     groups = corpus.notes.groups
-    plan = _plan(estimates, len(vocabulary), groups, removes_shift=removes_shift)
+    n_users = estimates.words.groupby("word").n_patients.sum()
+    n_users = n_users[n_users >= MIN_USERS_TO_TEST]
+    plan = WordTestPlan(
+        n_vocabulary=len(vocabulary),
+        words=n_users.index.to_numpy(np.int64),
+        n_shards=WordTestPlan.shards_for(int(n_users.sum())),
+        contrasts=groups.contrasts(),
+        reference_words=[reference_words(estimates, compared) for compared in groups.contrasts()],
+        removes_shift=removes_shift,
+        adjusts_for_length=adjusts_for_length,
+    )
     comparisons = _compare(run, corpus, vocabulary, plan, covariates, estimates.groups.patients_with_tokens.sum())
     table = word_contrast_table(
         comparisons, estimates.words, vocabulary, groups, run.settings.min_cell_size, removes_shift=removes_shift
@@ -59,7 +70,7 @@ def contrast_words(
     for (group, reference), comparison in zip(groups.contrasts(), comparisons, strict=True):
         name = groups.names[group]
         shifts[name] = shift_record(comparison, removes_shift=removes_shift)
-        tests[name] = comparison.test
+        tests[name] = comparison.test.value
         between = f"the {name} group and the {groups.names[reference]} group"
         run.warn(*_warnings(comparison, between, removes_shift=removes_shift))
     return WordContrast(table, shifts, tests)
@@ -69,19 +80,6 @@ def _word_counts(run: Run, corpus: Corpus, vocabulary: list[str], title: str) ->
     inputs = [corpus.stage, vocabulary]
     return spark_stage(
         run, "counts", title, inputs, lambda: count_words_by_patient(corpus.batches, vocabulary), packed=True
-    )
-
-
-def _plan(estimates: Estimates, n_vocabulary: int, groups: Groups, *, removes_shift: bool) -> WordTestPlan:
-    n_users = estimates.words.groupby("word").n_patients.sum()
-    n_users = n_users[n_users >= MIN_USERS_TO_TEST]
-    return WordTestPlan(
-        n_vocabulary=n_vocabulary,
-        words=n_users.index.to_numpy(np.int64),
-        n_shards=WordTestPlan.shards_for(int(n_users.sum())),
-        contrasts=groups.contrasts(),
-        reference_words=[reference_words(estimates, compared) for compared in groups.contrasts()],
-        removes_shift=removes_shift,
     )
 
 

@@ -172,6 +172,7 @@ def _record(
     record["groups"] = fit.pairs.group_records(sample.spreads(training))
     record["anchor"] = fit.pairs.anchor
     record["common_shift"] = fit.pairs.shifts
+    record["word_test"] = fit.pairs.word_tests
     record["split"] = {split: scores.group_sizes(scored.label[scored.split == split]) for split in SPLITS}
     record["floors"] = terms.floors
     record["covariates"] = terms.describe_covariates(covariate_values)

@@ -46,8 +46,13 @@ class Comparison:
     test: WordTest
 
 
-def compare_words(counts: sparse.csc_array, records: Records, *, removes_shift: bool) -> Comparison:
-    """Test each column of `counts`, which is (patients, words), that has enough users."""
+def compare_words(
+    counts: sparse.csc_array, records: Records, *, removes_shift: bool, adjusts_for_length: bool = False
+) -> Comparison:
+    """Test each column of `counts`, which is (patients, words), that has enough users.
+
+    `adjusts_for_length` is for the rates and their ratio. The score test is always given the record's length.
+    """
     is_used = (counts > 0).astype(np.int64)
     users = {
         "n_patients_case": is_used.T @ records.is_case.astype(np.int64),
@@ -57,7 +62,10 @@ def compare_words(counts: sparse.csc_array, records: Records, *, removes_shift: 
     rows = rows[rows.sum(axis=1) >= MIN_USERS_TO_TEST]
     counts = counts[:, rows.index.to_numpy()].astype(float)
 
-    weights = balancing_weights(records.is_case, records.lengths, records.covariates)
+    balanced = records.covariates
+    if adjusts_for_length:
+        balanced = np.column_stack([balanced, np.log(records.lengths)])
+    weights = balancing_weights(records.is_case, records.lengths, balanced)
     if not _has_both_groups(records.is_case, weights):
         return Comparison(rows.assign(**_NOTHING_KNOWN), None, WordTest.NONE)
 

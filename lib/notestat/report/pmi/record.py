@@ -13,4 +13,5 @@ class PmiRecord(RunRecord):
     # Where groups are compared:
     reference: NotRequired[str]  # the name of the group that each other one is compared with
     common_shift: NotRequired[CommonShifts]
+    word_test: NotRequired[dict[str, str]]  # by compared group: "score", "ratio" or "none"
     adjusted_for: NotRequired[list[str]]  # those of --adjust that had an effect

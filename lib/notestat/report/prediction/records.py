@@ -34,6 +34,7 @@ class PredictRecord(_ScoringRecord):
     groups: dict[str, GroupRecord]
     anchor: AnchorRecord
     common_shift: NotRequired[CommonShifts]  # older runs lack it
+    word_test: NotRequired[dict[str, str]]  # by compared group: "score", "ratio" or "none"
     split: dict[str, GroupSizes]  # by `train` and `test`
     split_from: str  # `cohort` or `seed`
     floors: dict[str, float] | None

@@ -46,6 +46,7 @@ class WordTestPlan:
     contrasts: list[tuple[int, int]]
     reference_words: list[Ints]  # by contrast
     removes_shift: bool
+    adjusts_for_length: bool
 
     @staticmethod
     def shards_for(n_counts: int) -> int:
@@ -74,7 +75,10 @@ def compare_groups(word_counts: DataFrame, plan: WordTestPlan, covariate_pieces:
         words = plan.words[spill_file.key :: plan.n_shards]
         shard = _Shard.read(spill_file, len(words), has_covariates=has_covariates)
         for contrast, compared in enumerate(plan.contrasts):
-            comparison = compare_words(*shard.of_contrast(contrast, compared), removes_shift=plan.removes_shift)
+            counts, records = shard.of_contrast(contrast, compared)
+            comparison = compare_words(
+                counts, records, removes_shift=plan.removes_shift, adjusts_for_length=plan.adjusts_for_length
+            )
             rows = comparison.rows.assign(word=words[comparison.rows.index])
             yield one_row(
                 shard=spill_file.key,
