@@ -11,7 +11,7 @@ from tests import word_counts
 def test_spark_agrees_with_the_kernel_over_shards_groups_and_covariates(spark, monkeypatch):
     monkeypatch.setattr(word_tests, "_COUNTS_FOR_ONE_SHARD", 1000)
     monkeypatch.setattr(patients, "_BYTES_A_CALL", 1)
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     counts = word_counts.draw(0, 240, 0, n_words=130).counts
     counts[5] = 0  # a patient with no word has no covariate in the test
     groups = np.arange(240) % 3

@@ -152,7 +152,7 @@ def test_patients_of_a_level_that_one_group_alone_has_carry_no_weight():
 def test_one_patient_whom_the_model_rules_out_makes_no_discovery():
     cohort = word_counts.draw(7, 300, 300)
     y = 1 - cohort.groups
-    marker = np.random.default_rng(7).normal(3.0 * y)
+    marker = np.random.default_rng(70).normal(3.0 * y)
     marker[0] = -12
     counts = cohort.counts.copy()
     counts[0, -20:] = 60

@@ -83,7 +83,7 @@ def test_the_ratio_is_that_of_the_pooled_rates():
 
 def test_the_adjusted_ratio_is_mantel_and_haenszels():
     cohort = draw(5, 100, 200, n_words=12, cases_longer=2)
-    rng = np.random.default_rng(5)
+    rng = np.random.default_rng(50)
     site = rng.binomial(2, np.where(cohort.groups == 0, 0.7, 0.4))
     c = cohort.counts * (1 + site[:, None] * (np.arange(12) % 2))
     t = c.sum(axis=1)
@@ -125,7 +125,7 @@ def test_with_no_difference_the_test_holds_its_level_and_the_interval_covers(siz
 
 
 def test_adjusting_removes_a_confounders_discoveries_and_keeps_a_real_one():
-    rng = np.random.default_rng(7)
+    rng = np.random.default_rng(70)
     cohort = draw(7, 300, 300)
     age = rng.normal(cohort.groups == 0)
     effects = np.exp(0.4 * np.outer(age, np.arange(150) % 5 == 1))
