@@ -1,158 +1,216 @@
-"""Do the intervals cover, and do the tests hold their level? Cohorts are drawn from one synthetic population.
+"""Do the pairs' intervals cover, and does their test hold its level? Cohorts are drawn from one simulated population.
 
 The truth is the PMI of the population's pooled text. It calls the kernels directly, and needs no Spark.
 
-usage: validity.py [--notes FILE] [--cohorts N] [--coverage-only] [--seed N]
+usage: validity.py [coverage] [level] [power] [confounding] [shift] [--cohorts N] [--seed N]
 """
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
+from cohorts import PAIR, VOCAB_SIZE, Records, analyse, as_markdown, by_patients, simulated_population, true_values
 from scipy import stats
+from scipy.special import expit
 
-from notestat.cooccurrence.contrast import MIN_PATIENTS_TO_TEST, contrast
-from notestat.cooccurrence.counts import count_by_patient
-from notestat.cooccurrence.estimates import Estimates, estimate
-from notestat.cooccurrence.totals import total_up
-from notestat.schema import BREAK, Ints
-from notestat.simulation.notes import write_notes
-from notestat.simulation.patients import draw_patients
-from notestat.text.tokenizer import Tokenizer, TokenRules
+from notestat.adjustment.propensity import fit_log_propensities, overlap_weights
+from notestat.cooccurrence.contrast import MIN_PATIENTS_TO_TEST, contrast_pairs
+from notestat.cooccurrence.estimates import Estimates
+from notestat.cooccurrence.floors import floored_upper_ends
+from notestat.schema import BREAK, CASE, CONTROL, Bools, Floats, Ints
 
-VOCAB_SIZE, WINDOW = 1500, 2
 PLANTED = (VOCAB_SIZE, VOCAB_SIZE + 1)
-PAIR = ["word", "context"]
+OWN_WORDS = np.arange(VOCAB_SIZE + 2, VOCAB_SIZE + 102)
 
-Patients = list[Ints]  # each one's word codes, with a break after each note
-
-
-def simulated_notes(seed: int) -> pd.DataFrame:
-    patients = draw_patients(n_patients=30_000, n_notes=300_000, seed=seed)
-    return pd.DataFrame(note for patient in patients for note in write_notes(patient))
+Rng = np.random.Generator
 
 
-def as_population(notes: pd.DataFrame) -> Patients:
-    notes = notes.sort_values("patient_id")
-    tokens = Tokenizer(TokenRules()).read_notes(pa.array(notes.text))
-    stems = pd.Index([word.stem for word in tokens.words])
-    frequent = pd.Series(tokens.counts(), stems).groupby(level=0).sum().nlargest(VOCAB_SIZE).index
-    codes = tokens.codes.recode(frequent.get_indexer(stems)).closed()
-    return np.split(codes.values, codes.offsets[np.flatnonzero(~notes.patient_id.duplicated())[1:]])
+@dataclass(frozen=True)
+class Population:
+    records: Records
+    has_diabetes: Bools
+
+    def draw(self, size: int, rng: Rng) -> Records:
+        return [self.records[k] for k in rng.integers(len(self.records), size=size)]
 
 
-def analyse(*groups: Patients, min_patients: int) -> Estimates:
-    patients = [patient for group in groups for patient in group]
-    bounds, labels = np.cumsum([0, *map(len, patients)]), np.repeat(range(len(groups)), [*map(len, groups)])
-    counts = count_by_patient(np.concatenate(patients), bounds, labels, n_words=VOCAB_SIZE + 2, window=WINDOW)
-    totals = total_up([counts], n_groups=len(groups), n_words=VOCAB_SIZE + 2)
-    return estimate([counts], totals, min_patients=min_patients)
+def coverage(population: Population, n_cohorts: int, rng: Rng) -> pd.DataFrame:
+    cohorts = []
+    for _ in range(n_cohorts):
+        estimates = analyse(population.draw(300, rng), min_patients=11)
+        cohorts.append(estimates.pairs.assign(floored=floored_upper_ends(estimates.pairs, estimates.groups)))
+    rows = pd.concat(cohorts).merge(true_values(population.records), on=PAIR)
 
+    def normal(se: pd.Series) -> tuple[pd.Series, pd.Series]:
+        return rows.pmi - 1.96 * se, rows.pmi + 1.96 * se
 
-def draw(population: Patients, size: int, rng: np.random.Generator) -> Patients:
-    return [population[k] for k in rng.integers(len(population), size=size)]
-
-
-def coverage(population: Patients, n_cohorts: int, rng: np.random.Generator) -> pd.DataFrame:
-    truth = analyse(population, min_patients=1).pairs[[*PAIR, "pmi"]].rename(columns={"pmi": "truth"})
-    cohorts = [analyse(draw(population, 300, rng), min_patients=11).pairs for _ in range(n_cohorts)]
-    rows = pd.concat(cohorts).merge(truth, on=PAIR)
-    z, eff = stats.norm.ppf(0.975), rows.eff_patients
-    half_widths = {
-        "`se_naive`, normal": z * rows.se_naive,
-        "`se_cluster`, normal (the paper)": z * rows.se_cluster,
-        "`se_jackknife`, normal": z * rows.se_jackknife,
-        "`se_jackknife`, t with `eff_patients` (reported)": rows.ci_high - rows.pmi,
-        "`se_jackknife`, t with `eff_patients` - 1": stats.t.ppf(0.975, np.maximum(eff - 1, 1)) * rows.se_jackknife,
-        "`se_jackknife`, t with `eff_patients` / 2": stats.t.ppf(0.975, np.maximum(eff / 2, 1)) * rows.se_jackknife,
+    intervals = {
+        "`se_naive`, normal": normal(rows.se_naive),
+        "`se_cluster`, normal (the paper)": normal(rows.se_cluster),
+        "`se_jackknife`, normal": normal(rows.se_jackknife),
+        "`se_jackknife`, t": (rows.ci_low, rows.ci_high),
+        "the same, with the floor (reported)": (rows.ci_low, rows.floored),
     }
-    writers = pd.cut(rows.n_patients, [10, 29, 99, np.inf], labels=["11-29 patients", "30-99", "100 or more"])
-    covers = pd.DataFrame({name: (rows.pmi - rows.truth).abs() <= half for name, half in half_widths.items()})
-    table = covers.groupby(writers, observed=True).mean().T.map("{:.1%}".format)
-    table.loc["intervals counted"] = writers.value_counts().map("{:,}".format)
-    return table.rename_axis("95% interval")
+    patients = by_patients(rows.n_patients)
+    table = {}
+    for name, (low, high) in intervals.items():
+        shares = rows.true_pmi.between(low, high).groupby(patients, observed=True).mean()
+        table[name] = {**shares.map("{:.1%}".format), "median width": f"{(high - low).median():.2f}"}
+    table["intervals counted"] = {**patients.value_counts().map("{:,}".format), "median width": ""}
+    return pd.DataFrame(table).T.rename_axis("95% interval")
 
 
-def tests_of(found: Estimates) -> Iterator[tuple[str, pd.Series]]:
-    """Each test's p-values, on the same tested rows."""
-    pairs = contrast(found.pairs, keys=PAIR, value="pmi", n_patients=tuple(found.groups.patients_with_pairs))
-    words = contrast(found.words, keys=["word"], value="log_rate", n_patients=tuple(found.groups.patients_with_tokens))
-    pairs = pairs.set_index(PAIR).dropna(subset="p_value")
-    case, control = (rows.set_index(PAIR).loc[pairs.index] for _, rows in found.pairs.groupby("group"))
-    size, v_1, v_0 = pairs.difference.abs(), case.se_jackknife**2, control.se_jackknife**2
-    df = (v_1 + v_0) ** 2 / (v_1**2 / case.eff_patients + v_0**2 / control.eff_patients)
-    yield "pairs (reported)", pairs.p_value
-    yield "words (reported)", words.p_value.dropna()
-    yield "pairs, jackknife and t with no floor", pd.Series(2 * stats.t.sf(size / np.sqrt(v_1 + v_0), df))
-    yield (
-        "pairs, the paper's SE, normal",
-        pd.Series(2 * stats.norm.sf(size / np.hypot(case.se_cluster, control.se_cluster))),
-    )
+def compare(cases: Records, controls: Records, weights: Floats | None = None) -> Estimates:
+    return analyse(cases, controls, min_patients=MIN_PATIENTS_TO_TEST, weights=weights)
 
 
-def false_discoveries(population: Patients, n_cohorts: int, rng: np.random.Generator) -> pd.DataFrame:
-    rows = []
-    for sizes in [(300, 300), (300, 6000)]:
+def rows_tested(estimates: Estimates, *, removes_shift: bool = True) -> pd.DataFrame:
+    rows = contrast_pairs(estimates, CASE, CONTROL, removes_shift=removes_shift).rows
+    return rows.dropna(subset="p_value").set_index(PAIR)
+
+
+def under_the_null(p_values: list[pd.Series]) -> dict[str, str]:
+    """A row of a table, from each cohort's p-values of pairs that do not differ."""
+    n_with_discovery = sum(stats.false_discovery_control(p).min() < 0.05 for p in p_values)
+    return {
+        "P(p < 0.05)": f"{(pd.concat(p_values) < 0.05).mean():.3f}",
+        "cohorts with any q < 0.05": f"{n_with_discovery} of {len(p_values)}",
+    }
+
+
+def of_planted_pair(cohorts: list[pd.DataFrame]) -> dict[str, str]:
+    rows = pd.concat(cohort.reindex([PLANTED]) for cohort in cohorts)
+    return {
+        "mean excess": f"{rows.excess.mean():.2f}",
+        "p < 0.05": f"{(rows.p_value < 0.05).mean():.0%}",
+        "q < 0.05": f"{(rows.q_value < 0.05).mean():.0%}",
+    }
+
+
+def level(population: Population, n_cohorts: int, rng: Rng) -> pd.DataFrame:
+    p_values: dict[str, list[pd.Series]] = {}
+    for n_cases, n_controls in [(300, 300), (300, 6000)]:
         for _ in range(n_cohorts):
-            found = analyse(*(draw(population, size, rng) for size in sizes), min_patients=MIN_PATIENTS_TO_TEST)
-            for test, p in tests_of(found):
-                any_found = stats.false_discovery_control(p).min() < 0.05
-                rows.append((test, "{:,} and {:,}".format(*sizes), (p < 0.05).mean(), any_found))
-    columns = ["test", "groups", "P(p < 0.05)", "cohorts with any q < 0.05"]
-    means = pd.DataFrame(rows, columns=columns).groupby(columns[:2], sort=False).mean().reset_index("groups")
-    return means.assign(
-        **{columns[2]: means[columns[2]].map("{:.3f}".format), columns[3]: means[columns[3]].map("{:.0%}".format)}
-    )
+            estimates = compare(population.draw(n_cases, rng), population.draw(n_controls, rng))
+            for test, p in three_tests(estimates).items():
+                p_values.setdefault(f"{test}; {n_cases:,} and {n_controls:,}", []).append(p)
+    return pd.DataFrame({name: under_the_null(p) for name, p in p_values.items()}).T.rename_axis("test; groups")
 
 
-def plant(patients: Patients, together: float, rng: np.random.Generator) -> Patients:
+def three_tests(estimates: Estimates) -> dict[str, pd.Series]:
+    """Each test's p-values, on the same rows."""
+    rows = rows_tested(estimates)
+    case, control = (of_group.set_index(PAIR).loc[rows.index] for _, of_group in estimates.pairs.groupby("group"))
+    size = rows.difference.abs()
+    v_1 = case.se_jackknife**2
+    v_0 = control.se_jackknife**2
+    df = (v_1 + v_0) ** 2 / (v_1**2 / case.eff_patients + v_0**2 / control.eff_patients)
+    papers_se = np.hypot(case.se_cluster, control.se_cluster)
+    return {
+        "reported": rows.p_value,
+        "jackknife and t, with no floor": pd.Series(2 * stats.t.sf(size / np.sqrt(v_1 + v_0), df)),
+        "the paper's SE, normal": pd.Series(2 * stats.norm.sf(size / papers_se)),
+    }
+
+
+def plant(records: Records, together: float, rng: Rng) -> Records:
     """Three patients in ten use two new words, in three notes in ten: side by side, or at the note's two ends."""
 
     def rewritten(codes: Ints) -> Ints:
         ends = np.flatnonzero(codes == BREAK)
-        starts, chosen = np.append(0, ends[:-1] + 1), rng.random(len(ends)) < 0.3
+        starts = np.append(0, ends[:-1] + 1)
+        is_chosen = rng.random(len(ends)) < 0.3
         second = np.where(rng.random(len(ends)) < together, starts, ends)
-        return np.insert(codes, np.append(starts[chosen], second[chosen]), np.repeat(PLANTED, chosen.sum()))
+        return np.insert(codes, np.append(starts[is_chosen], second[is_chosen]), np.repeat(PLANTED, is_chosen.sum()))
 
-    return [rewritten(codes) if rng.random() < 0.3 else codes for codes in patients]
+    return [rewritten(codes) if rng.random() < 0.3 else codes for codes in records]
 
 
-def power(population: Patients, n_cohorts: int, rng: np.random.Generator) -> pd.DataFrame:
-    rows = {}
+def with_planted_pair(cases: Records, controls: Records, ratio: int, rng: Rng) -> tuple[Records, Records]:
+    """The cases put the two new words side by side `ratio` times as often as the controls."""
+    return plant(cases, 0.2 * ratio, rng), plant(controls, 0.2, rng)
+
+
+def power(population: Population, n_cohorts: int, rng: Rng) -> pd.DataFrame:
+    table = {}
     for ratio in (1, 2, 3, 4):
-        planted = []
+        cohorts = []
         for _ in range(n_cohorts):
-            groups = (plant(draw(population, 300, rng), together, rng) for together in (0.2 * ratio, 0.2))
-            found = analyse(*groups, min_patients=MIN_PATIENTS_TO_TEST)
-            table = contrast(found.pairs, keys=PAIR, value="pmi", n_patients=(300, 300)).set_index(PAIR)
-            planted.append(table.reindex([PLANTED]))
-        found_rows = pd.concat(planted)
-        rows[f"{ratio} times"] = {
-            "mean PMI difference": f"{found_rows.difference.mean():.2f}",
-            "p < 0.05": f"{(found_rows.p_value < 0.05).mean():.0%}",
-            "q < 0.05": f"{(found_rows.q_value < 0.05).mean():.0%}",
-        }
-    return pd.DataFrame(rows).T.rename_axis("cases put the two words together")
+            groups = with_planted_pair(population.draw(300, rng), population.draw(300, rng), ratio, rng)
+            cohorts.append(rows_tested(compare(*groups)))
+        table[f"{ratio} times as often"] = of_planted_pair(cohorts)
+    return pd.DataFrame(table).T.rename_axis("cases put the two words together")
 
 
-def as_markdown(table: pd.DataFrame) -> str:
-    rows = [[table.index.name, *table.columns], ["---"] * (1 + table.shape[1]), *table.itertuples()]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+def confounded(population: Population, rng: Rng) -> tuple[Records, Records, Floats]:
+    """Cases, controls and their overlap weights. Age alone sets the label, and goes with diabetes and so the text."""
+    patients = rng.integers(len(population.records), size=2000)
+    age = rng.normal(55 + 15 * population.has_diabetes[patients], 8)
+    group = np.where(rng.random(len(age)) < expit((age - 68) / 6), CASE, CONTROL)
+    log_propensities = fit_log_propensities(age[:, None], group)
+    assert log_propensities is not None
+    weights = overlap_weights(log_propensities, group)
+    cases = [population.records[k] for k in patients[group == CASE]]
+    controls = [population.records[k] for k in patients[group == CONTROL]]
+    return cases, controls, np.append(weights[group == CASE], weights[group == CONTROL])
+
+
+def confounding(population: Population, n_cohorts: int, rng: Rng) -> pd.DataFrame:
+    crude = []
+    adjusted = []
+    planted = []
+    for _ in range(n_cohorts):
+        cases, controls, weights = confounded(population, rng)
+        crude.append(rows_tested(compare(cases, controls)).p_value)
+        adjusted.append(rows_tested(compare(cases, controls, weights)).p_value)
+        planted.append(rows_tested(compare(*with_planted_pair(cases, controls, 4, rng), weights)))
+    table = {"crude": under_the_null(crude), "adjusted": under_the_null(adjusted) | of_planted_pair(planted)}
+    return pd.DataFrame(table).T.fillna("").rename_axis("age sets the label")
+
+
+def with_own_text(records: Records, rng: Rng) -> Records:
+    """Each record with a further note of a quarter of its length, in words that no other group has."""
+    return [np.concatenate([codes, rng.choice(OWN_WORDS, len(codes) // 4), [BREAK]]) for codes in records]
+
+
+def shift(population: Population, n_cohorts: int, rng: Rng) -> pd.DataFrame:
+    """The cases' own pairs are in no control and so are not tested: every tested pair is unchanged."""
+    kept = []
+    removed = []
+    planted = []
+    for _ in range(n_cohorts):
+        cases = population.draw(1000, rng)
+        controls = population.draw(1000, rng)
+        estimates = compare(with_own_text(cases, rng), controls)
+        kept.append(rows_tested(estimates, removes_shift=False).p_value)
+        removed.append(rows_tested(estimates).p_value)
+        cases, controls = with_planted_pair(cases, controls, 4, rng)
+        planted.append(rows_tested(compare(with_own_text(cases, rng), controls)))
+    table = {"shift kept": under_the_null(kept), "shift removed": under_the_null(removed) | of_planted_pair(planted)}
+    return pd.DataFrame(table).T.fillna("").rename_axis("cases have a quarter more text")
+
+
+STUDIES: dict[str, Callable[[Population, int, Rng], pd.DataFrame]] = {
+    "coverage": coverage,
+    "level": level,
+    "power": power,
+    "confounding": confounding,
+    "shift": shift,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--notes", help="the population: Parquet with patient_id and text. By default, simulated")
-    parser.add_argument("--cohorts", type=int, default=60, help="for each row of each table")
-    parser.add_argument("--coverage-only", action="store_true")
+    parser.add_argument("studies", nargs="*", help=f"any of {', '.join(STUDIES)}. By default, all")
+    parser.add_argument("--cohorts", type=int, default=40, help="for each row of each table")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    population = as_population(pd.read_parquet(arguments.notes) if arguments.notes else simulated_notes(arguments.seed))
-    rng = np.random.default_rng(arguments.seed)
-    for study in (coverage,) if arguments.coverage_only else (coverage, false_discoveries, power):
-        print(as_markdown(study(population, arguments.cohorts, rng)), flush=True)
+    population = Population(*simulated_population(arguments.seed))
+    for name in arguments.studies or STUDIES:
+        rng = np.random.default_rng([arguments.seed, list(STUDIES).index(name)])
+        print(as_markdown(STUDIES[name](population, arguments.cohorts, rng)), flush=True)
 
 
 if __name__ == "__main__":

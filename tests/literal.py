@@ -171,9 +171,10 @@ def upper_floors(corpus, weights, window):
     floors = {}
     for pair, n_ks in by_pair.items():
         m = len(n_ks)
-        like_counts = [n_k for others in by_pair.values() if bin_of(len(others)) == bin_of(m) for n_k in others]
-        variance = m * np.mean(np.square(like_counts)) * (1 - m / K)
-        floors[pair] = np.log(stats.norm.ppf(0.95) * np.sqrt(variance) + sum(n_ks)) - np.log(sum(n_ks))
+        like_pairs = [np.array(others) for others in by_pair.values() if bin_of(len(others)) == bin_of(m)]
+        extra = [max(0, np.mean(others**2) - 3 * np.mean(others) ** 2) for others in like_pairs]
+        variance = m * np.average(extra, weights=[len(others) for others in like_pairs]) * (1 - m / K)
+        floors[pair] = np.log(stats.norm.ppf(0.975) * np.sqrt(variance) + sum(n_ks)) - np.log(sum(n_ks))
     return floors
 
 

@@ -68,6 +68,11 @@ def test_intervals_cover_on_long_copied_records():
     assert ((floored.ci_low < np.log(2)) & (floored.ci_high > np.log(2))).mean() > 0.93
 
 
+def test_pairs_that_their_patients_write_in_every_note_widen_no_other():
+    corpus = [[["a", "b"], *[["c", "d"]] * 50] for _ in range(20)] + [[["e", "f"], ["a", "c"]] for _ in range(40)]
+    assert_frame_equal(*(kernel.pmi_table(corpus, counts_copies=counts) for counts in (False, True)), atol=1e-12)
+
+
 def sentence_records(seed, copied):
     """A sentence is two words of 5,000, so a rare word's count is all but one pair's."""
     rng = np.random.default_rng(seed)

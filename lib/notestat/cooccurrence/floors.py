@@ -16,9 +16,11 @@ from notestat.schema import Floats, Ints
 _BINS_A_DOUBLING = 2
 # A bin starts at the usual minimum cell size, so that a usual run estimates no pair just to fill a bin.
 _START_OF_A_BIN = 11
-# One-sided, since a count with a long upper tail has a short lower one. docs/validity.md has the coverage.
-_Z = float(ndtri(0.95))
-# Two groups miss such records alike, and a contrast holds, until one's counts are about this many times as dispersed.
+_Z = float(ndtri(0.975))
+# The dispersion of counts is their mean square over their squared mean. Records of unequal length alone give about
+# this much, which the jackknife sees for itself. docs/validity.md has the coverage.
+_ORDINARY_DISPERSION = 3
+# Two groups miss heavy records alike, and a contrast holds, until one's counts are this many times as dispersed.
 _MAX_RATIO_OF_DISPERSIONS = 3
 
 
@@ -30,7 +32,10 @@ def floored_upper_ends(pairs: pd.DataFrame, groups: pd.DataFrame) -> Floats:
     m = pairs.n_patients.to_numpy()
     n = pairs.n.to_numpy()
     K = pairs.group.map(groups.set_index("group").patients_with_pairs).to_numpy()
-    sums = pd.DataFrame({"squares": n**2 / pairs.eff_patients.to_numpy(), "patients": m})  # sum_k n_k^2, and m
+    squares = n**2 / pairs.eff_patients.to_numpy()  # sum_k n_k^2
+    # Otherwise the pairs that all their patients write in every note would widen the intervals of all others.
+    extra_squares = np.maximum(squares - _ORDINARY_DISPERSION * n**2 / m, 0)
+    sums = pd.DataFrame({"squares": extra_squares, "patients": m})
     of_bin = sums.groupby([pairs.group.to_numpy(), _bin_of(m)]).transform("sum")
     mean_square = (of_bin.squares / of_bin.patients).to_numpy()
 
