@@ -25,11 +25,18 @@ class Exclusion(StrEnum):
     BLANK = "blank", "blank"
     REPEATED_HEADER = "repeated_header", "repeating the header"
     OTHER_RESOURCE = "other_resource", "with another resource"
+    NO_PRESENTED_FORM = "no_presented_form", "with a report that has no text"
     FURTHER_LINES = "further_lines", "joined to it"
 
     # Notes, as the export marks them
     MARKED_ERROR = "marked_error", "marked as errors", _MARKS_NOTES
     REPLACED = "replaced", "replaced by a later version", _MARKS_NOTES
+    DELETED = "deleted", "deleted", _MARKS_NOTES
+    UNSIGNED = "unsigned", "unsigned or incomplete", _MARKS_NOTES
+    REPEATED_RESOURCE = "repeated_resource", "repeating a resource", _MARKS_NOTES
+    REPEATS_DOCUMENT = "repeats_document", "repeating a document as a report", _MARKS_NOTES
+    NO_PATIENT = "no_patient", "of no patient", _MARKS_NOTES
+    DAMAGED = "damaged", "damaged", _MARKS_NOTES
     ONLY_URL = "only_url", "given only by a url", _MARKS_NOTES
     NOT_TEXT = "not_text", "not in a text format", _MARKS_NOTES
     UNNUMBERED = "unnumbered", "with unnumbered lines", _MARKS_NOTES
@@ -61,10 +68,12 @@ class Exclusion(StrEnum):
 
     # Diagnoses, and the patients of a cohort that is built from them
     REFUTED = "refuted", "refuted"
+    UNCONFIRMED = "unconfirmed", "unconfirmed"
     NO_CODE = "no_code", "with no code"
     NO_LEARNT_CODE = "no_learnt_code", "with none of the codes that were learnt"
     NO_DIAGNOSIS = "no_diagnosis", "with no diagnosis row"
     EXCLUDED_CODE = "excluded_code", "with an excluding code"
+    UNCONFIRMED_CODE = "unconfirmed_code", "who have the code, but only unconfirmed"
     UNDATED_CODE = "undated_code", "who have the code, but with no date"
     TOO_FEW_DATES = "too_few_dates", "who have the code on too few dates"
     NOT_SAMPLED = "not_sampled", "not drawn as controls"

@@ -127,7 +127,7 @@ def _next_command(settings: InspectSettings) -> str:
     for name, given in options.items():
         values = given if isinstance(given, list) else [given]
         for value in values:
-            words += _as_arguments(name, value)
+            words += _as_arguments(name, value if isinstance(value, bool) else str(value))
     return shlex.join([*words, "--out", "runs/pmi"])
 
 

@@ -43,6 +43,7 @@ def choose_groups(
     """The cases and controls, each with a `label`, and with an `index_day` if any case has a date.
 
     `patients` is by id, with `n_matches`, `n_dates`, `first_day`, `is_excluded`, `has_rows` and `has_notes`.
+    It may have `is_suspected`, for those who have the code whether or not it is confirmed.
     """
     has_code = patients.n_matches > 0
     selection = CohortSelection(patients.assign(label=has_code.astype(int)), {})
@@ -51,6 +52,8 @@ def choose_groups(
     selection = selection.without(Exclusion.EXCLUDED_CODE, patients.is_excluded)
 
     # Those with the code are no controls, even where they fall short of being cases.
+    if "is_suspected" in patients and (patients.is_suspected & ~has_code).any():
+        selection = selection.without(Exclusion.UNCONFIRMED_CODE, patients.is_suspected & ~has_code)
     any_is_dated = selection.patients.first_day.notna().any()
     is_undated = has_code & patients.first_day.isna()
     selection = selection.without(Exclusion.UNDATED_CODE, is_undated & any_is_dated)

@@ -33,7 +33,6 @@ class Layout:
     name: str | None = None  # None for a plain table
     signature: Sequence[str] = ()  # the columns by which it is recognised
     spaces_matter: bool = False  # at the start of a cell
-    rarely_filled: Sequence[str] = ()  # columns that many JSON records in a row may lack
     # Our names for the cells of a first row, or None if the row does not look like data.
     names_by_place: Callable[[list[str]], list[str] | None] | None = None
 

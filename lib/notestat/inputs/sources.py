@@ -19,6 +19,7 @@ from notestat.inputs.formats.json_lines import open_json_lines
 from notestat.inputs.formats.note_files import open_note_files
 from notestat.inputs.formats.parquet import open_parquet
 from notestat.inputs.formats.parts import Format, common_format, format_of, open_parts, parts_of
+from notestat.inputs.reading import Quoting, Reading
 from notestat.inputs.table import Table
 from notestat.spark.failures import on_driver
 from notestat.spark.session.current import get_session, running_session
@@ -30,7 +31,6 @@ TABLE_PREFIX = "table:"
 
 _TABLE_NAME = r"\w+(\.\w+){0,2}"
 _TABLE_LOGS = ("_delta_log", ".hoodie")
-_READERS = {"JSON lines": open_json_lines, "workbook": open_workbook}
 
 
 def existing(path: PathLike, role: str) -> Location:
@@ -54,7 +54,14 @@ def is_spark_frame(given: object) -> TypeGuard[DataFrame]:
 
 
 def open_table(
-    given: object, layouts: Sequence[Layout], *, role: str, encoding: str, master: str | None = None
+    given: object,
+    layouts: Sequence[Layout],
+    *,
+    role: str,
+    encoding: str,
+    quoting: Quoting = "doubled",
+    patient_pattern: str | None = None,
+    master: str | None = None,
 ) -> Table:
     """The table that a DataFrame, a path or a table's name stands for, with its columns found.
 
@@ -73,14 +80,14 @@ def open_table(
         frame = _catalogue_table(given, role, master)
         if frame is not None:
             return open_spark(frame, layouts, f"The table {given.removeprefix(TABLE_PREFIX)}")
-    return _open_path(existing(given, role), layouts, role, encoding)
+    return _open_path(existing(given, role), layouts, role, Reading(encoding, quoting, patient_pattern))
 
 
-def _open_path(source: Location, layouts: Sequence[Layout], role: str, encoding: str) -> Table:
+def _open_path(source: Location, layouts: Sequence[Layout], role: str, reading: Reading) -> Table:
     if source.is_folder() and (source / RECORD).exists():
         source = _table_of_run(source, role)
     if source.exists() and not source.is_folder():
-        return _open_files(source, [source], format_of(source), layouts, role, encoding)
+        return _open_files(source, [source], format_of(source), layouts, role, reading)
     if any((source / log).exists() for log in _TABLE_LOGS):
         raise InputError(
             f"{source} is a Delta or Hudi table. Read as plain Parquet, its replaced rows would count again. "
@@ -88,9 +95,17 @@ def _open_path(source: Location, layouts: Sequence[Layout], role: str, encoding:
         )
     parts = parts_of(source)
     file_format = common_format(source, parts)
-    if file_format == "text" and role == "notes" and _reaches_into_folders(source):
-        return open_note_files(source, parts, layouts[-1], encoding)
-    return _open_files(source, parts, file_format, layouts, role, encoding)
+    if role == "notes" and _is_a_file_a_note(source, parts, file_format, reading):
+        return open_note_files(source, parts, layouts[-1], reading)
+    return _open_files(source, parts, file_format, layouts, role, reading)
+
+
+def _is_a_file_a_note(source: Location, parts: list[Location], file_format: Format, reading: Reading) -> bool:
+    if file_format == "XML":
+        return True
+    if reading.patient_pattern:
+        return file_format == "text" or all(format_of(part) == "other" for part in parts)
+    return file_format == "text" and _reaches_into_folders(source)
 
 
 def _table_of_run(folder: Location, role: str) -> Location:
@@ -117,7 +132,7 @@ def _reaches_into_folders(source: Location) -> bool:
 
 
 def _open_files(
-    source: Location, files: list[Location], file_format: Format, layouts: Sequence[Layout], role: str, encoding: str
+    source: Location, files: list[Location], file_format: Format, layouts: Sequence[Layout], role: str, reading: Reading
 ) -> Table:
     if file_format == "archive":
         raise InputError(
@@ -129,12 +144,21 @@ def _open_files(
             f"{source} is a workbook. Excel cuts a cell at 32,767 characters, so notes can lose their ends. "
             "Export them from their source as CSV or Parquet."
         )
+    if file_format == "XML":
+        raise InputError(
+            f"{source} is XML. That is read only as a folder of notes, with a file for each. "
+            f"Give such a folder, or export the {role} as CSV or Parquet."
+        )
     if file_format == "Parquet":
         return open_parquet(source, files, layouts)
-    if file_format == "JSON lines" and fhir.is_bulk_export(files, role, encoding):
-        return fhir.open_fhir(source, files, layouts[-1], role, encoding)
-    open_file = _READERS.get(file_format, open_delimited)
-    return open_parts(source, files, lambda file: open_file(file, layouts, encoding))
+    if file_format == "workbook":
+        return open_parts(source, files, lambda file: open_workbook(file, layouts))
+    if file_format != "JSON lines":
+        return open_parts(source, files, lambda file: open_delimited(file, layouts, reading))
+    if fhir.is_fhir(files, role, reading.encoding):
+        return fhir.open_fhir(source, files, layouts[-1], role, reading.encoding)
+    # JSON writers leave out a key that is null, which it can be in all of a part.
+    return open_parts(source, files, lambda file: open_json_lines(file, layouts, reading.encoding), may_differ=True)
 
 
 def _catalogue_table(given: str, role: str, master: str | None) -> DataFrame | None:

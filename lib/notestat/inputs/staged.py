@@ -1,6 +1,6 @@
 """Handing a table to Spark."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from notestat.inputs.doubts import warnings_of, without_doubts
 from notestat.inputs.table import Table
 from notestat.spark.transfer import parquet
 from notestat.store.location import Location
@@ -26,6 +27,7 @@ class Staged:
 
     frame: Callable[[SparkSession], DataFrame]
     skipped_lines: Counts
+    warnings: Sequence[str] = ()
 
 
 def stage_table(table: Table, stages: Stages, role: str, *, number_as: str | None = None) -> Staged:
@@ -77,4 +79,5 @@ def _stream_to_parquet(table: Table, stages: Stages, role: str, number_as: str |
         return skipped_lines
 
     stage = stages.make(role, f"Reading the {role}", [table.fingerprint, number_as], write)
-    return Staged(lambda spark: parquet.read(spark, stage.folder, schema), stage.counts)
+    warnings = warnings_of(stage.counts, table.shown)
+    return Staged(lambda spark: parquet.read(spark, stage.folder, schema), without_doubts(stage.counts), warnings)

@@ -29,6 +29,7 @@ class Table:
     n_unused_columns: int = 0  # all of those, shown or not
     schema: pa.Schema  # under our names
     is_synthetic: bool = False
+    reads_file_names: bool = False  # each file is a note
     location: Location | None = None
     n_rows: int | None = None  # where the source says so without being read
     session: SparkSession | None = None

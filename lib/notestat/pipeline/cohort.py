@@ -64,6 +64,7 @@ def open_sample(
         label_col=label_col,
         label_fix=label_fix,
         encoding=settings.encoding,
+        quoting=settings.quoting,
         needs_label=needs_label,
         master=settings.master,
         more=wanted,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import pandas as pd
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from notestat.attrition import Attrition, Exclusion, attrition
@@ -27,6 +27,7 @@ class Diagnoses:
     table: Table
     frame: DataFrame  # its rows as text, with all the `CODE_COLUMNS` and `left_out`
     distinct: pd.DataFrame  # the `CODE_COLUMNS`, `left_out` (blank for a row that counts) and `n_rows`
+    has_undated_encounters: bool  # whether a row lacks a date, and has an encounter that could give it one
 
 
 @dataclass(frozen=True)
@@ -39,20 +40,32 @@ class DatedDiagnoses:
 def load_diagnoses(run: Run, table: Table, rows: DataFrame) -> Diagnoses:
     """The table's `rows` as text, and their distinct codes. A table with no rows, or a row with no id, is refused."""
     frame = as_text(rows, table, _KEYS)
-    counted = frame.groupBy(*_KEYS).agg(F.count("*").alias("n_rows"), F.count("patient_id").alias("n_with_id"))
+    counted = frame.groupBy(*_KEYS).agg(
+        F.count("*").alias("n_rows"),
+        F.count("patient_id").alias("n_with_id"),
+        F.max(_lacks_date_of_encounter(table)).alias("is_undated"),
+    )
     stage = spark_stage(run, "codes", "Listing the codes", table.fingerprint, lambda: counted)
     distinct = driver.collect(stage, "distinct codes", _TOO_MANY_CODES)
     if distinct.empty:
         raise InputError(f"{table.shown} has no rows. There are no diagnoses to choose from. Check the export.")
-    n_without_id = (distinct.n_rows - distinct.n_with_id).sum()
+    n_without_id = (distinct.n_rows - distinct.n_with_id)[distinct.left_out == ""].sum()
     if n_without_id:
         verb = "has" if n_without_id == 1 else "have"
         raise InputError(
             f"{plural(n_without_id, 'row', 'rows')} of {table.shown} {verb} {no_id(table)}. "
             "A diagnosis must belong to a patient. Remove those rows."
         )
-    distinct = distinct.drop(columns="n_with_id").sort_values(_KEYS, ignore_index=True)
-    return Diagnoses(table, frame, distinct)
+    has_undated_encounters = bool(distinct.is_undated.any())
+    distinct = distinct.drop(columns=["n_with_id", "is_undated"]).sort_values(_KEYS, ignore_index=True)
+    return Diagnoses(table, frame.where(F.col("patient_id").isNotNull()), distinct, has_undated_encounters)
+
+
+def _lacks_date_of_encounter(table: Table) -> Column:
+    if "encounter_id" not in table.names:
+        return F.lit(False)
+    has_date = F.coalesce(F.col("date").rlike(r"\d"), F.lit(False)) if "date" in table.names else F.lit(False)
+    return F.col("encounter_id").isNotNull() & ~has_date
 
 
 def diagnosis_attrition(distinct: pd.DataFrame) -> Attrition:
@@ -79,12 +92,16 @@ def date_diagnoses(
     notes: Notes | None,
     order: DateOrder | None,
 ) -> DatedDiagnoses:
-    """The diagnoses with their own dates, or else those of their admission, or else of its first note."""
+    """Each diagnosis with its own date, or else that of its admission, or else of its first note."""
     table = diagnoses.table
     fingerprint: list[object] = [table.fingerprint, order]
+    frame = diagnoses.frame.withColumn("day", F.lit(None).cast("long"))
+    own_dates = []
     if "date" in table.names:
         frame = with_days(run, diagnoses.frame, table, order)
-        return DatedDiagnoses(frame, [f"the column {table.names['date']}"], fingerprint)
+        own_dates.append(f"the column {table.names['date']}")
+    if own_dates and not diagnoses.has_undated_encounters:
+        return DatedDiagnoses(frame, own_dates, fingerprint)
 
     dated_encounters = {}
     if admissions:
@@ -92,29 +109,37 @@ def date_diagnoses(
         dated_encounters["the admissions"] = with_days(run, as_text(rows, admission_table, []), admission_table, order)
         fingerprint.append(admission_table.fingerprint)
     if notes and "encounter_id" in table.names and {"encounter_id", "date"} <= notes.table.names.keys():
-        dated_notes = with_days(run, notes.frame, notes.table, order, notes.fingerprint)
-        dated_encounters["each admission's first note"] = dated_notes
-        fingerprint.append(notes.fingerprint)
+        try:
+            dated_notes = with_days(run, notes.frame, notes.table, order, notes.fingerprint)
+        except InputError as error:
+            if not own_dates:
+                raise
+            run.warn(f"The notes could not date the diagnoses that have no date. {error}")
+        else:
+            dated_encounters["each admission's first note"] = dated_notes
+            fingerprint.append(notes.fingerprint)
 
-    frame = diagnoses.frame.withColumn("day", F.lit(None).cast("long"))
     for encounters in dated_encounters.values():
         starts = encounters.groupBy("encounter_id").agg(F.min("day").alias("start"))
         frame = frame.join(starts, "encounter_id", "left")
         frame = frame.withColumn("day", F.coalesce("day", "start")).drop("start")
-    return DatedDiagnoses(frame, list(dated_encounters), fingerprint)
+    return DatedDiagnoses(frame, [*own_dates, *dated_encounters], fingerprint)
 
 
 def summarise_patients(run: Run, dated: DatedDiagnoses, code_roles: pd.DataFrame, notes: Notes | None) -> pd.DataFrame:
     """A row for each patient in the diagnoses or the notes, by id, as `choose_groups` takes them.
 
-    `code_roles` has the distinct codes that matter, with `is_match` and `is_excluded`.
+    `code_roles` has the distinct codes that matter, with `is_match` and `is_excluded`. A patient `is_suspected` if
+    any row matches, even an unconfirmed one.
     """
     spark = dated.frame.sparkSession
     roles, roles_stage = hand_to_spark(run, spark, code_roles[[*_KEYS, "is_match", "is_excluded"]])
     rows = dated.frame.join(roles, _KEYS, "left")
-    day_of_match = F.when(F.col("is_match"), F.col("day"))
+    is_confirmed_match = F.col("is_match") & (F.col("left_out") == "")
+    day_of_match = F.when(is_confirmed_match, F.col("day"))
     patients = rows.groupBy("patient_id").agg(
-        F.count(F.when(F.col("is_match"), 1)).alias("n_matches"),
+        F.count(F.when(is_confirmed_match, 1)).alias("n_matches"),
+        F.max("is_match").alias("is_suspected"),
         F.count(day_of_match).alias("n_dated"),
         F.size(F.collect_set(day_of_match)).alias("n_dates"),
         F.min(day_of_match).alias("first_day"),

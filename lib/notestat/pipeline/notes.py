@@ -18,7 +18,8 @@ from notestat.inputs.tables.note_counts import NoteCounts
 from notestat.inputs.tables.notes import open_notes
 from notestat.note_selection import NoteSelection, type_key
 from notestat.pipeline import choices
-from notestat.pipeline.selection import note_types, select_notes
+from notestat.pipeline.lines import choose_cut
+from notestat.pipeline.selection import choosable_types, select_notes
 from notestat.runs.group_options import GroupOptions
 from notestat.runs.run import Run
 from notestat.runs.settings import CohortOptions, NotesOptions
@@ -79,7 +80,14 @@ def open_notes_of(
         also["date"] = "--since and --until choose notes by their date."
     named = {column: getattr(settings, option, None) for column, option in _COLUMN_OPTIONS.items()}
     return open_notes(
-        settings.notes, named, encoding=settings.encoding, also=also, may_lack=may_lack, master=settings.master
+        settings.notes,
+        named,
+        encoding=settings.encoding,
+        quoting=settings.quoting,
+        patient_pattern=settings.patient_pattern,
+        also=also,
+        may_lack=may_lack,
+        master=settings.master,
     )
 
 
@@ -105,13 +113,17 @@ def load_notes(
     if cohort:
         staged["cohort"] = stage_table(cohort, run.stages, "cohort")
     spark = session_for(run, settings.master, table, cohort)
-    every_note = assemble(staged["notes"].frame(spark), table)
+    for file in staged.values():
+        run.warn(*file.warnings)
+    rows = staged["notes"].frame(spark)
+    cut = choose_cut(run, rows, table, settings.cut_length)
+    every_note = assemble(rows, table, cut)
     every_note = mark_exported_text(every_note, settings.backslashes)
     cohort_frame = select_cohort(staged["cohort"].frame(spark), cohort) if cohort else None
 
     selection = _choose_selection(run, settings, every_note, table, cohort, training)
     marked = select_notes(run, every_note, table, selection, settings.date_order)
-    inputs: list[object] = [table.fingerprint, number_as, selection.model_dump_json(), settings.date_order]
+    inputs: list[object] = [table.fingerprint, number_as, cut, selection.model_dump_json(), settings.date_order]
     inputs.append(settings.backslashes)
     if "line" in table.names or (selection.drop_duplicates and not selection.period):
         marked = gather(run, marked, inputs)
@@ -161,7 +173,7 @@ def _choose_selection(
         return selection
     types_at_hand = set()
     if training.types and "note_type" in table.names:
-        types_at_hand = set(note_types(run, notes, table.fingerprint).note_type.map(type_key))
+        types_at_hand = set(choosable_types(run, notes, table).note_type.map(type_key))
     selection = choices.following_training(selection, settings, training, types_at_hand)
     run.warn(*choices.differences(selection, training))
     return selection
@@ -191,6 +203,8 @@ def _warn_of_unused_options(
         option = _COLUMN_OPTIONS[column]
         if column not in columns_read and getattr(settings, option):
             run.warn_unused(option, because="this run has no use for that column")
+    if not notes.reads_file_names:
+        run.warn_unused("patient_pattern", because="the notes are a table, and not a file each")
     # A cohort's covariates can be dates too.
     has_covariates = cohort is not None and any(column.startswith("covariate") for column in cohort.names)
     if "date" not in columns_read and not has_covariates:

@@ -62,8 +62,16 @@ def note_types(run: Run, notes: DataFrame, inputs: object) -> pd.DataFrame:
     return driver.collect(stage, "note types", "Check which column holds the types.")
 
 
+def choosable_types(run: Run, notes: DataFrame, table: Table) -> pd.DataFrame:
+    """As `note_types`, but a note that has a class is counted under that too."""
+    if "note_class" not in table.names:
+        return note_types(run, notes, table.fingerprint)
+    either = F.explode(F.array_distinct(F.array("note_type", F.coalesce("note_class", "note_type"))))
+    return note_types(run, notes.select("patient_id", either.alias("note_type")), [table.fingerprint, "with classes"])
+
+
 def _of_types(run: Run, notes: DataFrame, table: Table, wanted: tuple[str, ...]) -> DataFrame:
-    types = note_types(run, notes, table.fingerprint)
+    types = choosable_types(run, notes, table)
     keys = types.note_type.map(type_key)
     for name in wanted:
         if not (keys == type_key(name)).any():
@@ -74,6 +82,8 @@ def _of_types(run: Run, notes: DataFrame, table: Table, wanted: tuple[str, ...])
             )
     spellings = list(types.note_type[keys.isin([type_key(name) for name in wanted])])
     is_wanted = F.coalesce("note_type", F.lit("")).isin(spellings)
+    if "note_class" in table.names:
+        is_wanted |= F.coalesce(F.col("note_class").isin(spellings), F.lit(False))
     return leave_out(notes, ~is_wanted, Exclusion.OTHER_TYPE)
 
 

@@ -5,6 +5,7 @@ Flags, signatures, run.json and study files all read these marks, so no list of 
 
 import codecs
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -15,6 +16,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic.fields import FieldInfo
 from pyspark.sql import DataFrame
 
+from notestat.inputs.reading import Quoting
 from notestat.runs.result import Result
 from notestat.text.tokenizer import LANGUAGES
 
@@ -117,6 +119,14 @@ def _known_encoding(name: str) -> str:
     return name
 
 
+def _regular_expression(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError):
+        raise ValueError("it should be a regular expression, such as '^([^_]+)_'") from None
+    return pattern
+
+
 def _known_language(name: str) -> str:
     if name.lower() not in LANGUAGES:
         raise ValueError(f"it should be one of {', '.join(LANGUAGES)}")
@@ -157,4 +167,12 @@ Cell = Annotated[str, BeforeValidator(_number_as_text), Accepts(str | float)]
 Day = Annotated[str, BeforeValidator(_iso_day), Accepts(str | date), Metavar("DAY")]
 Language = Annotated[str, AfterValidator(_known_language)]
 Encoding = Annotated[str, AfterValidator(_known_encoding), Field(description="The text files' encoding.")]
+QuotingGiven = Annotated[
+    Quoting,
+    Field(
+        description="How CSV and TSV files write a quote within a cell: doubled; after a backslash, as Spark does; or "
+        "none, where no cell is in quotes."
+    ),
+]
+Pattern = Annotated[str, Field(min_length=1), AfterValidator(_regular_expression), Metavar("REGEX")]
 Window = Annotated[int, Field(ge=1, le=10_000, description="Words this far apart, or nearer, are a pair.")]

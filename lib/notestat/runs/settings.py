@@ -22,6 +22,8 @@ from notestat.runs.options import (
     Negatable,
     NotRecorded,
     OutputFolder,
+    Pattern,
+    QuotingGiven,
     TableGiven,
     Terms,
     Window,
@@ -114,13 +116,18 @@ class SparkOptions(ClusterOptions, RunOptions):
 
 class NotesOptions(SparkOptions):
     notes: TableGiven = Field(
-        description="The notes: CSV, Parquet or JSON lines; a folder or a pattern of those, or of text files; or "
-        "table:NAME. From Python, also a DataFrame."
+        description="The notes: CSV, Parquet, JSON lines or FHIR; a folder or a pattern of those, or of text or XML "
+        "files; or table:NAME. From Python, also a DataFrame."
     )
     patient_col: ColumnName | None = Field(
         None, description="The column of patient ids. By default patient_id, or the layout's."
     )
-    text_col: ColumnName | None = Field(None, description="The column of the notes' text. By default text.")
+    patient_pattern: Pattern | None = Field(
+        None, description="Where each file is a note: the first group of this, found in its name, is the patient."
+    )
+    text_col: ColumnName | None = Field(
+        None, description="The column, or XML element, of the notes' text. By default text."
+    )
     note_col: ColumnName | None = Field(
         None, description="The column of note ids. By default note_id, or else row numbers."
     )
@@ -139,6 +146,14 @@ class NotesOptions(SparkOptions):
     encoding: Encoding = "utf-8"
     backslashes: Backslashes = Field(
         "auto", description="Whether a backslash before n, r or t in a note is an escaped line break or tab, or text."
+    )
+    quoting: QuotingGiven = "doubled"
+    cut_length: int | None = Field(
+        None,
+        ge=1,
+        lt=2**31,
+        description="Where a note takes several rows: those of this many characters or more were cut, and shorter "
+        "ones end a line. By default it is judged from the rows' lengths.",
     )
 
 

@@ -86,6 +86,7 @@ def _cells_of_notes(run: Run, notes: Notes) -> _CodeCells:
 
 def _cells_of_diagnoses(run: Run, table: Table, record_column: str, notes: Notes, records: DataFrame) -> _CodeCells:
     staged = stage_table(table, run.stages, "diagnoses")
+    run.warn(*staged.warnings)
     diagnoses = load_diagnoses(run, table, staged.frame(notes.spark))
     usable = diagnoses.frame.withColumn("record_id", F.col(record_column)).where(F.col("left_out") == "")
     joined = usable.join(records, RECORD_KEYS, "left_semi").groupBy(*RECORD_KEYS, *CODE_COLUMNS).count()

@@ -24,7 +24,9 @@ def open_sources(settings: CodeSettings, model: CodeModel | None = None) -> Sour
     named_in_diagnoses = []
     if settings.diagnoses is not None:
         named = id_columns | {"code": settings.code_col}
-        diagnoses = open_diagnoses(settings.diagnoses, named, encoding=settings.encoding, master=settings.master)
+        diagnoses = open_diagnoses(
+            settings.diagnoses, named, encoding=settings.encoding, quoting=settings.quoting, master=settings.master
+        )
         named_in_diagnoses = [ours for ours, name in id_columns.items() if name and diagnoses.names.get(ours) == name]
 
     unit = _wanted_unit(settings, model)

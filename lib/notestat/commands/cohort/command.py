@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 import pandas as pd
 
-from notestat.attrition import attrition
+from notestat.attrition import Exclusion, attrition
 from notestat.commands.cohort.settings import CohortSettings
 from notestat.commands.cohort.tables import CohortTables, open_tables
 from notestat.diagnoses.codes import ICD9, ICD10, WantedCode
@@ -44,6 +44,8 @@ _NOTES_OPTIONS = (
     "until",
     "backslashes",
     "undiagnosed_controls",
+    "patient_pattern",
+    "cut_length",
 )
 
 
@@ -67,6 +69,8 @@ def cohort(settings: CohortSettings) -> CohortResult:
     with start_run(settings, CohortResult) as run:
         check_cluster(run, settings.master, *tables)
         staged = _stage(run, tables)
+        for table in staged.values():
+            run.warn(*table.warnings)
         spark = session_for(run, settings.master, *tables)
         diagnoses = load_diagnoses(run, tables.diagnoses, staged["diagnoses"].frame(spark))
         code_roles, code_matches = _match_codes(run, settings, diagnoses)
@@ -112,7 +116,8 @@ def _stage(run: Run, tables: CohortTables) -> dict[str, Staged]:
 def _match_codes(run: Run, settings: CohortSettings, diagnoses: Diagnoses) -> tuple[pd.DataFrame, dict[str, CodeMatch]]:
     """The distinct codes that matter, with `is_match` and `is_excluded`; and what each wanted code matched."""
     version = _ICD_VERSIONS[settings.icd_version]
-    distinct = diagnoses.distinct[diagnoses.distinct.left_out == ""].reset_index(drop=True)
+    # An unconfirmed diagnosis makes no case, but it keeps its patient from being a control.
+    distinct = diagnoses.distinct[diagnoses.distinct.left_out.isin(["", Exclusion.UNCONFIRMED])].reset_index(drop=True)
     entries = read_entries(distinct, stated_system(diagnoses.table), version)
 
     roles = distinct.assign(is_match=False, is_excluded=False)
@@ -126,7 +131,9 @@ def _match_codes(run: Run, settings: CohortSettings, diagnoses: Diagnoses) -> tu
             roles["is_excluded"] |= is_hit
         if matched.warning:
             run.warn(matched.warning)
-        code_matches[code] = CodeMatch(systems=matched.systems, rows=int(distinct.n_rows[is_hit].sum()))
+        code_matches[code] = CodeMatch(
+            systems=matched.systems, rows=int(distinct.n_rows[is_hit & (distinct.left_out == "")].sum())
+        )
 
     if not roles.is_match.any():
         its_codes = describe_codes(count_codes(run, diagnoses), diagnoses.table, settings.min_cell_size)
@@ -194,7 +201,7 @@ def _warn_of_groups(run: Run, settings: CohortSettings, selection: CohortSelecti
 def _warn_of_unused_options(run: Run, settings: CohortSettings, tables: CohortTables, date_sources: list[str]) -> None:
     if tables.notes is None:
         run.warn_unused(*_NOTES_OPTIONS, because="it is for the notes, not the diagnoses, and there is no --notes")
-    if "date" in tables.diagnoses.names:
+    if "date" in tables.diagnoses.names and len(date_sources) == 1:
         run.warn_unused("encounter_col", because="the diagnoses have dates of their own")
     if not date_sources:
         run.warn_unused("encounter_col", because="no table gives the admissions' dates")

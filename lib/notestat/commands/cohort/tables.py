@@ -25,7 +25,11 @@ def open_tables(settings: CohortSettings) -> CohortTables:
     """The tables with their columns found. No row is read."""
     named = {ours: getattr(settings, option) for ours, option in _SHARED_OPTIONS.items() if getattr(settings, option)}
     diagnoses = open_diagnoses(
-        settings.diagnoses, named | {"code": settings.code_col}, encoding=settings.encoding, master=settings.master
+        settings.diagnoses,
+        named | {"code": settings.code_col},
+        encoding=settings.encoding,
+        quoting=settings.quoting,
+        master=settings.master,
     )
     _check_codes(settings, diagnoses)
 
@@ -54,8 +58,9 @@ def _check_codes(settings: CohortSettings, diagnoses: Table) -> None:
 def _open_notes(settings: CohortSettings, diagnoses: Table, named_in_diagnoses: set[str]) -> Table | None:
     if settings.notes is None:
         return None
-    # Diagnoses that have no dates take that of their admission's first note.
-    optional_columns = [] if "date" in diagnoses.names else ["date", "encounter_id"]
+    # A diagnosis that has no date takes that of its admission's first note.
+    has_only_own_dates = "date" in diagnoses.names and "encounter_id" not in diagnoses.names
+    optional_columns = [] if has_only_own_dates else ["date", "encounter_id"]
     return open_notes_of(settings, may_lack=named_in_diagnoses, also=dict.fromkeys(optional_columns))
 
 
@@ -67,4 +72,6 @@ def _open_admissions(settings: CohortSettings, diagnoses: Table) -> Table | None
             f"{diagnoses.shown} has dates of its own, or no admission ids. --admissions would have no effect. "
             "Leave it out, or name the admission with --encounter-col."
         )
-    return open_admissions(settings.admissions, encoding=settings.encoding, master=settings.master)
+    return open_admissions(
+        settings.admissions, encoding=settings.encoding, quoting=settings.quoting, master=settings.master
+    )

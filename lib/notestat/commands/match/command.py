@@ -45,6 +45,8 @@ def match(settings: MatchSettings) -> MatchResult:
     files = open_inputs(settings)
     saved = load_matcher(Location.parse(settings.model)) if settings.model else None
     with start_run(settings, MatchResult) as run:
+        for file in files.values():
+            run.warn(*file.warnings)
         if saved:
             return run.finish(MatchResult, _apply(run, settings, files, saved))
         record, tables = train_matchers(run, settings, files)
@@ -77,7 +79,7 @@ def _check_extras(settings: MatchSettings, method: str | None, pretrained: str |
 
 
 def _warn_of_unused_options(run: Run, saved: SavedMatcher) -> None:
-    used = {*FolderOptions.model_fields, "pairs", "model", "sentence_cols", "encoding"}
+    used = {*FolderOptions.model_fields, "pairs", "model", "sentence_cols", "encoding", "quoting"}
     if saved.pretrained:
         used |= {"pretrained", "device"}
     if saved.matcher.method == "esim":

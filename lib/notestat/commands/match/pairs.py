@@ -23,7 +23,7 @@ def read_pair_files(settings: MatchSettings) -> PairFiles:
         given = {"all": settings.pairs}
     else:
         given = {"train": settings.pairs, "validation": settings.validation, "test": settings.test}
-    options = settings.model_dump(include={"sentence_cols", "score_col", "decimal", "encoding"})
+    options = settings.model_dump(include={"sentence_cols", "score_col", "decimal", "encoding", "quoting"})
     files = {}
     for split, table in given.items():
         if table is not None:

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from notestat.errors import InputError
 from notestat.inputs.cells import Decimal
 from notestat.pipeline.supervised import SupervisedOptions
-from notestat.runs.options import ColumnName, Encoding, TableGiven, TwoNames
+from notestat.runs.options import ColumnName, Encoding, QuotingGiven, TableGiven, TwoNames
 from notestat.runs.settings import RunOptions
 
 
@@ -26,6 +26,7 @@ class MatchSettings(SupervisedOptions, RunOptions):
     score_col: ColumnName | None = Field(None, description="The column of scores, likewise.")
     decimal: Decimal | None = Field(None, description="The scores' decimal mark, where 1,250 leaves it open.")
     encoding: Encoding = "utf-8"
+    quoting: QuotingGiven = "doubled"
 
     @model_validator(mode="after")
     def _options_agree(self) -> Self:

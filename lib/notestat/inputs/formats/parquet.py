@@ -1,6 +1,5 @@
 """Parquet: a file, or a folder of parts."""
 
-import posixpath
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -14,7 +13,7 @@ from notestat.inputs.formats.dataframes import select_by_place
 from notestat.inputs.table import Table, readable_type
 from notestat.schema import SYNTHETIC
 from notestat.spark.transfer import parquet
-from notestat.store.location import Location
+from notestat.store.location import Location, is_hidden
 from notestat.store.stages import Counts, file_fingerprint, fingerprint
 
 _BATCH_ROWS = 10_000
@@ -36,7 +35,7 @@ def open_parquet(source: Location, files: Sequence[Location], layouts: Sequence[
     columns = find_columns(layout.columns, header, str(source), is_schema=True)
 
     types = {}
-    spark_can_read = all(map(_has_name_that_spark_reads, files))
+    spark_can_read = _spark_finds_all(source, files)
     for ours, place in columns.places.items():
         field = dataset.schema.field(place)
         types[ours] = readable_type(field.type, field.name, str(source), layout.columns[ours])
@@ -85,9 +84,10 @@ def _stored_types(source: Location, part_schemas: list[pa.Schema], name: str) ->
     return {pa.string() if stored == pa.large_string() else stored for stored in types}
 
 
-def _has_name_that_spark_reads(file: Location) -> bool:
-    """Spark passes over a file whose name starts with "_" or ".", and fails on a colon."""
-    return not posixpath.basename(file.path).startswith(("_", ".")) and ":" not in file.path
+def _spark_finds_all(source: Location, files: Sequence[Location]) -> bool:
+    """Spark passes over a file or a folder whose name starts with "_" or ".", and fails on a colon."""
+    above = source.base().parent
+    return not any(is_hidden(above.name_of(file.path)) or ":" in file.path for file in files)
 
 
 def _stream(
@@ -114,5 +114,6 @@ def _read_in_place(
 def _unreadable(source: Location) -> InputError:
     return InputError(
         f"{source} cannot be read as Parquet. It is damaged or in another format, or it is a folder that holds "
-        "something other than the parts of one table. Name the parts by a pattern, or write it again."
+        "something other than the parts of one table. Name the parts by a pattern, or write it again. Text files with "
+        "no suffix are read as notes with --patient-pattern."
     )

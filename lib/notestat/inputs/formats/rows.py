@@ -17,8 +17,11 @@ _MAX_BATCH_ROWS = 100_000
 Rows = Callable[[Counts], Iterator[list[str]]]  # counts the lines that it skips
 
 
-def table_of_rows(source: Location, encoding: str, layout: Layout, columns: FoundColumns, rows: Rows) -> Table:
-    """The table whose batches are the `columns` of `rows`. Nothing is read until they are asked for."""
+def table_of_rows(source: Location, settings: object, layout: Layout, columns: FoundColumns, rows: Rows) -> Table:
+    """The table whose batches are the `columns` of `rows`. Nothing is read until they are asked for.
+
+    `settings` are all else that the rows depend on, such as the encoding.
+    """
 
     def batches(skipped_lines: Counts) -> Iterator[pa.Table]:
         try:
@@ -32,7 +35,7 @@ def table_of_rows(source: Location, encoding: str, layout: Layout, columns: Foun
     return Table(
         shown=str(source),
         layout=layout.name,
-        fingerprint=fingerprint([file_fingerprint(source), encoding, columns.names, columns.places]),
+        fingerprint=fingerprint([file_fingerprint(source), settings, columns.names, columns.places]),
         header=columns.header,
         names=columns.names,
         unused_columns=columns.unused,

@@ -6,9 +6,10 @@ import lzma
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from notestat.errors import InputError
+from notestat.inputs.formats.damage import DamagedNoteError, WrongEncodingError
 from notestat.store.location import Location
 
 MAX_NOTE_BYTES = 20_000_000
@@ -16,22 +17,44 @@ MAX_LINE_LENGTH = 6 * MAX_NOTE_BYTES  # JSON can take six characters to write on
 
 
 @contextmanager
-def open_text(file: Location, encoding: str) -> Iterator[TextIO]:
-    """The file as a stream of text, unpacked, with no byte-order mark and with its line ends as they are."""
-    is_utf8 = codecs.lookup(encoding).name == "utf-8"
-    codec = "utf-8-sig" if is_utf8 else encoding
+def open_bytes(file: Location) -> Iterator[BinaryIO]:
+    """The file as a stream, unpacked."""
     try:
         # Arrow unpacks .gz, .bz2, .lz4 and .zst by the file's name, but not .xz.
         with file.filesystem.open_input_stream(file.path) as stream:
-            unpacked = lzma.open(stream) if file.path.endswith(".xz") else stream  # noqa: SIM115
-            yield io.TextIOWrapper(unpacked, codec, newline="")
-    except UnicodeError:
-        raise not_in_encoding(str(file), encoding) from None
+            yield lzma.open(stream) if file.path.endswith(".xz") else stream  # noqa: SIM115
     except (OSError, EOFError, lzma.LZMAError):
         raise InputError(
             f"{file} cannot be read to its end. It is cut short, not compressed as its name says, or not open to "
             "you. Check the file and its permissions."
         ) from None
+
+
+@contextmanager
+def open_text(file: Location, encoding: str) -> Iterator[TextIO]:
+    """The file as a stream of text, unpacked, with no byte-order mark and with its line ends as they are."""
+    try:
+        with open_bytes(file) as stream:
+            yield io.TextIOWrapper(stream, _codec(encoding), newline="")
+    except UnicodeError:
+        raise not_in_encoding(str(file), encoding) from None
+
+
+def decode(content: bytes, encoding: str, what: str, *, is_declared: bool = False) -> str:
+    """One note's bytes as text, with no byte-order mark. `is_declared` says that the note itself gave `encoding`."""
+    try:
+        text = content.decode(_codec(encoding))
+    except (ValueError, LookupError):
+        text = None
+    if text is not None and "\0" not in text[:2]:  # UTF-16 with no byte-order mark is valid UTF-8
+        return text
+    if is_declared:
+        raise DamagedNoteError(f"{what} is not in the encoding that it declares. It is damaged. Export it again.")
+    raise WrongEncodingError(str(not_in_encoding(what, encoding)))
+
+
+def _codec(encoding: str) -> str:
+    return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
 
 
 def lines_of(text: TextIO, file: Location) -> Iterator[str]:

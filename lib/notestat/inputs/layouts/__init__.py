@@ -31,10 +31,16 @@ class NoteColumns(ExportedTable):
     note_id: Names = ()
     date: Names = ()
     note_type: Names = ()
+    note_class: Names = ()  # the type of a note that has none, and a second name for that of any other
     encounter_id: Names = ()
     is_error: Names = ()  # marks the notes that were entered in error
     line: Names = ()  # numbers the rows of a note that takes several
-    version: Names = ()  # of such a note; the highest is the latest
+    version: Names = ()  # tells the versions of such a note apart; with nothing else, the highest is the latest
+    contact_day: Names = ()  # a number that orders those versions
+    contact_number: Names = ()  # another, for where that is blank
+    status: Names = ()  # of such a note, as one of Epic's names or numbers
+    deleted_at: Names = ()  # filled for such a note if it was deleted
+    is_unsigned: Names = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,7 @@ OMOP = Export(
         encounter_id=["visit_occurrence_id"],
         date=["note_date", "note_datetime"],
         note_type=["note_title", "note_class_concept_id"],
+        note_class=["note_class_concept_id"],
     ),
     diagnoses=DiagnosisColumns(
         signature=["person_id", "condition_concept_id"],

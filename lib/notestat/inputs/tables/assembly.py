@@ -1,33 +1,44 @@
 """From a table's rows to notes. A note that must not count stays, with the reason in `left_out`, to be counted."""
 
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from notestat.attrition import NOTE_EXCLUSIONS, Exclusion
+from notestat.inputs.layouts import epic
 from notestat.inputs.staged import as_id
 from notestat.inputs.table import Table
+from notestat.inputs.tables.lines import VERSION_COLUMNS, Cut, gather_lines
 
-_READ_AS_IDS = {"patient_id", "note_id", "encounter_id", "note_type"}
+STATUS_COLUMNS = ("deleted_at", "is_unsigned", "status")
+
+_READ_AS_IDS = {"patient_id", "note_id", "encounter_id", "note_type", "note_class", "status"}
 # SQL exports write a missing value as NULL.
-_NO_ERROR = r"(?i)^\s*(0([.,]0*)?|f|false|n|no|null|na|nan|\\N)?\s*$"
-_NOTE_KEYS = ["patient_id", "note_id"]
+_NOT_SET = r"(?i)^\s*(0([.,]0*)?|f|false|n|no|null|na|nan|nat|none|\\N)?\s*$"
 
 
-def assemble(rows: DataFrame, table: Table) -> DataFrame:
-    """A row a note: our columns as text, `left_out`, and `n_rows`, how many of the table's rows it took."""
-    notes = rows.select([_as_text(name, table) for name in rows.columns])
+def assemble(rows: DataFrame, table: Table, cut: Cut | None = None) -> DataFrame:
+    """A row a note: our columns as text, `left_out`, and `n_rows`, how many of the table's rows it took.
+
+    With a `cut`, the rows that share a note's id are joined.
+    """
+    notes = as_text(rows, table)
     left_out = F.lit(None).cast("string")
     if "left_out" in table.names:
         left_out = F.when(F.col("left_out") != "", F.col("left_out"))
     notes = notes.withColumns({"left_out": left_out, "n_rows": F.lit(1)})
 
+    if "note_class" in table.names:
+        notes = notes.withColumn("note_type", F.coalesce("note_type", "note_class"))
     if "is_error" in table.names:
-        notes = leave_out(notes, ~F.col("is_error").rlike(_NO_ERROR), Exclusion.MARKED_ERROR)
-    if "replaces" in table.names:
-        notes = _leave_out_replaced(notes)
+        notes = leave_out(notes, _is_set("is_error"), Exclusion.MARKED_ERROR)
     if "line" in table.names:
-        notes = _join_lines(notes)
-    return notes.drop("is_error", "replaces")
+        notes = notes.withColumn("withdrawn", _why_withdrawn(table)).drop(*STATUS_COLUMNS)
+        notes = _join_lines(notes, cut) if cut else _leave_out_withdrawn(notes)
+    return notes.drop("is_error", "line", "withdrawn", *VERSION_COLUMNS)
+
+
+def as_text(rows: DataFrame, table: Table) -> DataFrame:
+    return rows.select([_column_as_text(name, table) for name in rows.columns])
 
 
 def leave_out(notes: DataFrame, condition: Column, reason: Exclusion) -> DataFrame:
@@ -36,48 +47,43 @@ def leave_out(notes: DataFrame, condition: Column, reason: Exclusion) -> DataFra
     return notes.withColumn("left_out", F.coalesce("left_out", F.when(condition, reason.value)))
 
 
-def _as_text(name: str, table: Table) -> Column:
+def _column_as_text(name: str, table: Table) -> Column:
     if name in _READ_AS_IDS and name in table.names:
         return as_id(name, table.schema.field(name).type)
     return F.col(name).cast("string")
 
 
-def _leave_out_replaced(notes: DataFrame) -> DataFrame:
-    """Those that another note names in `replaces`."""
-    replaced_id = F.explode(F.split("replaces", " "))
-    links = notes.select(F.col("note_id").alias("replaced_by"), replaced_id.alias("note_id"))
-    names_itself = F.col("replaced_by").eqNullSafe(F.col("note_id"))
-    links = links.where((F.col("note_id") != "") & ~names_itself)
-    replaced = links.select("note_id", F.lit(True).alias("is_replaced")).distinct()
-    marked = notes.join(replaced, "note_id", "left")
-    return leave_out(marked, F.col("is_replaced"), Exclusion.REPLACED).drop("is_replaced")
+def _is_set(name: str) -> Column:
+    return ~F.col(name).rlike(_NOT_SET)
 
 
-def _join_lines(lines: DataFrame) -> DataFrame:
-    """A row for each version of a note. Epic cuts a note even inside a word, so nothing goes between its lines."""
-    notes = _gather_lines(lines)
-    version = F.col("version")
-    line_numbers = F.col("pieces.line")
+def _why_withdrawn(table: Table) -> Column:
+    """The reason why a row's status keeps its note from counting, or null."""
+    is_deleted = _is_set("deleted_at") if "deleted_at" in table.names else F.lit(False)
+    is_unsigned = _is_set("is_unsigned") if "is_unsigned" in table.names else F.lit(False)
+    if "status" in table.names:
+        status = F.regexp_replace(F.lower("status"), r"[.,]0+$", "")  # pandas writes the 4 of a column with gaps as 4.0
+        is_deleted |= status.isin(*epic.DELETED_STATUSES)
+        is_unsigned |= status.isin(*epic.UNSIGNED_STATUSES)
+    return F.when(is_deleted, Exclusion.DELETED.value).when(is_unsigned, Exclusion.UNSIGNED.value)
+
+
+def _leave_out_withdrawn(notes: DataFrame) -> DataFrame:
+    return notes.withColumn("left_out", F.coalesce("left_out", "withdrawn"))
+
+
+def _join_lines(rows: DataFrame, cut: Cut) -> DataFrame:
+    """A row for each version of a note. Only the latest can count, and only if it is whole."""
+    notes = gather_lines(rows, cut)
+    line_numbers = F.col("line_numbers")
     n_lines = F.size(line_numbers)
-    has_unnumbered_line = F.exists(line_numbers, lambda number: number.isNull())
-    latest_version = F.max(version).over(Window.partitionBy(*_NOTE_KEYS))
+    is_unnumbered = F.col("note_id").isNull() | F.exists(line_numbers, lambda number: number.isNull())
+    if "version" in notes.columns:
+        is_unnumbered |= F.col("version").isNull()
 
-    notes = leave_out(notes, F.col("note_id").isNull() | version.isNull() | has_unnumbered_line, Exclusion.UNNUMBERED)
-    notes = leave_out(notes, version < latest_version, Exclusion.REPLACED)
+    notes = leave_out(notes, is_unnumbered, Exclusion.UNNUMBERED)
+    notes = leave_out(notes, ~F.col("is_latest"), Exclusion.REPLACED)
+    notes = _leave_out_withdrawn(notes)
     notes = leave_out(notes, F.size(F.array_distinct(line_numbers)) < n_lines, Exclusion.LINES_DIFFER)
     notes = leave_out(notes, F.array_max(line_numbers) > n_lines, Exclusion.LINES_MISSING)
-    return notes.withColumn("text", F.array_join(F.col("pieces.text"), "")).drop("pieces", "version")
-
-
-def _gather_lines(lines: DataFrame) -> DataFrame:
-    """A row for each version of a note, with its `pieces`: each `line` and its `text`, in order."""
-    line_number = F.expr("try_cast(line as decimal(20, 1))")
-    version = F.expr("try_cast(version as decimal(38, 1))") if "version" in lines.columns else F.lit(0)
-    lines = lines.withColumns({"line": line_number, "version": version})
-
-    keys = [*_NOTE_KEYS, "version"]
-    piece = F.struct("line", F.coalesce("text", F.lit("")).alias("text"))
-    pieces = F.array_sort(F.collect_set(piece))  # a set, since a join in the export can repeat a line
-    other_columns = [name for name in lines.columns if name not in {*keys, "line", "text", "n_rows"}]
-    others = [F.min(name).alias(name) for name in other_columns]
-    return lines.groupBy(*keys).agg(pieces.alias("pieces"), F.count("*").alias("n_rows"), *others)
+    return notes.drop("line_numbers", "is_latest")

@@ -10,6 +10,7 @@ from notestat.disclosure import small_numbers
 from notestat.errors import InputError, plural
 from notestat.inputs.cells import is_yes_or_no, plain, spelling, tidy
 from notestat.inputs.columns import Column, Layout, Wanted
+from notestat.inputs.reading import Quoting
 from notestat.inputs.sources import open_table
 from notestat.inputs.staged import as_id
 from notestat.inputs.table import Table
@@ -26,6 +27,7 @@ def open_cohort(
     notes: Table,
     label_col: str,
     encoding: str,
+    quoting: Quoting = "doubled",
     needs_label: bool = True,
     label_fix: str = LABEL_FIX,
     more: Wanted | None = None,
@@ -37,7 +39,7 @@ def open_cohort(
         "label": Column((label_col,), label_fix, required=needs_label),
         **(more or {}),
     }
-    table = open_table(given, [Layout(columns)], role="cohort", encoding=encoding, master=master)
+    table = open_table(given, [Layout(columns)], role="cohort", encoding=encoding, quoting=quoting, master=master)
     names_read = list(table.names.values())
     for ours in ("patient_id", "label"):
         if ours in table.names and names_read.count(table.names[ours]) > 1:

@@ -13,6 +13,7 @@ from notestat.diagnoses.matching import CONCEPTS
 from notestat.disclosure import MinCellSize, shape_of
 from notestat.inputs.columns import Column, Layout, Wanted
 from notestat.inputs.layouts import DiagnosisColumns, known_exports
+from notestat.inputs.reading import Quoting
 from notestat.inputs.sources import open_table
 from notestat.inputs.staged import as_id
 from notestat.inputs.table import Table
@@ -52,16 +53,18 @@ _MIN_DIGITS_IN_A_DATE = 4
 _MAX_CODES_SHOWN = 6
 
 
-def open_diagnoses(given: object, named: Mapping[str, str | None], *, encoding: str, master: str | None) -> Table:
+def open_diagnoses(
+    given: object, named: Mapping[str, str | None], *, encoding: str, quoting: Quoting = "doubled", master: str | None
+) -> Table:
     """The diagnoses as a table, in whichever layout they have. `named` has the user's names for our columns."""
     columns = {ours: _column(ours, named.get(ours)) for ours in _USUAL_COLUMNS}
     layouts = [_export_layout(export.name, export.diagnoses, columns) for export in known_exports() if export.diagnoses]
     layouts.append(Layout(columns, names_by_place=_names_by_place))
     layouts = [layout.with_names(_LAST_RESORT) for layout in layouts]
-    return open_table(given, layouts, role="diagnoses", encoding=encoding, master=master)
+    return open_table(given, layouts, role="diagnoses", encoding=encoding, quoting=quoting, master=master)
 
 
-def open_admissions(given: object, *, encoding: str, master: str | None) -> Table:
+def open_admissions(given: object, *, encoding: str, quoting: Quoting = "doubled", master: str | None) -> Table:
     """The admissions as a table of `encounter_id` and `date`, under any export's names for those, or ours."""
     fix = "Give MIMIC's table of admissions, or one with encounter_id and date."
     layout = Layout({"encounter_id": Column((), fix), "date": Column((), fix, may_hold_dates=True)})
@@ -69,7 +72,7 @@ def open_admissions(given: object, *, encoding: str, master: str | None) -> Tabl
         if export.admissions:
             layout = layout.with_names(export.admissions.names())
     layout = layout.with_names({ours: [ours] for ours in layout.columns})
-    return open_table(given, [layout], role="admissions", encoding=encoding, master=master)
+    return open_table(given, [layout], role="admissions", encoding=encoding, quoting=quoting, master=master)
 
 
 def as_text(rows: DataFrame, table: Table, always: list[str]) -> DataFrame:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from notestat.attrition import Exclusion
 from notestat.errors import InputError, plural
 from notestat.groups import MIN_GROUP_SIZE, Groups
+from notestat.inputs.formats.damage import is_few
 from notestat.inputs.formats.text_files import MAX_NOTE_BYTES, too_large
 from notestat.inputs.table import Table
 from notestat.inputs.tables.cohort import group_labels
@@ -65,7 +66,8 @@ def _check_notes(counts: NoteCounts) -> None:
         )
     if not n_rows:
         raise InputError(f"{table.shown} has no rows. There is nothing to count. Check the export.")
-    if Exclusion.UNNUMBERED in exclusions or Exclusion.LINES_DIFFER in exclusions:
+    n_unjoined = exclusions.get(Exclusion.UNNUMBERED, 0) + exclusions.get(Exclusion.LINES_DIFFER, 0)
+    if n_unjoined and not is_few(n_unjoined, rows.notes_read.sum()):
         raise _lines_cannot_be_joined(table)
     if not rows.notes.sum():
         reasons = ", ".join(f"{n:,} {reason.label}" for reason, n in exclusions.items())

@@ -11,6 +11,7 @@ from notestat.attrition import NOTE_EXCLUSIONS, Exclusion
 from notestat.errors import plural
 from notestat.groups import Groups
 from notestat.inputs.table import Table
+from notestat.inputs.tables.source_warnings import source_warnings
 from notestat.run_record import Spread
 
 
@@ -79,7 +80,7 @@ class NoteCounts:
                 f"{plural(n_by_url, 'note is', 'notes are')} given only by a url, which notestat never fetches. "
                 "To use them, export the attachments inline."
             )
-        return warnings
+        return [*warnings, *source_warnings(self.notes, self.exclusions())]
 
 
 def spread_of(n_patients: pd.Series) -> Spread:

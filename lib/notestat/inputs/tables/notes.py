@@ -1,10 +1,13 @@
 """Opening a table of notes: which columns are wanted, and in which layouts they are looked for."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from notestat.errors import InputError
 from notestat.inputs.columns import Column, Layout, Wanted
 from notestat.inputs.layouts import NoteColumns, known_exports
+from notestat.inputs.layouts.epic import CLARITY
+from notestat.inputs.reading import Quoting
 from notestat.inputs.sources import open_table
 from notestat.inputs.table import Table
 
@@ -25,6 +28,8 @@ def open_notes(
     named: Mapping[str, str | None],
     *,
     encoding: str,
+    quoting: Quoting = "doubled",
+    patient_pattern: str | None = None,
     also: Mapping[str, str | None] | None = None,
     may_lack: Collection[str] = (),
     master: str | None = None,
@@ -37,7 +42,10 @@ def open_notes(
     reasons = {"patient_id": "", "text": "", "note_id": None, **(also or {})}
     columns = {ours: _column(ours, named.get(ours), reason, ours in may_lack) for ours, reason in reasons.items()}
     layouts = [_export_layout(export.name, export.notes, columns) for export in known_exports() if export.notes]
-    table = open_table(given, [*layouts, Layout(columns)], role="notes", encoding=encoding, master=master)
+    layouts += [_layout_with_lines(columns), Layout(columns)]
+    table = open_table(
+        given, layouts, role="notes", encoding=encoding, quoting=quoting, patient_pattern=patient_pattern, master=master
+    )
     _check_columns(table)
     return table
 
@@ -56,15 +64,25 @@ def _column(ours: str, name: str | None, reason: str | None, may_lack: bool) -> 
     )
 
 
-def _export_layout(name: str, export: NoteColumns, columns: Wanted) -> Layout:
+def _layout_with_lines(columns: Wanted) -> Layout:
+    """Epic has other tables whose texts take several rows, each with its own names for the id and the text."""
+    assert CLARITY.notes
+    signature = [*CLARITY.notes.line, columns["note_id"].names[0]]
+    return _export_layout(None, replace(CLARITY.notes, signature=signature), columns)
+
+
+def _export_layout(name: str | None, export: NoteColumns, columns: Wanted) -> Layout:
     # A column with no flag, such as the mark of an error, decides what a note is. So it is always read.
     names = {ours: theirs for ours, theirs in export.names().items() if ours in columns or ours not in _FIXES}
+    if "note_type" not in columns or columns["note_type"].is_named:
+        names.pop("note_class", None)
+    if export.deleted_at:
+        columns = {**columns, "deleted_at": Column((), "", required=False, may_hold_dates=True)}
     layout = Layout(
         columns,
         name,
         export.signature,
         spaces_matter=bool(export.line),  # a line may start with the space between two words
-        rarely_filled=export.is_error[:1],
     )
     return layout.with_names(names)
 

@@ -10,6 +10,8 @@ import pyarrow as pa
 from notestat.errors import InputError
 from notestat.inputs.cells import Decimal, looks_numeric
 from notestat.inputs.columns import Column, Layout
+from notestat.inputs.doubts import warnings_of, without_doubts
+from notestat.inputs.reading import Quoting
 from notestat.inputs.sources import open_table
 from notestat.inputs.table import Table
 from notestat.inputs.tables.scored_pairs import ScoredPairs, complete_pairs, read_scores
@@ -32,6 +34,7 @@ class SentencePairs(ScoredPairs):
     """`pairs` has the SENTENCES and perhaps `score`, by row number from 1."""
 
     table: Table
+    warnings: list[str]
 
 
 def read_sentence_pairs(
@@ -43,12 +46,14 @@ def read_sentence_pairs(
     score_col: str | None,
     decimal: Decimal | None,
     encoding: str,
+    quoting: Quoting = "doubled",
 ) -> SentencePairs:
     """The complete pairs of a table. `has_scores` says that scores are needed; if not, none are read."""
     columns = _sentence_columns(sentence_cols)
     if has_scores:
         columns["score"] = Column((score_col, "score") if score_col else _SCORE_NAMES, _FIX)
-    table = open_table(given, [Layout(columns, names_by_place=_names_by_place)], role=role, encoding=encoding)
+    layout = Layout(columns, names_by_place=_names_by_place)
+    table = open_table(given, [layout], role=role, encoding=encoding, quoting=quoting)
     if table.batches is None:
         raise InputError(f"{table.shown} is in Spark. Pairs are matched on the driver. Pass a file or a pandas table.")
 
@@ -64,7 +69,13 @@ def read_sentence_pairs(
     if complete.empty:
         raise InputError(f"{table.shown} holds no whole pair. {_FIX}")
     n_incomplete = len(pairs) - len(complete)
-    return SentencePairs(table=table, pairs=complete, n_incomplete=n_incomplete, skipped_lines=skipped_lines)
+    return SentencePairs(
+        table=table,
+        pairs=complete,
+        n_incomplete=n_incomplete,
+        skipped_lines=without_doubts(skipped_lines),
+        warnings=warnings_of(skipped_lines, table.shown),
+    )
 
 
 def _sentence_columns(named: list[str]) -> dict[str, Column]:
