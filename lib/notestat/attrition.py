@@ -52,6 +52,7 @@ class Exclusion(StrEnum):
     DUPLICATE = "duplicate", "repeating a note of the same patient", _MARKS_NOTES
     EMPTY = "empty", "empty"
     NO_WORDS = "no_words", "with no words"
+    NOTHING_NEW = "nothing_new", "with only copied or template sentences"
 
     # Patients
     NOT_IN_COHORT = "not_in_cohort", "missing from the cohort"
@@ -79,6 +80,8 @@ class Exclusion(StrEnum):
     NOT_SAMPLED = "not_sampled", "not drawn as controls"
 
     # Words, pairs and vectors
+    COPIED = "copied", "in copied sentences"
+    TEMPLATE = "template", "in templates"
     OUTSIDE_VOCABULARY = "outside_vocabulary", "outside the vocabulary"
     UNDER_MIN_PATIENTS = "under_min_patients", "under --min-patients"
     UNDER_MIN_COUNT = "under_min_count", "under --min-count"

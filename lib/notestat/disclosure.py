@@ -16,7 +16,7 @@ DEFAULT_MIN_PATIENTS = 11
 # True while a command runs with --debug. Only then may an unexpected error's own text be shown or logged.
 IS_DEBUGGING: ContextVar[bool] = ContextVar("is_debugging", default=False)
 
-_MAX_LABEL_LENGTH = 60
+MAX_LABEL_LENGTH = 60
 _MAX_SHAPE_LENGTH = 20
 _MAX_CODES_SHOWN = 5
 _MAX_VALUES_GIVEN_AWAY = 3  # how often each occurs follows from their number, their mean and their variance
@@ -139,7 +139,7 @@ class MinCellSize:
 
 def is_short_label(label: str) -> bool:
     """Whether a label is one line that is too short to be a note."""
-    return 1 <= len(label) <= _MAX_LABEL_LENGTH and label.isprintable()
+    return 1 <= len(label) <= MAX_LABEL_LENGTH and label.isprintable()
 
 
 def shareable_header_cells(header: Sequence[str], matched: Collection[int], *, is_schema: bool = False) -> list[int]:

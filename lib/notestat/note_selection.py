@@ -1,8 +1,11 @@
-"""Which notes count. `pipeline/selection.py` applies it, and a saved model keeps it."""
+"""Which notes and sentences count. pipeline/selection.py and pipeline/copies.py apply it; a saved model keeps it."""
 
 from datetime import date
+from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+
+CopyRule = Literal["keep", "once"]
 
 
 class Period(BaseModel, frozen=True, extra="forbid"):
@@ -19,6 +22,10 @@ class NoteSelection(BaseModel, frozen=True, extra="forbid"):
     drop_duplicates: bool = False
     period: Period | None = None  # None where no index dates are used
     ignores_index_dates: bool = False  # by the user's choice, and not for want of any
+    copies: CopyRule = "keep"
+    templates: int | None = None  # leave out the long sentences that this many patients share
+    # Those sentences, once they are found: 16 hex digits for each.
+    template_hashes: str | None = Field(default=None, repr=False, pattern="^([0-9a-f]{16})*$")
 
 
 def type_key(note_type: str) -> str:

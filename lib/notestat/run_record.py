@@ -3,7 +3,7 @@
 `result.record` is public, so these are plain dicts. docs/run-folder.md describes the keys.
 """
 
-from typing import Any, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from notestat.attrition import Attrition
 
@@ -25,6 +25,29 @@ class Copies(TypedDict):
     shared: int  # notes whose text another patient has
 
 
+class TextShares(TypedDict):
+    """Shares of the tokens, before any were left out. A token can be in both."""
+
+    copied: float
+    template: float
+
+
+class RepeatedText(TypedDict):
+    """What was done with copied sentences and templates, and how much of the text they are."""
+
+    copies: Literal["keep", "once"]
+    templates: int | None  # those that so many patients share were left out
+    templates_of_training: bool  # whether only a model's training patients counted towards that
+    template_patients: int  # how many share a template, for the shares
+    is_estimate: bool
+    sampled_patients: int | None  # None, like the next two, where the shares are not shareable
+    ordered_by: Literal["date", "note_id", "length"] | None
+    all: TextShares | None
+    groups: dict[str, TextShares]
+    note_types: dict[str, TextShares]
+    recommends_once: bool
+
+
 class RunCounts(TypedDict, total=False):
     """run.json's `counts`. A command has the keys for what it read."""
 
@@ -44,6 +67,7 @@ class RunCounts(TypedDict, total=False):
     test_pairs: Attrition
     all_pairs: Attrition
     copies: Copies
+    repeated_text: RepeatedText
     markup: int  # notes from which some was removed
     text: dict[str, int]  # notes by the values of Trouble; absent where there is none
     excluded_words: Attrition  # the entries of --exclude-words

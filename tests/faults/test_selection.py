@@ -32,7 +32,7 @@ def test_duplicates_are_dropped_among_the_notes_in_the_period(cohort):
 def test_pmi_applies_index_dates_or_says_that_it_did_not(notes, cohort):
     middle = sorted(notes.date)[len(notes) // 2]
     dated = cohort.assign(index_date=middle)
-    ignoring = notestat.pmi(notes, cohort=dated, date_order="mdy")
+    ignoring = notestat.pmi(notes.drop(columns="note_type"), cohort=dated, date_order="mdy")
     assert "The cohort's index dates were not used" in ignoring.summary()
     assert "the cohort's columns sex, age, bmi, died, index_date" in ignoring.summary()
     assert "--date-order had no effect" in ignoring.summary()

@@ -1,8 +1,11 @@
+from notestat.spark.stages.sentence_sample import mark_sample
 from notestat.spark.stages.token_batches import add_up_counts, count_unmatched_exclusions, tokenize_notes
 from notestat.spark.transfer import parquet
 from notestat.store.location import Location
 from notestat.store.stages import Stage
 from notestat.text.anchors import Anchor
+from notestat.text.copies import SentenceChoice
+from notestat.text.shares import Rates
 from notestat.text.tokenizer import TokenRules
 
 
@@ -12,7 +15,10 @@ def test_entries_that_match_no_word_are_counted_over_all_stages(spark, tmp_path)
     def stage_of(name, *texts):
         notes = spark.createDataFrame([("p", text) for text in texts], "patient_id string, text string")
         folder = Location.parse(tmp_path / name)
-        parquet.write(tokenize_notes(notes, rules, Anchor.parse(["fever"], rules)), folder, packed=True)
+        marked = mark_sample(notes.selectExpr("text", "'p' as patient_id", "0 as group"), [Rates()])
+        parquet.write(
+            tokenize_notes(marked, rules, Anchor.parse(["fever"], rules), SentenceChoice()), folder, packed=True
+        )
         return Stage(folder, name, {})
 
     train = stage_of("train", "<p>Dr.Quorvax: fever</p>", None, "the")

@@ -15,15 +15,18 @@ from notestat.pipeline.accounts import note_attrition, patient_attrition, text_a
 from notestat.pipeline.dates import with_days
 from notestat.pipeline.notes import Notes, load_notes, open_notes_of
 from notestat.pipeline.selection import note_types
+from notestat.pipeline.shares import SampledNotes, marked_for_sample, repeated_text
 from notestat.report.data.inspect import DateSpan, InspectRecord, TypeCounts, inspect_summary
 from notestat.runs.command import Topic, command
 from notestat.runs.result import Result
 from notestat.runs.run import Run, start_run
 from notestat.runs.settings import NotesOptions, flag
 from notestat.runs.staging import spark_stage
-from notestat.spark.stages.plain_text import count_plain_text
+from notestat.spark.stages.sentence_sample import PLAIN_COUNTS, describe_text
 from notestat.spark.transfer import driver
 from notestat.store.location import Location
+from notestat.store.stages import Stage
+from notestat.text.tokenizer import TokenRules
 from notestat.text.troubles import Trouble, trouble_warnings
 
 _OPTIONAL_COLUMNS = ("date", "note_type", "encounter_id")
@@ -51,11 +54,13 @@ def inspect(settings: InspectSettings) -> InspectResult:
     with start_run(settings, InspectResult) as run:
         notes = load_notes(run, settings, table)
         run.warn(*notes.counts.warnings())
-        plain_counts = _count_plain_text(run, notes)
+        text = _read_text(run, notes)
+        plain_counts = {name: driver.column_total(text, name) for name in PLAIN_COUNTS}
         counts = note_attrition(notes, {Exclusion.EMPTY: plain_counts["empty"]})
         counts |= text_account(notes, plain_counts)
         run.warn(*trouble_warnings(counts.get("text", {})))
         counts |= patient_attrition(notes)
+        counts["repeated_text"] = repeated_text([SampledNotes(notes, text)], settings.min_cell_size)
         dates = _date_span(run, settings, notes) if "date" in table.names else None
         types = _type_counts(run, notes) if "note_type" in table.names else None
         record = InspectRecord(
@@ -69,14 +74,15 @@ def inspect(settings: InspectSettings) -> InspectResult:
             longest_note_bytes=int(notes.counts.rows.longest.max()),
             dates=dates,
             note_types=types,
-            next=_next_command(_with_troubles_settled(settings, notes)),
+            next=_next_command(_with_troubles_settled(settings, notes), has_types="note_type" in table.names),
         )
         return run.finish(InspectResult, record)
 
 
-def _count_plain_text(run: Run, notes: Notes) -> dict[str, int]:
-    stage = spark_stage(run, "text", "Reading the text", notes.fingerprint, lambda: count_plain_text(notes.frame))
-    return {name: int(n) for name, n in driver.collect(stage, "counts").iloc[0].items()}
+def _read_text(run: Run, notes: Notes) -> Stage:
+    """The one pass over the text. Sentences are compared as the default tokenizer reads them."""
+    described = describe_text(marked_for_sample(notes), TokenRules())
+    return spark_stage(run, "text", "Reading the text", notes.fingerprint, lambda: described, packed=True)
 
 
 def _date_span(run: Run, settings: InspectSettings, notes: Notes) -> DateSpan | None:
@@ -116,9 +122,9 @@ def _with_troubles_settled(settings: InspectSettings, notes: Notes) -> InspectSe
     return settings.model_copy(update={"backslashes": "escapes" if is_escaped else "text"})
 
 
-def _next_command(settings: InspectSettings) -> str:
+def _next_command(settings: InspectSettings, *, has_types: bool) -> str:
     """`pmi` on the same notes: a command line, or a Python call for a DataFrame."""
-    options = _options_for_pmi(settings)
+    options = _options_for_pmi(settings, has_types)
     if not isinstance(settings.notes, str | os.PathLike):
         keywords = [f"{name}={value!r}" for name, value in options.items()]
         return f"notestat.pmi({', '.join(['notes', *keywords])})"
@@ -131,12 +137,10 @@ def _next_command(settings: InspectSettings) -> str:
     return shlex.join([*words, "--out", "runs/pmi"])
 
 
-def _options_for_pmi(settings: InspectSettings) -> dict[str, Any]:
+def _options_for_pmi(settings: InspectSettings, has_types: bool) -> dict[str, Any]:
     """The options that the user gave, but for those of which `pmi` would warn that they have no effect."""
     left_out = {"notes", "quiet", "master", "debug", "encounter_col"}  # a master's URL can hold a token
-    if not settings.note_type:
-        left_out.add("type_col")
-    if not (settings.since or settings.until):
+    if not (has_types or settings.since or settings.until):
         left_out.update(["date_col", "date_order"])
     return settings.model_dump(exclude_defaults=True, exclude=left_out)
 

@@ -22,7 +22,7 @@ from notestat.runs.command import Topic, command
 from notestat.runs.options import ModelGiven, TableGiven
 from notestat.runs.result import Result, Stored
 from notestat.runs.run import Run, start_run
-from notestat.runs.settings import NotesOptions, SampleOptions
+from notestat.runs.settings import CopyOptions, NotesOptions, SampleOptions
 from notestat.store.location import Location
 from notestat.store.model_folder import find_model
 from notestat.store.run_folder import REPORT
@@ -30,7 +30,7 @@ from notestat.store.run_folder import REPORT
 _OR_WITHOUT_COVARIATES = "or choose a model of the notes alone with --method."
 
 
-class ScoreSettings(SampleOptions, NotesOptions):
+class ScoreSettings(SampleOptions, CopyOptions, NotesOptions):
     model: ModelGiven = Field(description="The run folder of a predict.")
     cohort: TableGiven = Field(
         None, description="A table of the patients to score: with labels, to validate the model; with its covariates."
@@ -101,6 +101,7 @@ def score(settings: ScoreSettings) -> ScoreResult:
             warn_of_unused_formats(run, [], table)
 
         corpus = tokens.tokenize_corpus(run, notes, model.extractor.rules, model.extractor.anchor)
+        corpus = replace(corpus, min_cell_size=model.min_cell_size)
         features = scores.extract_features(run, corpus, model)
         run.warn(*scores.coverage_warnings(model, corpus, features))
         labels = sample.patients.label if sample and has_labels else pd.Series(dtype="Int64")
@@ -190,5 +191,5 @@ def _record(
     record["covariates"] = model.terms.describe_covariates(covariate_values)
     record["split"] = None
     record["period"] = period_record(notes.selection)
-    record["selection"] = notes.selection.model_dump(mode="json")
+    record["selection"] = notes.selection.model_dump(mode="json", exclude={"template_hashes"})
     return record

@@ -25,6 +25,7 @@ class Table:
     header: tuple[str, ...] = field(default=(), repr=False)  # its cells could be data, so it is never shown
     fingerprint: str
     names: dict[str, str]  # our name for each column -> the user's
+    only_describing: tuple[str, ...] = ()  # those of `names` that are read for a summary, and must change no result
     unused_columns: tuple[str, ...] = ()  # the user's columns that are not read, as far as their names may be shown
     n_unused_columns: int = 0  # all of those, shown or not
     schema: pa.Schema  # under our names

@@ -22,6 +22,8 @@ def check_anchor_occurs(run: Run, corpus: Corpus, anchor: Anchor) -> None:
         return
     terms = " = ".join(map(repr, absent))
     nowhere = f"occurs nowhere in the {corpus.whose}notes"
+    if corpus.counts["template"]:
+        nowhere += " outside the templates, which are left out"
     near = near_spellings(run, corpus, absent)
     advice = f"Near spellings: {', '.join(near)}." if near else "Check its spelling, or try fewer words."
     if len(absent) == len(anchor.terms):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from notestat.inputs.table import Table
 from notestat.note_selection import NoteSelection, Period, type_key
-from notestat.runs.settings import CohortOptions, NotesOptions, PeriodOptions
+from notestat.runs.settings import CohortOptions, CopyOptions, NotesOptions, PeriodOptions
 
 
 def selection_from_options(settings: NotesOptions, cohort: Table | None) -> NoteSelection:
@@ -13,6 +13,7 @@ def selection_from_options(settings: NotesOptions, cohort: Table | None) -> Note
         period = Period()
         if isinstance(settings, PeriodOptions):
             period = Period(gap_days=settings.gap_days, lookback_days=settings.lookback_days)
+    sentences = settings if isinstance(settings, CopyOptions) else CopyOptions.model_construct()
     return NoteSelection.model_validate(
         {
             "types": settings.note_type,
@@ -21,6 +22,8 @@ def selection_from_options(settings: NotesOptions, cohort: Table | None) -> Note
             "drop_duplicates": settings.drop_duplicates,
             "period": period,
             "ignores_index_dates": isinstance(settings, CohortOptions) and not settings.index_dates,
+            "copies": sentences.copies,
+            "templates": sentences.templates or None,
         }
     )
 
@@ -31,6 +34,13 @@ def uses_index_dates(settings: CohortOptions, training: NoteSelection | None) ->
     if training and training.ignores_index_dates and not has_chosen:
         return False
     return settings.index_dates
+
+
+def counts_once(settings: NotesOptions, training: NoteSelection | None) -> bool:
+    """Whether a sentence counts once in a record: as the user says, or else as in a model's training."""
+    if training and "copies" not in settings.model_fields_set:
+        return training.copies == "once"
+    return isinstance(settings, CopyOptions) and settings.copies == "once"
 
 
 def following_training(
@@ -47,6 +57,12 @@ def following_training(
         changes["drop_duplicates"] = training.drop_duplicates
     if selection.period and training.period:
         changes["period"] = training.period
+    if "copies" not in settings.model_fields_set:
+        changes["copies"] = training.copies
+    has_chosen_templates = isinstance(settings, CopyOptions) and settings.templates is not None
+    if not has_chosen_templates or selection.templates == training.templates:
+        changes["templates"] = training.templates
+        changes["template_hashes"] = training.template_hashes
     return selection.model_copy(update=changes)
 
 
@@ -69,6 +85,13 @@ def differences(selection: NoteSelection, training: NoteSelection) -> Iterator[s
     if is_known("drop_duplicates") and training.drop_duplicates != selection.drop_duplicates:
         in_training, here = ("dropped", "kept") if training.drop_duplicates else ("kept", "dropped")
         yield f"Duplicate notes were {in_training} in the model's training. Here they are {here} (--drop-duplicates)."
+    if is_known("copies") and training.copies != selection.copies:
+        yield f"The model was trained with --copies {training.copies}. Here it is --copies {selection.copies}."
+    if is_known("templates") and training.templates != selection.templates:
+        yield (
+            f"In the model's training, {_templates(training)} were left out. Here {_templates(selection)} are. "
+            "Leave out --templates to follow the model."
+        )
     if training.period and not selection.period:
         yield "The model learnt from notes before an index date. Here there is none, so all notes count."
     if is_known("period") and selection.period and not training.period:
@@ -83,6 +106,10 @@ def _types(selection: NoteSelection) -> str:
         return "all types"
     noun = "the type" if len(selection.types) == 1 else "the types"
     return f"{noun} {', '.join(map(repr, selection.types))}"
+
+
+def _templates(selection: NoteSelection) -> str:
+    return f"the templates of {selection.templates:,} or more patients" if selection.templates else "no templates"
 
 
 def _dates(selection: NoteSelection) -> str:

@@ -1,13 +1,16 @@
 """From a user's table to the notes that count, checked and in Spark."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from notestat.errors import InputError
 from notestat.groups import Groups
+from notestat.inputs.dates import DateOrder
 from notestat.inputs.staged import stage_table
 from notestat.inputs.table import Table
 from notestat.inputs.tables.assembly import assemble
@@ -22,8 +25,9 @@ from notestat.pipeline.lines import choose_cut
 from notestat.pipeline.selection import choosable_types, select_notes
 from notestat.runs.group_options import GroupOptions
 from notestat.runs.run import Run
-from notestat.runs.settings import CohortOptions, NotesOptions
+from notestat.runs.settings import CohortOptions, CopyOptions, NotesOptions
 from notestat.runs.staging import check_cluster, session_for, spark_stage
+from notestat.spark.stages.copies import GIVEN_ID
 from notestat.spark.stages.note_counts import count_notes
 from notestat.spark.transfer import driver, parquet
 from notestat.store.stages import Counts
@@ -38,6 +42,7 @@ _COLUMN_OPTIONS = {
     "encounter_id": "encounter_col",
     "codes": "codes_col",
 }
+_MAX_ROWS_TO_STREAM_FOR_SHARES = 50_000  # about half a second
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,8 @@ class Notes:
     fingerprint: object
     groups: Groups
     selection: NoteSelection
+    training: NoteSelection | None  # that of the saved model that is applied to them
+    date_order: DateOrder | None
     counts: NoteCounts  # of all that was read
     cohort_frame: DataFrame | None
     skipped_lines: dict[str, Counts]  # by file
@@ -78,17 +85,42 @@ def open_notes_of(
         also["note_type"] = "--note-type chooses notes by their type."
     if settings.since or settings.until:
         also["date"] = "--since and --until choose notes by their date."
+    if choices.counts_once(settings, training):
+        also.setdefault("date", None)
     named = {column: getattr(settings, option, None) for column, option in _COLUMN_OPTIONS.items()}
-    return open_notes(
-        settings.notes,
-        named,
-        encoding=settings.encoding,
-        quoting=settings.quoting,
-        patient_pattern=settings.patient_pattern,
-        also=also,
-        may_lack=may_lack,
-        master=settings.master,
-    )
+
+    def open_with(further: Sequence[str]) -> Table:
+        return open_notes(
+            settings.notes,
+            named,
+            encoding=settings.encoding,
+            quoting=settings.quoting,
+            patient_pattern=settings.patient_pattern,
+            also=dict.fromkeys(further) | also,
+            may_lack=may_lack,
+            master=settings.master,
+        )
+
+    table = open_with(())
+    may_have_types = table.layout is not None or table.has_column(settings.type_col or "note_type")
+    return _with_types_and_dates(table, open_with) if may_have_types and isinstance(settings, CopyOptions) else table
+
+
+def _with_types_and_dates(table: Table, open_with: Callable[[Sequence[str]], Table]) -> Table:
+    """`table` with the columns for the shares of copied text by note type, as far as they neither fail nor slow a run.
+
+    A column of a type that Spark cannot read in place would send all the notes through the driver.
+    """
+    for columns in (("note_type", "date"), ("note_type",)):
+        further = tuple(column for column in columns if column not in table.names)
+        if not further:
+            break
+        with suppress(InputError):
+            fuller = open_with(further)
+            is_slower = table.frame and not fuller.frame and (table.n_rows or 0) > _MAX_ROWS_TO_STREAM_FOR_SHARES
+            if not is_slower:
+                return replace(fuller, only_describing=further)
+    return table
 
 
 def load_notes(
@@ -138,6 +170,8 @@ def load_notes(
     text_troubles = settle_backslashes(counts.rows)
     kept = marked.where(F.col("left_out").isNull()).drop("left_out", "n_rows")
     kept = read_escapes(kept, text_troubles)
+    if "note_id" in table.names:
+        kept = kept.withColumn(GIVEN_ID, F.col("note_id"))
     if not with_note_ids:
         kept = kept.drop("note_id")
     return Notes(
@@ -147,6 +181,8 @@ def load_notes(
         fingerprint=[*inputs, with_note_ids, counts.groups.of_label],
         groups=counts.groups,
         selection=selection,
+        training=training,
+        date_order=settings.date_order,
         counts=counts,
         cohort_frame=cohort_frame,
         skipped_lines={role: file.skipped_lines for role, file in staged.items() if file.skipped_lines},

@@ -1,4 +1,4 @@
-"""Which notes count. Every choice of a `NoteSelection` is applied here, and in this order:
+"""Which notes count. Every choice of whole notes in a `NoteSelection` is applied here, and in this order:
 
 the type, the calendar dates, the period before the index date, and last the duplicates among the notes that are left.
 A note that does not count stays, with the reason in `left_out`, so that it can be counted.
@@ -36,7 +36,9 @@ def select_notes(
         notes = _of_types(run, notes, table, selection.types)
     has_date_range = selection.since or selection.until
     drops_duplicates_now = selection.drop_duplicates and selection.period is None
-    if has_date_range or (drops_duplicates_now and "date" in table.names):
+    needs_order = drops_duplicates_now or selection.copies == "once"
+    has_dates = "date" in table.names and "date" not in table.only_describing
+    if has_date_range or (needs_order and has_dates):
         notes = with_days(run, notes, table, date_order)
     if has_date_range:
         notes = _between(notes, selection.since or date.min, selection.until or date.max)

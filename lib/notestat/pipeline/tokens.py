@@ -9,10 +9,13 @@ import pandas as pd
 from pyspark.sql import DataFrame
 
 from notestat.attrition import Exclusion, ExclusionCounts, attrition
+from notestat.disclosure import MinCellSize
 from notestat.errors import InputError
 from notestat.inputs.tables.word_lists import read_word_list
 from notestat.pipeline.accounts import note_attrition, text_account
+from notestat.pipeline.copies import sentence_choice, with_templates
 from notestat.pipeline.notes import Notes
+from notestat.pipeline.shares import SampledNotes, marked_for_sample, repeated_text
 from notestat.run_record import RunCounts
 from notestat.runs.run import Run
 from notestat.runs.settings import CorpusOptions
@@ -40,9 +43,10 @@ class Corpus:
     rules: TokenRules
     stage: Stage
     batches: DataFrame
-    counts: Counter[str]  # `notes`, `empty`, `no_words`, `markup` and `tokens`
+    counts: Counter[str]  # of `notes`, of the `tokens` that count, and of those left out; see `add_up_counts`
     anchor_hits: Counter[int]  # by the place of the anchor's term
     whose: str  # for messages: "training ", "test " or ""
+    min_cell_size: MinCellSize
 
 
 def token_rules(settings: CorpusOptions) -> TokenRules:
@@ -58,12 +62,24 @@ def token_rules(settings: CorpusOptions) -> TokenRules:
 
 
 def tokenize_corpus(run: Run, notes: Notes, rules: TokenRules, anchor: Anchor | None = None, whose: str = "") -> Corpus:
-    title = f"Tokenizing the {whose}notes" if whose else "Tokenizing"
-    needed = notes.frame.drop("date", "day", "note_type")
-    inputs = [notes.fingerprint, rules, anchor]
-    stage = spark_stage(run, "tokens", title, inputs, lambda: tokenize_notes(needed, rules, anchor), packed=True)
+    """The tokens of the sentences that count. Templates that the selection does not name are found among `notes`."""
+    (notes,) = with_templates(run, [notes], rules)
+    choice = sentence_choice(notes.selection)
+    stage = spark_stage(
+        run,
+        "tokens",
+        f"Tokenizing the {whose}notes" if whose else "Tokenizing",
+        [notes.fingerprint, rules, anchor, choice],
+        lambda: tokenize_notes(marked_for_sample(notes), rules, anchor, choice),
+        packed=True,
+    )
     counts, anchor_hits = add_up_counts(stage)
     driver.check_complete(stage, counts["notes"], notes.n_notes, "notes")
+    if not counts["tokens"] and counts["template"]:
+        raise InputError(
+            f"Every word of the {whose}notes is in a template. Nothing is left to analyse. Raise --templates, or pass "
+            "--templates 0."
+        )
     if not counts["tokens"]:
         raise InputError(
             f"The column {notes.table.names['text']!r} of {notes.table.shown} holds no words. Every {whose}note is "
@@ -71,7 +87,7 @@ def tokenize_corpus(run: Run, notes: Notes, rules: TokenRules, anchor: Anchor | 
         )
     run.warn(*trouble_warnings(notes.text_troubles), *trouble_warnings(counts, whose))
     batches = parquet.read(notes.spark, stage.folder, TOKEN_BATCHES)
-    return Corpus(notes, rules, stage, batches, counts, anchor_hits, whose)
+    return Corpus(notes, rules, stage, batches, counts, anchor_hits, whose, run.settings.min_cell_size)
 
 
 def choose_vocabulary(run: Run, corpus: Corpus, size: int) -> pd.DataFrame:
@@ -100,10 +116,28 @@ def token_attrition(corpora: Sequence[Corpus], n_tokens_used: int, *exclusions: 
     """
     totals = sum((corpus.counts for corpus in corpora), Counter[str]())
     without_tokens = {Exclusion.EMPTY: totals["empty"], Exclusion.NO_WORDS: totals["no_words"]}
+    if totals["nothing_new"]:
+        without_tokens[Exclusion.NOTHING_NEW] = totals["nothing_new"]
     account = note_attrition(corpora[0].notes, *exclusions, without_tokens)
     account |= text_account(corpora[0].notes, totals)
-    account["tokens"] = attrition(totals["tokens"], {Exclusion.OUTSIDE_VOCABULARY: totals["tokens"] - n_tokens_used})
-    return account | excluded_word_attrition(corpora)
+    return account | word_use(corpora, n_tokens_used)
+
+
+def word_use(corpora: Sequence[Corpus], n_tokens_used: int) -> RunCounts:
+    """What became of the tokens of all `corpora`, and how many of them are copied or template."""
+    totals = sum((corpus.counts for corpus in corpora), Counter[str]())
+    selection = corpora[0].notes.selection
+    left_out = {}
+    if selection.templates:
+        left_out[Exclusion.TEMPLATE] = totals["template"]
+    if selection.copies == "once":
+        left_out[Exclusion.COPIED] = totals["copied"]
+    n_read = totals["tokens"] + sum(left_out.values())
+    left_out[Exclusion.OUTSIDE_VOCABULARY] = totals["tokens"] - n_tokens_used
+
+    parts = [SampledNotes(corpus.notes, corpus.stage) for corpus in corpora]
+    repeated = repeated_text(parts, corpora[0].min_cell_size, is_training=corpora[0].whose == "training ")
+    return RunCounts(tokens=attrition(n_read, left_out), repeated_text=repeated) | excluded_word_attrition(corpora)
 
 
 def excluded_word_attrition(corpora: Sequence[Corpus]) -> RunCounts:

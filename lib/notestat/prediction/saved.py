@@ -65,7 +65,7 @@ class ModelDescription(BaseModel, frozen=True):
     def with_words(self, words: pd.DataFrame) -> Model:
         """The model that this describes. `words` is words.parquet."""
         extractor = FeatureExtractor(
-            selection=self.selection or NoteSelection(period=self.period),
+            selection=self.selection or NoteSelection(period=self.period, copies="keep", templates=None),
             rules=TokenRules.from_saved(self.tokenizer),
             anchor=self.anchor,
             words=list(words["word"]),

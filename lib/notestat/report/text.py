@@ -9,6 +9,7 @@ import pandas as pd
 
 from notestat.attrition import Exclusion
 from notestat.errors import plural
+from notestat.report.copies import share_lines
 from notestat.store.run_folder import RECORD, REPORT
 from notestat.text.troubles import Trouble
 
@@ -122,6 +123,8 @@ def count_lines(counts: Mapping[str, Any]) -> list[str]:
             lines.append(_attrition_line(counts[key], words))
     if any(counts.get("copies", {}).values()):
         lines.append(_copies_line(counts["copies"]))
+    if repeated := counts.get("repeated_text"):
+        lines += share_lines(repeated)
     if counts.get("markup"):
         lines.append(_line("Markup", f"HTML or RTF was taken out of {counts['markup']:,} notes"))
     lines += _trouble_lines(counts.get("text", {}))

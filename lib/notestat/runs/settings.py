@@ -3,13 +3,14 @@
 import inspect
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from notestat.disclosure import DEFAULT_MIN_PATIENTS, MinCellSize
 from notestat.errors import InputError
 from notestat.inputs.cells import Decimal
 from notestat.inputs.dates import DateOrder
 from notestat.inputs.tables.exported_text import Backslashes
+from notestat.note_selection import CopyRule
 from notestat.runs.options import (
     Cell,
     ColumnName,
@@ -157,7 +158,28 @@ class NotesOptions(SparkOptions):
     )
 
 
-class CorpusOptions(NotesOptions):
+class CopyOptions(Options):
+    """The options of every command that reads the notes' words."""
+
+    copies: CopyRule = Field(
+        "keep", description="With once, a sentence counts only where it first occurs in a patient's record."
+    )
+    templates: int | None = Field(
+        None, ge=0, lt=2**31, description="Leave out the long sentences that this many patients share; 0 keeps all."
+    )
+
+    @field_validator("templates")
+    @classmethod
+    def _templates_are_shared(cls, n_patients: int | None) -> int | None:
+        if n_patients == 1:
+            raise InputError(
+                "--templates 1 would leave out every long sentence. A template is one that several patients share. "
+                "Give 2 or more, or 0 to keep all."
+            )
+        return n_patients
+
+
+class CorpusOptions(CopyOptions, NotesOptions):
     tokenizer: Preset = Field("clinical", description="Words as a clinician reads them, or as the paper's R code did.")
     stem: bool = Field(True, description="Reduce words to their Snowball stems.")
     language: Language = Field("english", description="The stemmer's language.")

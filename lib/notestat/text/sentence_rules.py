@@ -80,7 +80,7 @@ def mark_starts(outline: Bytes, note_bounds: Ints, is_start: Bools) -> None:
     """Set `is_start` wherever a sentence starts, other than a note's first."""
     for note in range(len(note_bounds) - 1):
         text = outline[note_bounds[note] : note_bounds[note + 1]]
-        start = _skip(text, np.int64(0), _BLANK)
+        start = _skip(text, 0, _BLANK)
         at = start + 1
         while at < len(text):
             kind = _KINDS[text[np.uint64(at)]]  # unsigned, so that numba adds no test for a negative index
@@ -208,7 +208,7 @@ def _must_go_on(text: Bytes, end: int, has_lower_case: bool) -> bool:
     """Whether the line that ends at `end` does so in a comma, a title or a word such as "of"."""
     if _is(text, end - 1, _DOT):
         first = _skip_back(text, end - 1, _LETTER)
-        return _is_leading(text, first, end - 1, np.bool_(False))
+        return _is_leading(text, first, end - 1, False)
     first = _skip_back(text, end, _LETTER)
     is_abbreviation = has_lower_case and _is(text, first, _UPPER)  # "vitamin A", "severe AS"
     is_connective = _is(text, first - 1, _BLANK) and _is_among(_word(text, first, end), _CONNECTIVES)

@@ -91,6 +91,8 @@ def _compare_with_recorded_selection(run: Run, folder: Location, selection: Note
         since=recorded["since"],
         until=recorded["until"],
         drop_duplicates=recorded["drop_duplicates"],
+        copies="keep",
+        templates=None,
     )
     run.warn(*choices.differences(selection, training))
 

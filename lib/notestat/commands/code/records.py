@@ -11,6 +11,7 @@ from notestat.coding.labels import RECORD_KEYS, SPLITS, LabelledRecords
 from notestat.commands.code.settings import CodeSettings
 from notestat.commands.code.sources import Sources
 from notestat.note_selection import NoteSelection
+from notestat.pipeline.copies import sentence_choice
 from notestat.pipeline.dates import with_days
 from notestat.pipeline.notes import Notes, load_notes
 from notestat.pipeline.tokens import Corpus
@@ -32,6 +33,11 @@ def load_records(run: Run, settings: CodeSettings, sources: Sources, training: N
     )
     if sources.unit == "patient":
         run.warn_unused("encounter_col", because="a record is all of a patient's notes")
+    elif notes.selection.copies == "once":
+        run.warn(
+            f"With --copies once, each {sources.unit} lacks the sentences that the patient's earlier ones have, though "
+            "its codes may rest on them."
+        )
     frame = notes.frame
     if sources.unit != "note" and "date" in sources.notes.names:
         frame = with_days(run, frame, sources.notes, settings.date_order, notes.fingerprint)
@@ -52,11 +58,13 @@ def stage_tokens(run: Run, corpus: Corpus, words: list[str]) -> Stage:
 
 
 def stage_texts(run: Run, corpus: Corpus, max_tokens: int) -> Stage:
-    """The notes as raw text, in the order of their records."""
+    """The raw text of the sentences that count, in the order of their records."""
     title = f"Gathering the {corpus.whose}texts"
     inputs = [corpus.stage, max_tokens]
     n_characters = _CHARACTERS_PER_WORD * max_tokens
-    return spark_stage(run, "texts", title, inputs, lambda: sorted_texts(corpus.notes.frame, n_characters))
+    choice = sentence_choice(corpus.notes.selection)
+    frame = corpus.notes.frame
+    return spark_stage(run, "texts", title, inputs, lambda: sorted_texts(frame, n_characters, corpus.rules, choice))
 
 
 def collect_by_split(

@@ -1,5 +1,6 @@
 """Training a model of codes beside the baseline: from the notes to the saved model and its evaluation."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -18,6 +19,7 @@ from notestat.commands.code.unused import warn_of_unused_in_training
 from notestat.errors import InputError
 from notestat.pipeline import tokens
 from notestat.pipeline.accounts import patient_attrition
+from notestat.pipeline.copies import with_shareable_templates
 from notestat.pipeline.notes import Notes
 from notestat.pipeline.supervised import describe_vectors, open_encoder
 from notestat.pipeline.tokens import Corpus
@@ -58,7 +60,7 @@ def train_model(
         **dict(fits[-1].coder),
         tokenizer=rules,
         unit=sources.unit,
-        selection=notes.selection,
+        selection=training_corpus.notes.selection,
         coverage=vocabulary.n_tokens.sum() / training_corpus.counts["tokens"],
         codes=list(labelled.codes.index),
         words=data.words,
@@ -68,6 +70,8 @@ def train_model(
     lengths = [len(record) for split in data.tokens.values() for record in split]
     record = cast(CodingRecord, run.base_record("code"))
     record["counts"] = _counts(notes, corpora, labelled, sum(lengths)) | labelling.counts
+    if sources.unit != "patient":  # a later record needs its copied sentences for its codes
+        record["counts"]["repeated_text"]["recommends_once"] = False
     record["task"] = task_record(labelling, fits, model, settings.min_cell_size)
     record["cut"] = fits[-1].n_cut
     record["wordless"] = lengths.count(0)
@@ -76,12 +80,14 @@ def train_model(
 
 
 def _tokenize(run: Run, notes: Notes, labelled: LabelledRecords, rules: TokenRules) -> list[Corpus]:
-    """The training records' notes, and then the others."""
+    """The training records' notes, and then the others, which lose the same templates."""
     is_training = labelled.is_in("train")
-    corpora = []
-    for whose, is_chosen in (("training ", is_training), ("held-out ", ~is_training)):
-        chosen_notes = records.notes_of(run, notes, labelled.records[is_chosen])
-        corpora.append(tokens.tokenize_corpus(run, chosen_notes, rules, whose=whose))
+    training = with_shareable_templates(run, records.notes_of(run, notes, labelled.records[is_training]), rules)
+    held_out = replace(records.notes_of(run, notes, labelled.records[~is_training]), selection=training.selection)
+    corpora = [
+        tokens.tokenize_corpus(run, training, rules, whose="training "),
+        tokens.tokenize_corpus(run, held_out, rules, whose="held-out "),
+    ]
     n_tokens = sum(corpus.counts["tokens"] for corpus in corpora)
     fix = "Train on a sample of the patients, or on one --note-type."
     driver.check_size(n_tokens, "tokens to train on", fix, _MAX_TOKENS)

@@ -12,6 +12,7 @@ from notestat.commands.embed.training import train
 from notestat.errors import InputError, plural
 from notestat.inputs.table import Table
 from notestat.pipeline import tokens
+from notestat.pipeline.copies import with_templates
 from notestat.pipeline.notes import load_notes, open_notes_of
 from notestat.pipeline.vectors import VectorsResult, tokenizer_record, write_vector_set
 from notestat.report.vectors.records import EmbedRecord
@@ -62,7 +63,7 @@ def embed(settings: EmbedSettings) -> EmbedResult:
             note_warnings += notes.counts.warnings(copies_harm=None)
         run.warn(*note_warnings)
 
-        corpora = [tokens.tokenize_corpus(run, notes, rules) for notes in sets]
+        corpora = [tokens.tokenize_corpus(run, notes, rules) for notes in with_templates(run, sets, rules)]
         corpus = join_corpora(corpora)
         vocabulary, word_attrition = _choose_words(run, settings, corpus)
         fit = train(run, settings, corpus, vocabulary)
@@ -93,6 +94,8 @@ def _warn_of_unused_options(run: Run, settings: EmbedSettings) -> None:
     run.warn_unused(*settings.unused_options(), because=f"the method is {method}")
     if settings.drop_duplicates and len(settings.notes) > 1:
         run.warn("--drop-duplicates looks within each set of notes. A note that is in two sets counts twice.")
+    if settings.copies == "once" and len(settings.notes) > 1:
+        run.warn("--copies once looks within each set of notes. A patient's sentence that is in two sets counts twice.")
 
 
 def _choose_words(run: Run, settings: EmbedSettings, corpus: tokens.Corpus) -> tuple[pd.DataFrame, Attrition]:

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from notestat.attrition import Attrition, Exclusion, attrition
 from notestat.pipeline.accounts import patient_attrition
-from notestat.pipeline.tokens import Corpus, excluded_word_attrition, token_attrition
+from notestat.pipeline.tokens import Corpus, token_attrition, word_use
 from notestat.run_record import Copies, RunCounts
 from notestat.runs.run import Run
 from notestat.runs.staging import spark_stage
@@ -31,11 +31,9 @@ def set_attrition(run: Run, corpora: list[Corpus], n_tokens_used: int) -> RunCou
     if len(each_set) == 1:
         return each_set[0]
 
-    n_tokens = sum(counts["tokens"]["read"] for counts in each_set)
     total = RunCounts(
         notes=_added(counts["notes"] for counts in each_set),
         patients=attrition(_count_patients(run, corpora)),
-        tokens=attrition(n_tokens, {Exclusion.OUTSIDE_VOCABULARY: n_tokens - n_tokens_used}),
         copies=Copies(
             repeats=sum(counts["copies"]["repeats"] for counts in each_set),
             shared=sum(counts["copies"]["shared"] for counts in each_set),
@@ -49,7 +47,7 @@ def set_attrition(run: Run, corpora: list[Corpus], n_tokens_used: int) -> RunCou
     if any("rows" in counts for counts in each_set):
         # In a set whose notes are not split into lines, a row is a note.
         total["rows"] = _added(counts.get("rows", attrition(counts["notes"]["read"])) for counts in each_set)
-    return total | excluded_word_attrition(corpora)
+    return total | word_use(corpora, n_tokens_used)
 
 
 def _count_patients(run: Run, corpora: list[Corpus]) -> int:

@@ -134,6 +134,7 @@ def _add_test_patients(run: Run, sample: Sample, fit: FitResult) -> tuple[pd.Dat
     """Every patient's `label`, `split` and features, once the test patients have theirs too; and the attrition."""
     extractor = fit.model.extractor
     test_notes = sample.notes_of(run, sample.patients[sample.patients.split == "test"])
+    test_notes = replace(test_notes, selection=extractor.selection)  # with the training patients' templates
     corpus = tokens.tokenize_corpus(run, test_notes, extractor.rules, extractor.anchor, whose="test ")
     features = scores.extract_features(run, corpus, fit.model)
     run.warn(*scores.coverage_warnings(fit.model, corpus, features))

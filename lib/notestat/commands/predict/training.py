@@ -11,6 +11,7 @@ from notestat.disclosure import MinCellSize
 from notestat.errors import InputError
 from notestat.pipeline import tokens
 from notestat.pipeline.anchor import check_anchor_occurs
+from notestat.pipeline.copies import with_shareable_templates
 from notestat.pipeline.notes import Notes
 from notestat.pipeline.pairs import Pairs, estimate_pairs, with_anchor
 from notestat.pipeline.scores import counts_of, score_stage, with_score
@@ -48,7 +49,8 @@ class FitResult:
 
 def train(run: Run, settings: PredictSettings, data: TrainingData, rules: TokenRules, anchor: Anchor) -> FitResult:
     """The model, with what its training found on the way."""
-    corpus = tokens.tokenize_corpus(run, data.notes, rules, anchor, whose="training ")
+    notes = with_shareable_templates(run, data.notes, rules)
+    corpus = tokens.tokenize_corpus(run, notes, rules, anchor, whose="training ")
     check_anchor_occurs(run, corpus, anchor)
     frequent = tokens.choose_vocabulary(run, corpus, settings.vocab_size)
     frequent = tokens.count_patients(run, corpus, frequent)
@@ -63,7 +65,7 @@ def train(run: Run, settings: PredictSettings, data: TrainingData, rules: TokenR
     features, word_counts = _training_features(run, corpus, words, scoring_weights, anchor)
 
     extractor = FeatureExtractor(
-        selection=data.notes.selection,
+        selection=notes.selection,
         # Excluded words are often names, so the model does not keep them. None is in its vocabulary.
         rules=rules.without_exclusions(),
         anchor=anchor,

@@ -43,7 +43,7 @@ def inspect_summary(record: InspectRecord) -> str:
     layout = counts["layout"] or "a plain table"
     facts = [record["source"], *count_lines({**counts, "layout": layout})]
     if not any(counts["copies"].values()):
-        facts.append("  Copies    none")
+        facts.append("  Copies    none of whole notes")
     facts += [
         f"  Spread    {_spread_in_words(record['spread'])}",
         f"  Longest   {record['longest_note_bytes']:,} bytes",

@@ -17,7 +17,7 @@ _REASONS = [reason.value for reason in NOTE_EXCLUSIONS]
 _WRITTEN_AS = [kind.value for kind in WRITTEN_AS]
 _MARKS_OF_NO_VALUE = ["na", "n/a", "nan", "null", "none", "\\n", "."]
 # `notes` are those that are not left out. Of them, some are `blank`, `repeats` of the patient's own, or `shared`.
-_COUNTS = ["rows", "notes_read", "notes", "blank", "repeats", "shared", *_REASONS, *_WRITTEN_AS, "cohort_rows"]
+_COUNTS = ["rows", "notes_read", "notes", "bytes", "blank", "repeats", "shared", *_REASONS, *_WRITTEN_AS, "cohort_rows"]
 _STATISTICS = dict.fromkeys([*_COUNTS, "longest"], pa.int64())
 _AGGREGATES = [(name, "sum") for name in _COUNTS] + [("longest", "max")]
 _BY_PATIENT = pa.schema({"patient_id": pa.string(), "label": pa.string(), **_STATISTICS})
@@ -70,12 +70,14 @@ def _count_by_patient(notes: pa.Table) -> Iterator[pa.Table]:
     n_patients = len(patient_ids.dictionary)
     has_text = notes["has_text"].to_numpy()
     is_kept = notes["left_out"].is_null().to_numpy()
+    sizes = notes["size"].fill_null(0).to_numpy().astype(int)
     is_repeat, is_shared = _find_copies(notes, patient, n_patients)
 
     by_note = {
         "rows": notes["n_rows"].to_numpy(),
         "notes_read": np.ones(len(notes), int),
         "notes": is_kept,
+        "bytes": np.where(is_kept, sizes, 0),
         "blank": is_kept & ~has_text,
         "repeats": has_text & is_repeat,
         "shared": has_text & is_shared,
@@ -87,7 +89,6 @@ def _count_by_patient(notes: pa.Table) -> Iterator[pa.Table]:
         by_note[kind] = pc.equal(notes["written_as"], kind).fill_null(False).to_numpy()
     totals = {name: np.bincount(patient, by_note[name]) for name in _COUNTS}
 
-    sizes = notes["size"].fill_null(0).to_numpy().astype(int)
     longest = np.zeros(n_patients, int)
     np.maximum.at(longest, patient[is_kept], sizes[is_kept])
     yield pa.table({"patient_id": patient_ids.dictionary, "label": pa.nulls(n_patients), **totals, "longest": longest})

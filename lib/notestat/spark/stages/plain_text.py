@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from notestat.spark.transfer.batches import as_one_array, map_batches
 from notestat.text.markup import strip_notes
+from notestat.text.tokenizer import Tokenizer, TokenRules
 from notestat.text.troubles import Trouble
 
 # Counted in notes. Many stages remove the markup, but only one of a run's counts it.
@@ -25,27 +26,20 @@ class PlainNotes:
     texts: pa.Array  # without markup, and empty where the text was null
     counts: Counter[str]  # of `TEXT_COUNTS`
 
+    @classmethod
+    def of(cls, batch: pa.Table) -> Self:
+        texts, counts = strip_notes(as_one_array(batch["text"]).fill_null(""))
+        return cls(batch.drop_columns("text"), texts, counts)
+
 
 def map_plain_notes(
     notes: DataFrame, kernel: Callable[[PlainNotes], Iterable[pa.Table]], schema: pa.Schema
 ) -> DataFrame:
     """The rows that `kernel` gives for each batch of `notes`, which has a `text` column. Lazy."""
-
-    def run_on_plain_text(batch: pa.Table) -> Iterable[pa.Table]:
-        texts, counts = strip_notes(as_one_array(batch["text"]).fill_null(""))
-        return kernel(PlainNotes(batch.drop_columns("text"), texts, counts))
-
-    return map_batches(notes, run_on_plain_text, schema)
+    return map_batches(notes, lambda batch: kernel(PlainNotes.of(batch)), schema)
 
 
-def count_plain_text(notes: DataFrame) -> DataFrame:
-    """One row: the `TEXT_COUNTS` of `notes`, and how many are `empty` without their markup. Lazy."""
-    names = [*TEXT_COUNTS, "empty"]
-
-    def count(plain: PlainNotes) -> Iterable[pa.Table]:
-        is_empty = pc.or_(pc.utf8_is_space(plain.texts), pc.equal(plain.texts, ""))
-        counts = plain.counts + Counter(empty=is_empty.true_count)
-        yield pa.table({name: [counts[name]] for name in names})
-
-    by_batch = map_plain_notes(notes.select("text"), count, pa.schema(dict.fromkeys(names, pa.int64())))
-    return by_batch.agg(*(F.sum(name).alias(name) for name in names))
+@lru_cache(maxsize=1)
+def worker_tokenizer(rules: TokenRules) -> Tokenizer:
+    """One tokenizer for a worker, which lives on from task to task with the chunks that it has seen."""
+    return Tokenizer(rules)

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -11,16 +10,20 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
 from notestat.schema import BREAK
-from notestat.spark.stages.plain_text import TEXT_COUNTS, PlainNotes, map_plain_notes
+from notestat.spark.stages.copies import GIVEN_ID, map_chosen_sentences
+from notestat.spark.stages.plain_text import TEXT_COUNTS, PlainNotes, map_plain_notes, worker_tokenizer
+from notestat.spark.stages.sentence_sample import SAMPLE_CELLS, sample_cells
 from notestat.spark.transfer import driver
 from notestat.spark.transfer.batches import map_batches
 from notestat.spark.transfer.packing import one_row, unpack
 from notestat.store.stages import Stage
 from notestat.text.anchors import Anchor
-from notestat.text.tokenizer import Tokenizer, TokenRules
+from notestat.text.copies import ChosenSentences, SentenceChoice
+from notestat.text.tokenizer import TokenRules
 from notestat.text.tokens import RaggedArray, Tokens
 
-_COUNTS = ["notes", "empty", "no_words", *TEXT_COUNTS, "tokens"]
+# `tokens` are those that count, and `copied` and `template` the others. Notes with `nothing_new` had only those.
+_COUNTS = ["notes", "empty", "no_words", "nothing_new", *TEXT_COUNTS, "tokens", "copied", "template"]
 TOKEN_BATCHES = pa.schema(
     {
         "ids": pa.binary(),
@@ -29,6 +32,7 @@ TOKEN_BATCHES = pa.schema(
         **dict.fromkeys(_COUNTS, pa.int64()),
         "anchor_hits": pa.list_(pa.int64()),
         "excluded_stems": pa.list_(pa.string()),
+        **SAMPLE_CELLS,
     }
 )
 _CODES = pa.schema({"code": pa.int32()})
@@ -46,17 +50,25 @@ class TokenBatch:
         return self.codes.recode(places.to_numpy())
 
 
-def tokenize_notes(notes: DataFrame, rules: TokenRules, anchor: Anchor | None) -> DataFrame:
-    """A row of `TOKEN_BATCHES` for each batch of `notes`. Lazy."""
+def tokenize_notes(notes: DataFrame, rules: TokenRules, anchor: Anchor | None, choice: SentenceChoice) -> DataFrame:
+    """A row of `TOKEN_BATCHES` for each batch of `notes`, which `mark_sample` has marked. Lazy."""
 
-    def tokenize(plain: PlainNotes) -> Iterator[pa.Table]:
-        tokens = _tokenizer(rules).read_notes(plain.texts)
+    def tokenize(plain: PlainNotes, chosen: ChosenSentences | None = None) -> Iterator[pa.Table]:
+        tokens = chosen.tokens if chosen else worker_tokenizer(rules).read_notes(plain.texts)
         anchor_hits: list[int] = []
         if anchor:
             tokens, anchor_hits = anchor.merge(tokens)
-        yield _as_row(plain, tokens, anchor_hits)
+        yield one_row(
+            **_as_cells(plain.ids.drop_columns("sampled"), tokens),
+            **_count(plain, tokens, chosen),
+            anchor_hits=anchor_hits,
+            excluded_stems=sorted(tokens.excluded_stems),
+            **sample_cells(plain, rules),
+        )
 
-    return map_plain_notes(notes, tokenize, TOKEN_BATCHES)
+    if choice.keeps_all:
+        return map_plain_notes(notes.drop("day", GIVEN_ID), tokenize, TOKEN_BATCHES)
+    return map_chosen_sentences(notes, rules, choice, tokenize, TOKEN_BATCHES)
 
 
 def map_token_batches(
@@ -94,37 +106,37 @@ def count_unmatched_exclusions(stages: Sequence[Stage], rules: TokenRules) -> in
     return sum(stems.isdisjoint(matched_stems) for stems in rules.stems_of_entries)
 
 
-@lru_cache(maxsize=1)
-def _tokenizer(rules: TokenRules) -> Tokenizer:
-    """One tokenizer for a worker, which lives on from task to task with the chunks that it has seen."""
-    return Tokenizer(rules)
-
-
-def _as_row(plain: PlainNotes, tokens: Tokens, anchor_hits: list[int]) -> pa.Table:
-    codes = tokens.codes
-    lengths = codes.lengths()
-    n_breaks = codes.keep(codes.values == BREAK).lengths()
-    texts_with_no_token = plain.texts.filter(lengths == n_breaks)
-    n_empty = pc.utf8_trim_whitespace(texts_with_no_token).to_pylist().count("")
-
-    n_tokens = tokens.counts()
+def _as_cells(ids: pa.Table, tokens: Tokens) -> dict[str, pa.Table]:
     words = {
         "spelling": pa.array([word.spelling for word in tokens.words], pa.string()),
         "stem": pa.array([word.stem for word in tokens.words], pa.string()),
-        "n_tokens": n_tokens,
+        "n_tokens": tokens.counts(),
     }
-    return one_row(
-        ids=plain.ids.append_column("length", [lengths]),
-        words=pa.table(words),
-        codes=pa.table({"code": codes.values}),
-        notes=len(plain.texts),
-        empty=n_empty,
-        no_words=len(texts_with_no_token) - n_empty,
+    return {
+        "ids": ids.append_column("length", [tokens.codes.lengths()]),
+        "words": pa.table(words),
+        "codes": pa.table({"code": tokens.codes.values}),
+    }
+
+
+def _count(plain: PlainNotes, tokens: Tokens, chosen: ChosenSentences | None) -> dict[str, int]:
+    """The batch's `_COUNTS`."""
+    codes = tokens.codes
+    n_tokens = codes.lengths() - codes.keep(codes.values == BREAK).lengths()
+    n_copied = chosen.n_copied if chosen else np.zeros_like(n_tokens)
+    n_template = chosen.n_template if chosen else np.zeros_like(n_tokens)
+    had_no_token = n_tokens + n_copied + n_template == 0
+    n_empty = pc.utf8_trim_whitespace(plain.texts.filter(had_no_token)).to_pylist().count("")
+    return {
+        "notes": len(plain.texts),
+        "empty": n_empty,
+        "no_words": had_no_token.sum() - n_empty,
+        "nothing_new": np.sum((n_tokens == 0) & ~had_no_token),
         **{name: plain.counts[name] for name in TEXT_COUNTS},
-        tokens=n_tokens.sum(),
-        anchor_hits=anchor_hits,
-        excluded_stems=sorted(tokens.excluded_stems),
-    )
+        "tokens": n_tokens.sum(),
+        "copied": n_copied.sum(),
+        "template": n_template.sum(),
+    }
 
 
 def _from_cells(ids: pa.BinaryScalar, words: pa.BinaryScalar, codes: pa.BinaryScalar) -> TokenBatch:

@@ -42,10 +42,10 @@ def check_each_once(stage: Stage, keys: pd.Index) -> None:
             raise RowOrderError
 
 
-def collect(stage: Stage, what: str, fix: str = "Please report this.") -> pd.DataFrame:
+def collect(stage: Stage, what: str, fix: str = "Please report this.", max_rows: int | None = None) -> pd.DataFrame:
     """All the stage's rows. `what` and `fix` go into the message if there are too many."""
     files = list(_parquet_files(stage))
-    check_size(sum(file.metadata.num_rows for file in files), what, fix)
+    check_size(sum(file.metadata.num_rows for file in files), what, fix, max_rows)
     return pa.concat_tables(file.read() for file in files).to_pandas()
 
 
