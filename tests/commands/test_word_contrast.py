@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from pandas.testing import assert_frame_equal
 
 import notestat
@@ -42,3 +43,16 @@ def test_spark_agrees_with_the_kernel_over_shards_groups_and_covariates(spark, m
     for shift in result.record["common_shift"]["words"].values():
         assert not shift["removed"]
         assert abs(shift["value"]) < 0.1
+
+
+@pytest.mark.usefixtures("spark")
+def test_a_word_that_makes_every_cases_record_longer_is_found_with_a_warning():
+    labels = np.arange(60) % 2
+    texts = np.where(labels, "cough fever rash insulin", "cough fever rash")
+    cohort = pd.DataFrame({"patient_id": range(60), "label": labels})
+    result = notestat.pmi(cohort[["patient_id"]].assign(text=texts), cohort=cohort, quiet=True)
+
+    assert result.word_contrast.set_index("word").q_value["insulin"] < 1e-4
+    assert result.record["word_test"] == {"case": "ratio"}
+    assert result.record["common_shift"]["words"] == {"case": {"value": None, "removed": False, "n_rows": 4}}
+    assert "cannot be compared between records of like length" in result.summary()

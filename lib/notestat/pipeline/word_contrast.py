@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from notestat.cooccurrence.common_shift import MIN_ROWS_FOR_A_SHIFT
 from notestat.cooccurrence.estimates import Estimates
 from notestat.cooccurrence.word_test.comparison import MIN_USERS_TO_TEST, Comparison, WordTest
 from notestat.cooccurrence.word_test.reference import reference_words
@@ -72,7 +71,7 @@ def contrast_words(
         shifts[name] = shift_record(comparison, removes_shift=removes_shift)
         tests[name] = comparison.test.value
         between = f"the {name} group and the {groups.names[reference]} group"
-        run.warn(*_warnings(comparison, between, removes_shift=removes_shift))
+        _warn_of_separation(run, comparison, between)
     return WordContrast(table, shifts, tests)
 
 
@@ -110,24 +109,17 @@ def _compare(
     return collect_comparisons(stage, plan)
 
 
-def _warnings(comparison: Comparison, between: str, *, removes_shift: bool) -> list[str]:
+def _warn_of_separation(run: Run, comparison: Comparison, between: str) -> None:
     if comparison.rows.empty:
-        return []
+        return
     if comparison.test is WordTest.NONE:
-        return [
+        run.warn(
             f"The covariates tell {between} apart, so no patients are alike enough to compare. Their words have no "
             "ratio, and every p is 1. Adjust for fewer columns."
-        ]
-    warnings = []
+        )
     if comparison.test is WordTest.RATIO:
-        warnings.append(
+        run.warn(
             f"The length of a record all but tells {between} apart, so words cannot be compared between records of "
             "like length. Their p-values test the ratio of the rates instead. A word that a record holds once, "
             "however long it is, will then seem to differ."
         )
-    if removes_shift and comparison.shift is None:
-        warnings.append(
-            f"No common shift was removed from the words of {between}. It takes {MIN_ROWS_FOR_A_SHIFT} tested words, "
-            "enough of which both groups use."
-        )
-    return warnings

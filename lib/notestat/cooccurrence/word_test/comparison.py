@@ -97,7 +97,7 @@ _NOTHING_KNOWN = {
 def _has_both_groups(is_case: Bools, weights: Floats) -> bool:
     n_cases = np.count_nonzero(weights[is_case])
     n_controls = np.count_nonzero(weights[~is_case])
-    return min(n_cases, n_controls) >= _MIN_PATIENTS_A_GROUP
+    return bool(min(n_cases, n_controls) >= _MIN_PATIENTS_A_GROUP)
 
 
 def _shift(records: Records, weights: Floats) -> float | None:
