@@ -1,4 +1,6 @@
+import re
 import textwrap
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -56,6 +58,14 @@ def marked_stems(text, rules):
 @pytest.mark.parametrize("marked", MARKED.values(), ids=MARKED)
 def test_a_sentence_starts_where_a_reader_would_start_one(marked):
     assert "|".join(split(marked.replace("|", ""))) == marked
+
+
+def test_the_examples_in_the_docs():
+    page = (Path(__file__).parents[2] / "docs/tokens.md").read_text()
+    section = page.partition("## Sentences")[2].partition("\n## ")[0]
+    examples = [example.replace("⏎", "\n") for example in re.findall(r"(?m)\| `([^`]+)` \|$", section)]
+    assert len(examples) > 5
+    assert ["¦".join(split(example.replace("¦", ""))) for example in examples] == examples
 
 
 @pytest.mark.parametrize("width", range(40, 100, 7))

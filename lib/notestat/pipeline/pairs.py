@@ -95,9 +95,10 @@ def estimate_pairs(
     estimates = collect_estimates(stage, blocks)
     check_pairs_exist(estimates.groups.patients_with_pairs, groups)
 
+    counts_copies = corpus.notes.selection.copies == "keep"
     shareable = {
         "vocabulary": tables.vocabulary_table(estimates.words, vocabulary, settings.min_cell_size),
-        "pmi": tables.pmi_table(estimates, vocabulary, groups, settings.min_cell_size, counts_copies=True),
+        "pmi": tables.pmi_table(estimates, vocabulary, groups, settings.min_cell_size, counts_copies=counts_copies),
     }
     shifts = CommonShifts(pairs={}, words={})
     word_tests: dict[str, str] = {}

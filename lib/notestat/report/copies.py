@@ -54,10 +54,11 @@ def caveats(repeated: RepeatedText) -> list[str]:
     """What a reader must know of how the shares were found."""
     sentences = []
     if repeated["is_estimate"]:
-        sentence = f"Both are estimates from a sample, with the records of {repeated['sampled_patients']:,} patients."
-        if _is_lower_bound(repeated):
-            sentence += " A sample misses rare templates."
-        sentences.append(sentence)
+        sample = f"a sample ({repeated['sampled_patients']:,} patients)"
+        limit = ", which misses rare templates" if _is_lower_bound(repeated) else ""
+        sentences.append(f"Both are estimates from {sample}{limit}.")
+    if repeated["copies"] == "once" or repeated["templates"]:
+        sentences.append("Both are shares of the words as they were read, before any were left out.")
     order = _ORDERS.get(repeated["ordered_by"] or "")
     if order and (repeated["note_types"] or repeated["copies"] == "once"):
         sentences.append(f"No dates were read, so a patient's notes were put in order {order}.")
