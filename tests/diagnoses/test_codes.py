@@ -4,14 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notestat import InputError
-from notestat.diagnoses.codes import ICD9, ICD10, WantedCode
+from notestat.diagnoses.codes import ICD9, ICD10
 from notestat.diagnoses.groups import choose_groups
-from notestat.diagnoses.matching import match, read_entries
+from notestat.diagnoses.matching import EntryIndex, match, read_entries
+from notestat.diagnoses.wanted import WantedCode
 
 
 def matching(typed, cells, systems="", version=None):
     distinct = pd.DataFrame({"code": cells, "system": systems, "concept": "", "source_concept": ""})
-    found = match(WantedCode.parse(typed), read_entries(distinct, None, version), version)
+    found = match(WantedCode.parse(typed), EntryIndex(read_entries(distinct, None, version)), version)
     return [cells[row] for row in sorted(found.rows)]
 
 

@@ -83,7 +83,7 @@ def test_a_repeated_word_is_counted_and_spaces_in_a_word_are_closed(tmp_path):
         ("v.txt", b"a 1 2\nSECRET 1e99 1\n", "Line 2 of .* NaN, infinite or too large"),
         ("v.txt", b"SECRET 1,5 2,5\n", "Line 1 of .* not a number"),
         ("v.txt", b"3 2\na 1 2\nb 3 4\n", "has 2 vectors, and its first line says 3"),
-        ("v.csv", b"SECRET,1,2\n", "Line 1 of .* is no header and no vector"),
+        ("v.csv", b"SECRET,1,x\n", "Line 1 of .* is no header and no vector"),
         ("v.txt", b"\n", "holds no vectors"),
         ("v.txt", b"1 1\na \xff\xfe\x80\x3f", r"not utf-8 text.* ends in \.bin"),
         ("v.txt.gz", gzip.compress(b"a 1 2\n" * 99)[:-9], "cut short"),

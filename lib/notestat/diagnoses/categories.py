@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from notestat.diagnoses.codes import EITHER_ICD, ICD9, ICD10, OMOP, systems_by_form, written_codes
+from notestat.diagnoses.codes import CATEGORY_LENGTH, EITHER_ICD, ICD9, ICD10, OMOP, systems_by_form, written_codes
 from notestat.diagnoses.matching import CONCEPTS, Entry, read_entries
 from notestat.errors import InputError
 
 _PREFIXES = {ICD9: "icd9:", ICD10: "icd10:"}
 _NO_VALUE = {"", "na", "n/a", "nan", "null", "\\n"}
-_CATEGORY_LENGTH = 3
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ def _split_piece(piece: str, *, commas_separate: bool) -> list[str]:
 
 def _begins_with_code(text: str) -> bool:
     words = text.split()
-    return bool(words) and len(words[0]) >= _CATEGORY_LENGTH and _is_code(text)
+    return bool(words) and len(words[0]) >= CATEGORY_LENGTH and _is_code(text)
 
 
 def _is_code(text: str) -> bool:
@@ -126,7 +125,7 @@ def _label(entry: Entry, whole: bool) -> str:
         return f"omop:{code}"
     if not entry.systems & EITHER_ICD:
         return entry.code
-    if whole or len(code) <= _CATEGORY_LENGTH:
+    if whole or len(code) <= CATEGORY_LENGTH:
         return code
     if code.startswith("E") and entry.systems >= EITHER_ICD:
         raise InputError(
@@ -134,5 +133,5 @@ def _label(entry: Entry, whole: bool) -> str:
             "in the other. Say which with --icd-version 9 or --icd-version 10."
         )
     if code.startswith("E") and ICD9 in entry.systems:
-        return code[: _CATEGORY_LENGTH + 1]
-    return code[:_CATEGORY_LENGTH]
+        return code[: CATEGORY_LENGTH + 1]
+    return code[:CATEGORY_LENGTH]

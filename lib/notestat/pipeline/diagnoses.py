@@ -10,6 +10,7 @@ from notestat.attrition import Attrition, Exclusion, attrition
 from notestat.errors import InputError, plural
 from notestat.inputs.dates import DateOrder
 from notestat.inputs.table import Table
+from notestat.inputs.tables.code_columns import code_columns, one_code_a_row, unread_columns_warning
 from notestat.inputs.tables.diagnoses import CODE_COLUMNS, as_text
 from notestat.inputs.tables.note_counts import no_id
 from notestat.pipeline.dates import with_days
@@ -39,7 +40,9 @@ class DatedDiagnoses:
 
 def load_diagnoses(run: Run, table: Table, rows: DataFrame) -> Diagnoses:
     """The table's `rows` as text, and their distinct codes. A table with no rows, or a row with no id, is refused."""
-    frame = as_text(rows, table, _KEYS)
+    _check_further_columns(run, table, rows)
+    run.warn(*unread_columns_warning(table))
+    frame = one_code_a_row(as_text(rows, table, _KEYS), table)
     counted = frame.groupBy(*_KEYS).agg(
         F.count("*").alias("n_rows"),
         F.count("patient_id").alias("n_with_id"),
@@ -66,6 +69,21 @@ def _lacks_date_of_encounter(table: Table) -> Column:
         return F.lit(False)
     has_date = F.coalesce(F.col("date").rlike(r"\d"), F.lit(False)) if "date" in table.names else F.lit(False)
     return F.col("encounter_id").isNotNull() & ~has_date
+
+
+def _check_further_columns(run: Run, table: Table, rows: DataFrame) -> None:
+    """Beside a column of text, a numeric one must be empty. pandas and R give that type to a column with no value."""
+    numeric = [ours for ours in code_columns(table) if not table.holds_text(ours)]
+    if not numeric or "code" in numeric:  # the commands judge a table whose first codes are numbers
+        return
+    n_filled = [F.count(F.when(F.col(ours).cast("string") != "NaN", 1)).alias(ours) for ours in numeric]
+    stage = spark_stage(run, "filled", "", table.fingerprint, lambda: rows.agg(*n_filled))
+    for ours, n_cells in driver.collect(stage, "columns").iloc[0].items():
+        if n_cells:
+            raise InputError(
+                f"{table.describe_column(str(ours))} has codes that are stored as numbers. As numbers 042 is 42 and "
+                "250.00 is 250. Read or export that column as text."
+            )
 
 
 def diagnosis_attrition(distinct: pd.DataFrame) -> Attrition:

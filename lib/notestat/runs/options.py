@@ -6,7 +6,7 @@ Flags, signatures, run.json and study files all read these marks, so no list of 
 import codecs
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Any, TypeVar, get_args
@@ -42,6 +42,14 @@ class InputPath:
     """The option names something to read. It is found beside a study file, watched for changes, and never replaced."""
 
     may_be_a_name: bool = False  # such as a Hugging Face model's, where no folder has it
+    # For a list in which paths stand among other values, such as codes: which entries are paths.
+    is_path: Callable[[object], bool] | None = None
+
+    def paths_among(self, given: object) -> list[Any]:
+        """What was given that names something to read, as a list even where there is one."""
+        if self.is_path:
+            return list(filter(self.is_path, _as_list(split_at_commas(given))))
+        return given if isinstance(given, list) else [given]
 
 
 @dataclass(frozen=True)
@@ -74,7 +82,7 @@ def _result_as_folder(given: object) -> object:
     return given.folder if isinstance(given, Result) else given
 
 
-def _as_list(given: object) -> object:
+def _as_list(given: object) -> list[Any]:
     if given is None:
         return []
     return list(given) if isinstance(given, list | tuple) else [given]
@@ -86,12 +94,17 @@ def _as_terms(given: object) -> object:
     return given or []
 
 
-def _split_at_commas(given: object) -> object:
-    entries = [given] if isinstance(given, str | int) else given or []
-    if not isinstance(entries, list | tuple) or not all(isinstance(entry, str | int) for entry in entries):
+def split_at_commas(given: object) -> object:
+    entries = [given] if isinstance(given, str | int | os.PathLike) else given or []
+    if not isinstance(entries, list | tuple) or not all(isinstance(each, str | int | os.PathLike) for each in entries):
         return given  # for pydantic to refuse
     names = [name.strip() for entry in entries for name in str(entry).split(",")]
     return [name for name in names if name]
+
+
+def _join_with_commas(given: object) -> object:
+    is_names = isinstance(given, list | tuple) and all(isinstance(name, str) for name in given)
+    return ",".join(_as_list(given)) if is_names else given
 
 
 def _two_names(names: list[str]) -> list[str]:
@@ -156,10 +169,12 @@ TableGiven = Annotated[
 ]
 
 ColumnName = Annotated[str, Metavar("NAME")]
+# It stays one text, since a column's name can hold a comma.
+ColumnNames = Annotated[str, BeforeValidator(_join_with_commas), Accepts(str | Sequence[str]), Metavar("A,B")]
 Terms = Annotated[list[str], BeforeValidator(_as_terms), Accepts(str | Sequence[str] | None)]
 AnchorTerms = Annotated[Terms, Metavar("TERM")]
 Names = Annotated[
-    list[str], BeforeValidator(_split_at_commas), Accepts(str | int | Sequence[str | int] | None), Metavar("A,B")
+    list[str], BeforeValidator(split_at_commas), Accepts(str | int | Sequence[str | int] | None), Metavar("A,B")
 ]
 TwoNames = Annotated[Names, AfterValidator(_two_names)]
 # TOML and Python users write a value of the cohort as the number that it is.

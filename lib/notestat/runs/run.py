@@ -17,7 +17,7 @@ from notestat.errors import InputError, RunError
 from notestat.inputs.sources import TABLE_PREFIX
 from notestat.run_record import RunRecord
 from notestat.runs.error_log import log_failure
-from notestat.runs.options import NotRecorded, find_mark
+from notestat.runs.options import InputPath, NotRecorded, find_mark
 from notestat.runs.progress import Progress
 from notestat.runs.result import Result
 from notestat.runs.settings import ClusterOptions, FolderOptions, Options, flag
@@ -153,11 +153,19 @@ def _check_work_is_private(work: Location | None, folder: Location) -> None:
 
 def _recorded_settings(settings: Options) -> dict[str, Any]:
     recorded = {}
-    paths = {name for name, mark in settings.input_options().items() if not mark.may_be_a_name}
+    marks = settings.input_options()
     for name, value in settings:
         if not find_mark(type(settings).model_fields[name], NotRecorded):
-            recorded[name] = _recorded_input(value) if name in paths else value
+            recorded[name] = _recorded_option(value, marks.get(name))
     return recorded
+
+
+def _recorded_option(value: Any, mark: InputPath | None) -> object:
+    if mark is None or mark.may_be_a_name:
+        return value
+    if mark.is_path:
+        return [_recorded_input(each) if mark.is_path(each) else each for each in value]
+    return _recorded_input(value)
 
 
 def _recorded_input(given: object) -> object:

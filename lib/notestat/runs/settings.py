@@ -68,9 +68,9 @@ class Options(BaseModel):
 
     def inputs(self) -> dict[str, list[Any]]:
         """What was given for each of `input_options`: paths or DataFrames, as a list even where there is one."""
-        given = {name: getattr(self, name) for name in self.input_options()}
-        lists = {name: value if isinstance(value, list) else [value] for name, value in given.items()}
-        return {name: lists[name] for name, value in given.items() if value is not None}
+        marks = self.input_options()
+        given = {name: getattr(self, name) for name in marks}
+        return {name: marks[name].paths_among(value) for name, value in given.items() if value is not None}
 
     def changed(self, *names: str) -> list[str]:
         """Those of the options `names` whose value is not their default."""

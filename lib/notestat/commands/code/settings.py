@@ -8,7 +8,7 @@ from notestat.coding.model import NETWORKS, Unit
 from notestat.disclosure import DEFAULT_MIN_PATIENTS
 from notestat.errors import InputError
 from notestat.pipeline.supervised import SupervisedOptions
-from notestat.runs.options import ColumnName, TableGiven
+from notestat.runs.options import ColumnName, ColumnNames, TableGiven
 from notestat.runs.settings import CorpusOptions
 
 
@@ -22,7 +22,9 @@ class CodeSettings(SupervisedOptions, CorpusOptions):
     method: Literal["linear", "cnn", "lstm", "caml"] | None = Field(
         None, description="The model to save. By default linear, which runs every time as the baseline."
     )
-    code_col: ColumnName | None = Field(None, description="The column of codes in --diagnoses.")
+    code_col: ColumnNames | None = Field(
+        None, description="The column of codes in --diagnoses, or several: dx1,dx2 or 'dx*'."
+    )
     icd_version: Literal[9, 10] | None = Field(None, description="The version of E codes that could be of either.")
     whole_codes: bool = Field(False, description="Keep the codes whole. By default E11.9 becomes its category, E11.")
     top_codes: int | None = Field(None, ge=1, description="Learn only this many codes, the commonest in training.")

@@ -6,35 +6,31 @@ from typing import Annotated, ClassVar
 
 import pandas as pd
 
-from notestat.attrition import Exclusion, attrition
+from notestat.attrition import attrition
+from notestat.commands.cohort.codes import match_codes
 from notestat.commands.cohort.settings import CohortSettings
-from notestat.commands.cohort.tables import CohortTables, open_tables
-from notestat.diagnoses.codes import ICD9, ICD10, WantedCode
+from notestat.commands.cohort.tables import CohortTables, open_tables, read_code_sets
 from notestat.diagnoses.groups import CohortSelection, choose_groups
-from notestat.diagnoses.matching import match, read_entries
 from notestat.errors import InputError, plural
 from notestat.inputs.cells import tidy
 from notestat.inputs.staged import Staged, stage_table
 from notestat.inputs.table import Table
-from notestat.inputs.tables.diagnoses import describe_codes, stated_system
+from notestat.inputs.tables.id_checks import check_joined_ids, id_rows, no_id_in_common
 from notestat.pipeline.accounts import note_attrition
 from notestat.pipeline.diagnoses import (
-    Diagnoses,
-    count_codes,
     date_diagnoses,
     diagnosis_attrition,
     load_diagnoses,
     summarise_patients,
 )
 from notestat.pipeline.notes import load_notes
-from notestat.report.data.cohort import COHORT_FILE, CodeMatch, CohortRecord, GroupSizes, cohort_summary
+from notestat.report.data.cohort import COHORT_FILE, CohortRecord, GroupSizes, cohort_summary
 from notestat.run_record import RunCounts
 from notestat.runs.command import Topic, command
 from notestat.runs.result import Result, Stored
 from notestat.runs.run import Run, start_run
 from notestat.runs.staging import check_cluster, session_for
 
-_ICD_VERSIONS = {9: ICD9, 10: ICD10, None: None}
 _NOTES_OPTIONS = (
     "text_col",
     "note_col",
@@ -73,7 +69,7 @@ def cohort(settings: CohortSettings) -> CohortResult:
             run.warn(*table.warnings)
         spark = session_for(run, settings.master, *tables)
         diagnoses = load_diagnoses(run, tables.diagnoses, staged["diagnoses"].frame(spark))
-        code_roles, code_matches = _match_codes(run, settings, diagnoses)
+        code_roles, code_matches = match_codes(run, settings, diagnoses, read_code_sets(settings))
 
         notes = None
         if tables.notes:
@@ -84,6 +80,7 @@ def cohort(settings: CohortSettings) -> CohortResult:
             admissions = (tables.admissions, staged["admissions"].frame(spark))
         dated = date_diagnoses(run, diagnoses, admissions, notes, settings.date_order)
         patients = summarise_patients(run, dated, code_roles, notes)
+        _check_ids(run, patients, tables)
 
         selection = _choose(settings, patients, tables.diagnoses)
         _warn_of_groups(run, settings, selection)
@@ -113,43 +110,16 @@ def _stage(run: Run, tables: CohortTables) -> dict[str, Staged]:
     return staged
 
 
-def _match_codes(run: Run, settings: CohortSettings, diagnoses: Diagnoses) -> tuple[pd.DataFrame, dict[str, CodeMatch]]:
-    """The distinct codes that matter, with `is_match` and `is_excluded`; and what each wanted code matched."""
-    version = _ICD_VERSIONS[settings.icd_version]
-    # An unconfirmed diagnosis makes no case, but it keeps its patient from being a control.
-    distinct = diagnoses.distinct[diagnoses.distinct.left_out.isin(["", Exclusion.UNCONFIRMED])].reset_index(drop=True)
-    entries = read_entries(distinct, stated_system(diagnoses.table), version)
-
-    roles = distinct.assign(is_match=False, is_excluded=False)
-    code_matches = {}
-    for code in settings.all_codes:
-        matched = match(WantedCode.parse(code), entries, version)
-        is_hit = distinct.index.isin(matched.rows)
-        if code in settings.codes:
-            roles["is_match"] |= is_hit
-        if code in settings.exclude_codes:
-            roles["is_excluded"] |= is_hit
-        if matched.warning:
-            run.warn(matched.warning)
-        code_matches[code] = CodeMatch(
-            systems=matched.systems, rows=int(distinct.n_rows[is_hit & (distinct.left_out == "")].sum())
-        )
-
-    if not roles.is_match.any():
-        its_codes = describe_codes(count_codes(run, diagnoses), diagnoses.table, settings.min_cell_size)
-        raise InputError(
-            f"No diagnosis in {diagnoses.table.shown} matches {', '.join(settings.codes)}. There would be no cases. "
-            f"{its_codes} Give --codes in that system, and check any --icd-version."
-        )
-    return roles[roles.is_match | roles.is_excluded], code_matches
+def _check_ids(run: Run, patients: pd.DataFrame, tables: CohortTables) -> None:
+    of_notes = patients.index[patients.has_notes] if tables.notes else []
+    warnings = check_joined_ids(id_rows(of_notes, patients.index[patients.has_rows]), tables.diagnoses.shown)
+    if not (patients.has_rows & patients.has_notes).any():
+        fact = f"The notes and {tables.diagnoses.shown} have no id in common, so everyone would be a control."
+        raise no_id_in_common(fact, warnings)
+    run.warn(*warnings)
 
 
 def _choose(settings: CohortSettings, patients: pd.DataFrame, diagnoses: Table) -> CohortSelection:
-    if not (patients.has_rows & patients.has_notes).any():
-        raise InputError(
-            f"The notes and {diagnoses.shown} have no id in common, so everyone would be a control. Ids are matched "
-            "as text: 007 and 7.0 are not 7. Check that both hold the same ids, written the same way."
-        )
     if settings.min_dates > 1 and patients.first_day.isna().all():
         raise InputError(
             f"The matching diagnoses in {diagnoses.shown} have no dates. --min-dates counts separate dates. Name them "

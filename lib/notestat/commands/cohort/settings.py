@@ -1,11 +1,14 @@
 """The options of `cohort`."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from notestat.runs.options import ColumnName, Names, TableGiven
+from notestat.inputs.tables.code_lists import names_a_file
+from notestat.runs.options import ColumnNames, InputPath, Names, TableGiven
 from notestat.runs.settings import NotesOptions
+
+Codes = Annotated[Names, InputPath(is_path=names_a_file)]
 
 
 class CohortSettings(NotesOptions):
@@ -13,11 +16,12 @@ class CohortSettings(NotesOptions):
     not_offered = ("drop_duplicates",)
 
     diagnoses: TableGiven = Field(description="The diagnoses: of MIMIC, OMOP or FHIR, or a patient, a code and a date.")
-    codes: Names = Field(
+    codes: Codes = Field(
         min_length=1,
-        description="The cases' codes, with commas between: ICD prefixes or patterns (E11, 250.x0), SNOMED or OMOP.",
+        description="The cases' codes, with commas between: ICD prefixes, patterns or ranges (E11, 250.x0, "
+        "E10-E14), SNOMED or OMOP; or a file of them.",
     )
-    exclude_codes: Names = Field([], description="Patients with any of these codes are in neither group.")
+    exclude_codes: Codes = Field([], description="Patients with any of these codes are in neither group.")
     icd_version: Literal[9, 10] | None = Field(
         None, description="The version of E and V codes that could be of either."
     )
@@ -26,7 +30,9 @@ class CohortSettings(NotesOptions):
     undiagnosed_controls: bool = Field(True, description="Patients with notes and no diagnosis at all are controls.")
     admissions: TableGiven = Field(None, description="MIMIC's admissions, whose dates the diagnoses take.")
     control_ratio: float | None = Field(None, gt=0, lt=1e9, description="Draw this many controls for each case.")
-    code_col: ColumnName | None = Field(None, description="The diagnoses' column of codes.")
+    code_col: ColumnNames | None = Field(
+        None, description="The diagnoses' column of codes, or several: dx1,dx2 or 'dx*'."
+    )
 
     @property
     def all_codes(self) -> list[str]:

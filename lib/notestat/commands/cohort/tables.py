@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 from notestat.commands.cohort.settings import CohortSettings
-from notestat.diagnoses.codes import ICD9, WantedCode
+from notestat.diagnoses.codes import ICD9
 from notestat.errors import InputError
 from notestat.inputs.columns import same_name
 from notestat.inputs.table import Table
-from notestat.inputs.tables.diagnoses import has_numeric_codes, open_admissions, open_diagnoses
+from notestat.inputs.tables.code_columns import has_numeric_codes
+from notestat.inputs.tables.code_lists import CodeSet, read_code_set
+from notestat.inputs.tables.diagnoses import open_admissions, open_diagnoses
 from notestat.pipeline.notes import open_notes_of
 from notestat.runs.settings import flag
 
@@ -44,14 +46,18 @@ def open_tables(settings: CohortSettings) -> CohortTables:
     return CohortTables(diagnoses, notes, _open_admissions(settings, diagnoses))
 
 
+def read_code_sets(settings: CohortSettings) -> list[CodeSet]:
+    """The entries of --codes and --exclude-codes, with any files read."""
+    return [read_code_set(entry, settings.encoding) for entry in settings.all_codes]
+
+
 def _check_codes(settings: CohortSettings, diagnoses: Table) -> None:
     has_only_numbers = has_numeric_codes(diagnoses) and "concept" not in diagnoses.names
-    for code in settings.all_codes:
-        wanted = WantedCode.parse(code)
-        if has_only_numbers and ICD9 in wanted.systems:
+    for code_set in read_code_sets(settings):
+        if has_only_numbers and any(ICD9 in wanted.systems for wanted in code_set.codes):
             raise InputError(
                 f"The codes of {diagnoses.shown} are stored as numbers. As numbers 042 is 42 and 250.00 is 250, so "
-                f"{code} cannot be matched safely. Read or export that column as text."
+                f"{code_set.shown} cannot be matched safely. Read or export that column as text."
             )
 
 

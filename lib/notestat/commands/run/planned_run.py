@@ -36,8 +36,8 @@ class PlannedRun:
 
     def given_inputs(self) -> dict[str, list[Any]]:
         """What the study file gives for each option that names something to read, as a list even where there is one."""
-        given = {key: self.options[key] for key in self.definition.settings.input_options() if key in self.options}
-        return {key: value if isinstance(value, list) else [value] for key, value in given.items()}
+        marks = self.definition.settings.input_options()
+        return {key: mark.paths_among(self.options[key]) for key, mark in marks.items() if key in self.options}
 
     def outside_inputs(self) -> list[Location]:
         """The inputs that the user named by their paths."""

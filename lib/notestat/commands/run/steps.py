@@ -126,9 +126,12 @@ def _fingerprint(run: PlannedRun, study_folder: Location) -> str | None:
     marks = settings.input_options()
     paths = {}
     for key, given in settings.inputs().items():
+        if marks[key].is_path and not given:
+            continue
         if not marks[key].may_be_a_name or any(Location.parse(name).exists() for name in given):
             paths[key] = given
-    choices = settings.model_dump(exclude={*paths, "master"}, exclude_defaults=True)
+    only_paths = [key for key in paths if not marks[key].is_path]
+    choices = settings.model_dump(exclude={*only_paths, "master"}, exclude_defaults=True)
     inputs = {key: [_input_fingerprint(path) for path in given] for key, given in paths.items()}
     are_there = [(folder / name).exists() for name in record["files"]]
     return fingerprint([run.command, choices, inputs, record, are_there])

@@ -11,7 +11,7 @@ from notestat.errors import InputError
 from notestat.inputs.formats.text_files import open_text
 from notestat.inputs.sources import TABLE_PREFIX, existing
 from notestat.runs.command import nearest
-from notestat.runs.options import InputPath
+from notestat.runs.options import InputPath, split_at_commas
 from notestat.store.location import URI, Location
 from notestat.store.run_folder import check_version
 
@@ -52,6 +52,11 @@ def beside(study_path: str, given: Any) -> Any:
 
 def input_beside(study_path: str, given: Any, mark: InputPath) -> Any:
     """As `beside`, for an option's path or list of paths. What may be a name stays one, unless a folder has it."""
+    if mark.is_path:
+        entries = split_at_commas(given)
+        if not isinstance(entries, list) or not mark.paths_among(entries):
+            return given
+        return [beside(study_path, each) if mark.is_path(each) else each for each in entries]
     if isinstance(given, list):
         return [input_beside(study_path, each, mark) for each in given]
     path = beside(study_path, given)

@@ -1,23 +1,23 @@
-"""Files of word vectors: word2vec's text and binary, fastText's .vec, and GloVe's text, which has no header."""
+"""Files of word vectors: word2vec's text and binary, fastText's .vec, GloVe's text, which has no header, and tables."""
 
 import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
 from notestat.errors import InputError, plural
-from notestat.inputs.formats.text_files import open_text
+from notestat.inputs.formats.text_files import lines_of, open_text
+from notestat.inputs.formats.vector_tables import NUMBER, VectorTable, recognise_table
 from notestat.schema import Singles
 from notestat.store.location import Location
 
 _BINARY = re.compile(r"\.bin(\.(gz|bz2|lz4|zst))?$", re.IGNORECASE)
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tar.bz2", ".tgz", ".7z", ".bin.xz")
 _HEADER = re.compile(r"\s*(?P<n_words>[0-9]+)\s+(?P<dim>[0-9]{1,6})\s*")
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?|[+-]?(nan|inf|infinity)", re.IGNORECASE)
-_FORMATS = "word2vec's text or binary, fastText's .vec or GloVe's text"
+_FORMATS = "word2vec's text or binary, fastText's .vec, GloVe's text, or a table with the words first"
 _MAX_HEADER_BYTES = 100
 
 Row = tuple[str, Singles]
@@ -52,9 +52,29 @@ def read_vector_file(file: Location, encoding: str) -> VectorFile:
 
 def _text_rows(file: Location, encoding: str) -> Iterator[Row]:
     lines = _filled_lines(file, encoding)
-    first = next(lines, None)
-    if first is None:
+    first_lines = list(islice(lines, 2))
+    if not first_lines:
         return
+    texts = [line for _, line in first_lines]
+    is_word2vec = _HEADER.fullmatch(texts[0]) and not texts[0].startswith("\t0")  # pandas' header for two columns
+    table = None if is_word2vec else recognise_table(texts, str(file))
+    lines = chain(first_lines, lines)
+    yield from _table_rows(lines, table, file) if table else _spaced_rows(lines, file)
+
+
+def _table_rows(lines: Iterator[tuple[int, str]], table: VectorTable, file: Location) -> Iterator[Row]:
+    if table.has_header:
+        next(lines)
+    for number, line in lines:
+        if line.strip(table.delimiter + " \r\n"):  # a spreadsheet's empty row
+            where = f"Line {number:,} of {file}"
+            word, fields = table.split(line, where)
+            yield word, _vector(fields, where)
+
+
+def _spaced_rows(lines: Iterator[tuple[int, str]], file: Location) -> Iterator[Row]:
+    lines = ((number, line.replace("\t", " ").strip(" \r\n")) for number, line in lines)
+    first = next(lines)
     first_number, first_line = first
     header = _HEADER.fullmatch(first_line)
     if header:
@@ -75,13 +95,12 @@ def _text_rows(file: Location, encoding: str) -> Iterator[Row]:
 
 
 def _filled_lines(file: Location, encoding: str) -> Iterator[tuple[int, str]]:
-    """Each line that is not blank, after its number. Tabs become spaces."""
+    """Each line that is not blank, after its number."""
     try:
         with open_text(file, encoding) as text:
-            for number, line in enumerate(text, start=1):
-                trimmed = line.replace("\t", " ").strip(" \r\n")
-                if trimmed:
-                    yield number, trimmed
+            for number, line in enumerate(lines_of(text, file), start=1):
+                if line.strip(" \t\r\n"):
+                    yield number, line
     except InputError as error:
         raise InputError(f"{error} A file in word2vec's binary format needs a name that ends in .bin.") from None
 
@@ -91,7 +110,7 @@ def _text_row(line: str, dim: int, where: str) -> Row:
     fields = after_word.split()
     # GloVe's largest files have a few words with spaces in them, which gensim could not read back.
     surplus = fields[:-dim]
-    if surplus and not any(map(_NUMBER.fullmatch, surplus)):
+    if surplus and not any(map(NUMBER.fullmatch, surplus)):
         word = "_".join([word, *surplus])
         fields = fields[-dim:]
     if len(fields) != dim:
@@ -99,16 +118,20 @@ def _text_row(line: str, dim: int, where: str) -> Row:
             f"{where} has {plural(len(fields), 'field', 'fields')} after its word, and the first line says {dim}. "
             "All vectors have one length. Mend that line, or fetch the file again."
         )
+    return word, _vector(fields, where)
+
+
+def _vector(fields: list[str], where: str) -> Singles:
     try:
         with np.errstate(over="ignore"):
             vector = np.array(fields, np.float32)
     except ValueError:
         raise InputError(
-            f"{where} has a field that is not a number. A line is a word and its numbers, with spaces between them "
-            "and points as decimal marks. Mend that line."
+            f"{where} has a field that is not a number. A line is a word and its numbers, with none missing, "
+            "and with points as decimal marks. Mend that line."
         ) from None
     _check_finite(vector, where)
-    return word, vector
+    return vector
 
 
 def _binary_rows(file: Location, encoding: str) -> Iterator[Row]:

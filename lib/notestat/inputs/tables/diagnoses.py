@@ -8,20 +8,21 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from notestat.diagnoses.codes import system_named
 from notestat.diagnoses.matching import CONCEPTS
 from notestat.disclosure import MinCellSize, shape_of
+from notestat.errors import InputError
 from notestat.inputs.columns import Column, Layout, Wanted
 from notestat.inputs.layouts import DiagnosisColumns, known_exports
 from notestat.inputs.reading import Quoting
 from notestat.inputs.sources import open_table
 from notestat.inputs.staged import as_id
 from notestat.inputs.table import Table
+from notestat.inputs.tables.code_columns import code_columns, names_like, our_names
 
 CODE_COLUMNS = ["code", "system", *CONCEPTS]
 
 # Diagnoses come from many hands, so each column is looked for under all its usual names.
-_USUAL_COLUMNS = {
+USUAL_COLUMNS = {
     "patient_id": Column(
         ("patient_id", "subject_id", "person_id", "pat_id", "patient", "mrn"),
         "Name the patient's id with --patient-col.",
@@ -31,7 +32,7 @@ _USUAL_COLUMNS = {
             "code", "icd_code", "icd", "icd10", "icd10_code", "icd_10", "icd9", "icd9_code", "icd_9",
             "snomed", "snomed_code", "dx", "dx_code", "diagnosis_code",
         ),
-        "Name the codes with --code-col.",
+        "Name the codes with --code-col, which takes several columns too: dx1,dx2.",
     ),
     "date": Column(
         ("date", "diagnosis_date", "dx_date", "onset", "onset_date", "start", "start_date"),
@@ -56,12 +57,28 @@ _MAX_CODES_SHOWN = 6
 def open_diagnoses(
     given: object, named: Mapping[str, str | None], *, encoding: str, quoting: Quoting = "doubled", master: str | None
 ) -> Table:
-    """The diagnoses as a table, in whichever layout they have. `named` has the user's names for our columns."""
-    columns = {ours: _column(ours, named.get(ours)) for ours in _USUAL_COLUMNS}
-    layouts = [_export_layout(export.name, export.diagnoses, columns) for export in known_exports() if export.diagnoses]
-    layouts.append(Layout(columns, names_by_place=_names_by_place))
-    layouts = [layout.with_names(_LAST_RESORT) for layout in layouts]
-    return open_table(given, layouts, role="diagnoses", encoding=encoding, quoting=quoting, master=master)
+    """The diagnoses as a table, in whichever layout they have. `named` has the user's names for our columns.
+
+    That for `code` may be several with commas between, in which * stands for any text.
+    """
+    columns = {ours: _column(ours, named.get(ours)) for ours in USUAL_COLUMNS}
+
+    def open_with(codes: Wanted) -> Table:
+        layouts = _layouts({**columns, **codes})
+        return open_table(given, layouts, role="diagnoses", encoding=encoding, quoting=quoting, master=master)
+
+    code_col = named.get("code") or ""
+    names = [name.strip() for name in code_col.split(",") if name.strip()]
+    if len(names) < 2 and "*" not in code_col:
+        return open_with({})
+    # Each name is looked for, so that it helps to find the header below a title.
+    first_look = open_with(_code_columns([code_col, *names], required=False))
+    if "code" in first_look.names:  # a single column, with a comma or a * in its name
+        return open_with({})
+    names = [name for pattern in names for name in names_like(pattern, first_look)]
+    table = open_with(_code_columns(list(dict.fromkeys(names)), required=True))
+    _check_hold_only_codes(table)
+    return table
 
 
 def open_admissions(given: object, *, encoding: str, quoting: Quoting = "doubled", master: str | None) -> Table:
@@ -84,15 +101,6 @@ def as_text(rows: DataFrame, table: Table, always: list[str]) -> DataFrame:
     return rows.select(list(columns.values()))
 
 
-def stated_system(table: Table) -> str | None:
-    """The code system that the name of the column of codes gives, as ICD9_CODE does."""
-    return system_named(table.names.get("code", "").replace("_", ""))
-
-
-def has_numeric_codes(table: Table) -> bool:
-    return "code" in table.names and not table.holds_text("code")
-
-
 def describe_codes(counts: pd.DataFrame, table: Table, min_cell_size: MinCellSize) -> str:
     """A sentence with the table's commonest codes; only their shapes, where they are rare or could be ids or notes.
 
@@ -110,13 +118,35 @@ def describe_codes(counts: pd.DataFrame, table: Table, min_cell_size: MinCellSiz
 
 
 def _column(ours: str, name: str | None) -> Column:
-    usual = _USUAL_COLUMNS[ours]
+    usual = USUAL_COLUMNS[ours]
     if not name:
         return usual
     if ours == "code":
         return replace(usual, names=(name,), is_named=True)
     # The other flags may be meant for the notes, so the usual names still count.
     return replace(usual, names=(name, *usual.names))
+
+
+def _code_columns(names: list[str], *, required: bool) -> Wanted:
+    usual = USUAL_COLUMNS["code"]
+    return {ours: Column((name,), usual.fix, required, is_named=True) for ours, name in our_names(names).items()}
+
+
+def _check_hold_only_codes(table: Table) -> None:
+    codes = code_columns(table)
+    others = {theirs for ours, theirs in table.names.items() if ours not in codes}
+    for ours in codes:
+        if table.names[ours] in others:
+            raise InputError(
+                f"{table.describe_column(ours)} is among those of --code-col. It holds ids, dates or code systems, "
+                "which would be taken for codes. Name only the columns of codes."
+            )
+
+
+def _layouts(columns: Wanted) -> list[Layout]:
+    layouts = [_export_layout(export.name, export.diagnoses, columns) for export in known_exports() if export.diagnoses]
+    layouts.append(Layout(columns, names_by_place=_names_by_place))
+    return [layout.with_names(_LAST_RESORT) for layout in layouts]
 
 
 def _export_layout(name: str, export: DiagnosisColumns, columns: Wanted) -> Layout:
@@ -142,7 +172,7 @@ def _names_by_place(cells: list[str]) -> list[str] | None:
 def _surely_holds_codes(table: Table, cells: pd.Series) -> bool:
     """A column that was taken by its place or by a flag can hold ids or notes, unless it looks like ICD codes."""
     name = table.names.get("code", "").strip().lower()
-    is_known_column = table.layout is not None or name in _USUAL_COLUMNS["code"].names
+    is_known_column = table.layout is not None or name in USUAL_COLUMNS["code"].names
     if is_known_column and table.has_header:
         return True
     return cells.str.fullmatch(_DOTTED_ICD).mean() >= 0.5

@@ -9,6 +9,7 @@ from notestat.inputs.formats.damage import is_few
 from notestat.inputs.formats.text_files import MAX_NOTE_BYTES, too_large
 from notestat.inputs.table import Table
 from notestat.inputs.tables.cohort import group_labels
+from notestat.inputs.tables.id_checks import check_joined_ids, no_id_in_common
 from notestat.inputs.tables.levels import Grouping, choose_groups, name_levels
 from notestat.inputs.tables.note_counts import NoteCounts, no_id
 
@@ -19,6 +20,7 @@ def check_and_group(counts: NoteCounts, case_label: str | None, grouping: Groupi
     The groups are cases and controls or, given a `grouping`, the levels of the label.
     """
     _check_notes(counts)
+    counts.check_ids()  # first, since rounded ids also look like patients who are listed twice
     if counts.cohort is None:
         return replace(counts, rows=counts.rows.assign(group=0))
     _check_cohort(counts, counts.cohort)
@@ -107,7 +109,5 @@ def _check_cohort(counts: NoteCounts, cohort: Table) -> None:
             "different labels. Nobody is in two groups. Keep one row for each."
         )
     if not ((rows.notes > 0) & (rows.cohort_rows > 0)).any():
-        raise InputError(
-            f"The notes and {cohort.shown} have no id in common, so both groups are empty. Ids are matched as "
-            "text: 007 and 7.0 are not 7. Check that both hold the same ids, written the same way."
-        )
+        fact = f"The notes and {cohort.shown} have no id in common, so both groups are empty."
+        raise no_id_in_common(fact, check_joined_ids(rows, cohort.shown))

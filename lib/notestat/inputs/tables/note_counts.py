@@ -11,6 +11,7 @@ from notestat.attrition import NOTE_EXCLUSIONS, Exclusion
 from notestat.errors import plural
 from notestat.groups import Groups
 from notestat.inputs.table import Table
+from notestat.inputs.tables.id_checks import check_joined_ids, check_note_ids
 from notestat.inputs.tables.source_warnings import source_warnings
 from notestat.run_record import Spread
 
@@ -59,11 +60,19 @@ class NoteCounts:
         """One for each group that has notes."""
         return [spread_of(rows.groupby("notes_each").patients.sum()) for _, rows in self.analysed.groupby("group")]
 
+    def check_ids(self) -> list[str]:
+        """Warnings of ids that were taken for numbers. Raises InputError where patients are merged or split."""
+        warnings = check_note_ids(self.rows, self.notes.shown)
+        if self.cohort:
+            warnings += check_joined_ids(self.rows, self.cohort.shown)
+        return warnings
+
     def warnings(self, copies_harm: str | None = "makes the standard errors too small") -> list[str]:
         """`copies_harm` says what a text under several patients does to this command's results, if anything."""
         warnings = []
         if self.notes.is_synthetic:
             warnings.append("These notes are synthetic. They say nothing about real patients.")
+        warnings += self.check_ids()
         if n_doubtful := self.analysed.notes[self.analysed.is_doubtful].sum():
             warnings.append(
                 f"{plural(n_doubtful, 'note has', 'notes have')} an id that reads like a mark for a missing value. "

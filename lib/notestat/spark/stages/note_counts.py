@@ -9,6 +9,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from notestat.attrition import NOTE_EXCLUSIONS
+from notestat.id_damage import DAMAGE_COLUMNS, NUMERIC_ID, SPREADSHEET_DIGITS, describe_ids
 from notestat.schema import Bools, Ints
 from notestat.spark.transfer.batches import map_whole_groups
 from notestat.text.troubles import WRITTEN_AS
@@ -29,6 +30,8 @@ _NOTE_COUNTS = pa.schema(
         "has_id": pa.bool_(),
         "has_two_labels": pa.bool_(),
         "is_doubtful": pa.bool_(),
+        "is_listed": pa.bool_(),
+        **DAMAGE_COLUMNS,
         "patients": pa.int64(),
         **_STATISTICS,
     }
@@ -51,8 +54,16 @@ def count_notes(notes: DataFrame, cohort: DataFrame | None) -> DataFrame:
         cohort_rows = cohort.select("patient_id", "label", F.lit(1).alias("cohort_rows"))
         by_patient = by_patient.unionByName(cohort_rows, allowMissingColumns=True)
     # By a key that is never null, as the rows with no id are one group too.
-    keyed = by_patient.withColumn("key", F.xxhash64("patient_id"))
+    keyed = by_patient.withColumn("key", F.xxhash64(_shared_by_twins(F.col("patient_id"))))
     return map_whole_groups(keyed, "key", _add_up_like_patients, _NOTE_COUNTS, min_bytes=_BYTES_A_CALL)
+
+
+def _shared_by_twins(patient_id: Column) -> Column:
+    """A text that is the same for ids that may be one number, so that `describe_ids` sees them together."""
+    mantissa = F.regexp_replace(patient_id, "[eE].*", "")
+    digits = F.regexp_replace(F.regexp_replace(mantissa, "[.,]", ""), "^0+", "")
+    unrounded = F.substring(digits, 1, SPREADSHEET_DIGITS - 1)
+    return F.when(patient_id.rlike(NUMERIC_ID), F.regexp_replace(unrounded, "0+$", "")).otherwise(patient_id)
 
 
 def _in_place_of_text() -> list[Column]:
@@ -121,6 +132,9 @@ def _add_up_like_patients(rows: pa.Table) -> Iterator[pa.Table]:
         "has_id": patients["patient_id"].is_valid(),
         "has_two_labels": pc.not_equal(patients["label_min"], patients["label_max"]).fill_null(False),
         "is_doubtful": pc.is_in(pc.utf8_lower(patients["patient_id"]), pa.array(_MARKS_OF_NO_VALUE)),
+        "is_listed": pc.greater(totals["cohort_rows"], 0),
     }
+    ids = patients["patient_id"].combine_chunks()
+    traits |= describe_ids(ids, traits["is_read"].to_numpy(), traits["is_listed"].to_numpy())
     by_traits = pa.table(traits | totals).group_by(list(traits), use_threads=False)
     yield by_traits.aggregate([([], "count_all"), *_AGGREGATES]).rename_columns(_NOTE_COUNTS.names)
