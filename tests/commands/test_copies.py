@@ -59,7 +59,10 @@ def test_without_dates_or_ids_neither_copying_forward_nor_row_order_changes_a_nu
     copied = notestat.pmi(growing, **options)
     assert_frame_equal(copied.pmi, notestat.pmi(TABLE, **options).pmi)
     assert "put in order by their length" in copied.summary()
-    assert "counted only where it first occurred" in Path(copied.folder, "report.html").read_text()
+    report = Path(copied.folder, "report.html").read_text()
+    assert "counted only where it first occurred" in report
+    assert "upper end was at least" not in report
+    assert list(copied.pmi.ci_high - copied.pmi.pmi) == pytest.approx(list(copied.pmi.pmi - copied.pmi.ci_low))
 
 
 def test_the_shares_are_exact_on_few_notes_and_small_cells_are_hidden():
