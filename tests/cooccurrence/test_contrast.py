@@ -12,6 +12,8 @@ from notestat.cooccurrence.estimates import Estimates
 from notestat.disclosure import MinCellSize
 from notestat.groups import Groups
 from notestat.schema import CONTRAST_COLUMNS
+from notestat.simulation.notes import write_notes
+from notestat.simulation.patients import draw_patients
 from tests import kernel, literal
 
 # Cases write "x y", which one control does; controls write "u v", which no case does; few write "r r".
@@ -186,3 +188,18 @@ def test_more_text_of_the_cases_own_is_a_shift_and_no_discovery():
     np.testing.assert_allclose(removed.q_value, 1)
     tests = ["excess", "p_value", "q_value"]
     pd.testing.assert_frame_equal(removed.drop(columns=tests), kept.drop(columns=tests))
+
+
+def test_the_simulators_default_cohort_differs_in_diabetes_and_not_in_how_notes_open():
+    patients = list(draw_patients(n_patients=400, n_notes=12_000))
+    notes = pd.DataFrame(note for patient in patients for note in write_notes(patient))
+    corpus = kernel.corpus_of(notes, vocab_size=1500)
+    groups = [[corpus[patient.patient_id] for patient in patients if patient.label == label] for label in (1, 0)]
+    rows = kernel.contrast_table(kernel.estimates(*groups, min_patients=MIN_PATIENTS_TO_TEST), 11)
+    rows = rows.set_index(["word", "context"])
+
+    assert rows.ci_low["old", "woman"] > 0.1
+    assert rows.p_value["old", "woman"] > 0.5
+    least_excess = rows.excess.abs() - (rows.ci_high - rows.ci_low) / 2
+    largest = least_excess[rows.q_value < 0.05].nlargest(4)
+    assert all({"diabet", "albumin", "foot"} & set(pair) for pair in largest.index)
