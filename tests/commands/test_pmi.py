@@ -6,6 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import statsmodels.api as sm
 from pandas.testing import assert_frame_equal
 
 import notestat
@@ -53,6 +54,18 @@ def test_spark_agrees_with_the_kernel_on_a_cohort(notes, cohort, bound):
     assert_frame_equal(result.word_contrast, words.drop(columns=["group", "reference"]), **CLOSE)
 
 
+def test_spark_agrees_with_the_kernel_on_overlap_weights(notes, cohort):
+    result = notestat.pmi(notes, cohort=cohort, adjust="age", vocab_size=200, min_patients=13)
+    corpus = kernel.corpus_of(notes, vocab_size=200)
+    cohort = cohort.sort_values("label", ascending=False)
+    chance_of_case = sm.Logit(cohort.label, sm.add_constant(cohort.age)).fit(disp=False, tol=1e-12).predict()
+    weights = np.abs(cohort.label - chance_of_case)
+    groups = [[corpus[patient] for patient in cohort.patient_id[cohort.label == label]] for label in (1, 0)]
+
+    assert_frame_equal(result.pmi, kernel.pmi_table(*groups, min_patients=13, weights=weights), **CLOSE)
+    assert_frame_equal(result.contrast, kernel.contrast_table(kernel.estimates(*groups, weights=weights), 13), **CLOSE)
+
+
 def test_row_order_partitions_and_patients_names_change_nothing(spark, notes):
     expected, rng = notestat.pmi(notes).pmi, np.random.default_rng(0)
     for n_partitions in (1, 7):
@@ -84,11 +97,12 @@ def test_the_run_folder(synthetic, tmp_path):
     pmi = "group word context n_pairs n_patients eff_patients pmi se_naive se_cluster se_jackknife"
     pmi += " ci_low ci_high prob prob_se"
     counts, test = "status n_patients_case n_patients_control", "se ci_low ci_high p_value q_value"
+    rates = "rate_case rate_control word_rate_case word_rate_control context_rate_case context_rate_control"
 
     assert columns == {
         "vocabulary": "word n_tokens n_patients",
         "pmi": pmi,
-        "contrast": f"word context {counts} pmi_case pmi_control difference {test}",
+        "contrast": f"word context {counts} pmi_case pmi_control difference {test} excess {rates}",
         "word_contrast": f"word {counts} log_rate_ratio {test} excess rate_case rate_control",
         "anchor": f"{pmi} end spelling",
     }
