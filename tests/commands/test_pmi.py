@@ -105,6 +105,9 @@ def test_the_run_folder(synthetic, tmp_path):
         "contrast": f"word context {counts} pmi_case pmi_control difference {test} excess {rates}",
         "word_contrast": f"word {counts} log_rate_ratio {test} excess rate_case rate_control",
         "anchor": f"{pmi} end spelling",
+        "spellings": "word spelling",
+        "balance": "group reference covariate level statistic is_adjusted value_case value_control smd_before "
+        "weighted_case weighted_control smd_after",
     }
     assert {path.name for path in out.iterdir()} == {"run.json", *result.record["files"]}
     loaded = notestat.load(out)
