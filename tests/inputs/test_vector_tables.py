@@ -28,6 +28,7 @@ def read(tmp_path, text):
         '"rash" 0.5 -1.25\n"NA" 2 3e-05\n',
         '"","word","V1","V2"\n"1","rash",0.5,-1.25\n"2","NA",2,3e-05\n',
         "\ufeffcui, d1, d2\nrash, 0.5, -1.25\n\nNA, 2, 3e-05",
+        "sep=;\nOur vectors;;;\n;;;\nword;V1;V2;\nrash;0.5;-1.25;\nNA;2;3e-05;\n",
         "rash,0.5,-1.25\nNA,2,3e-05\n",
         "rash, 0.5, -1.25\nNA, 2, 3e-05\n",
         *(pd.DataFrame(MATRIX, ["rash", "NA"]).to_csv(sep=sep) for sep in ",\t;"),

@@ -9,6 +9,7 @@ from itertools import chain, islice
 import numpy as np
 
 from notestat.errors import InputError, plural
+from notestat.inputs.formats.headers import MAX_TITLE_LINES
 from notestat.inputs.formats.text_files import lines_of, open_text
 from notestat.inputs.formats.vector_tables import NUMBER, VectorTable, recognise_table
 from notestat.schema import Singles
@@ -52,7 +53,7 @@ def read_vector_file(file: Location, encoding: str) -> VectorFile:
 
 def _text_rows(file: Location, encoding: str) -> Iterator[Row]:
     lines = _filled_lines(file, encoding)
-    first_lines = list(islice(lines, 2))
+    first_lines = list(islice(lines, MAX_TITLE_LINES + 2))
     if not first_lines:
         return
     texts = [line for _, line in first_lines]
@@ -63,9 +64,8 @@ def _text_rows(file: Location, encoding: str) -> Iterator[Row]:
 
 
 def _table_rows(lines: Iterator[tuple[int, str]], table: VectorTable, file: Location) -> Iterator[Row]:
-    if table.has_header:
-        next(lines)
-    for number, line in lines:
+    n_above = table.n_title_lines + 1 if table.has_header else 0
+    for number, line in islice(lines, n_above, None):
         if line.strip(table.delimiter + " \r\n"):  # a spreadsheet's empty row
             where = f"Line {number:,} of {file}"
             word, fields = table.split(line, where)

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from notestat.errors import InputError, plural
 
@@ -23,11 +23,14 @@ class VectorTable:
     has_header: bool
     word_place: int  # 1 where the rows are numbered first
     dim: int
+    n_title_lines: int = 0  # filled lines above the header
 
     def split(self, line: str, where: str) -> tuple[str, list[str]]:
         """A row's word and its numbers. Spaces in a word become _, since word2vec's formats have none."""
-        cells = _cells(line, self.delimiter)
         n_cells = self.word_place + 1 + self.dim
+        cells = _cells(line, self.delimiter)
+        if not any(cells[n_cells:]):  # a spreadsheet's empty columns
+            cells = cells[:n_cells]
         if len(cells) != n_cells:
             raise InputError(
                 f"{where} has {plural(len(cells), 'field', 'fields')}, and the first vector's line has {n_cells}. All "
@@ -43,11 +46,30 @@ class VectorTable:
 
 
 def recognise_table(first_lines: Sequence[str], source: str) -> VectorTable | None:
-    """The layout that a file's first two filled lines show, or None if they are no table's."""
+    """The layout that a file's first filled lines show, or None if they are no table's. A title may come first."""
+    for n_above, line in enumerate(first_lines):
+        table = _table_from(first_lines[n_above : n_above + 2], source)
+        if table and (table.has_header or not n_above):
+            return replace(table, n_title_lines=n_above)
+        if table or _could_be_a_vector(line):
+            return None
+    return None
+
+
+def _could_be_a_vector(line: str) -> bool:
+    fields = re.split(r"[\s,;]+", line.strip())
+    n_numbers = sum(bool(NUMBER.fullmatch(field)) for field in fields[1:])
+    return 2 * n_numbers >= len(fields)
+
+
+def _table_from(first_lines: Sequence[str], source: str) -> VectorTable | None:
     for delimiter in _DELIMITERS:
         first = _cells(first_lines[0], delimiter)
         second = _cells(first_lines[-1], delimiter)
-        if len(second) < 2 or not _is_number(second[-1]):
+        while first and second and not first[-1] and not second[-1]:
+            first.pop()
+            second.pop()
+        if not first or len(second) < 2 or not _is_number(second[-1]):
             continue
         if _is_header(first, second):
             return _below_header(first, second, delimiter, source)
