@@ -27,7 +27,7 @@ class WantedCode:
         prefix, _, code = typed.upper().rpartition(":")
         ends = RANGE.fullmatch(code.strip())
         if ends:
-            text, last, systems = _read_range(*ends.groups(), typed)
+            text, last, systems = _read_range(ends[1], ends[2], typed)
         else:
             text, systems = _read_code(code.replace(" ", ""))
             last = None
