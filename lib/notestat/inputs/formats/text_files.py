@@ -6,7 +6,9 @@ import lzma
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import BinaryIO, TextIO
+from typing import TextIO
+
+import pyarrow as pa
 
 from notestat.errors import InputError
 from notestat.inputs.formats.damage import DamagedNoteError, WrongEncodingError
@@ -17,7 +19,7 @@ MAX_LINE_LENGTH = 6 * MAX_NOTE_BYTES  # JSON can take six characters to write on
 
 
 @contextmanager
-def open_bytes(file: Location) -> Iterator[BinaryIO]:
+def open_bytes(file: Location) -> Iterator[pa.NativeFile | lzma.LZMAFile]:
     """The file as a stream, unpacked."""
     try:
         # Arrow unpacks .gz, .bz2, .lz4 and .zst by the file's name, but not .xz.

@@ -93,7 +93,7 @@ def gather_lines(rows: DataFrame, cut: Cut) -> DataFrame:
     orders = [name for name in VERSION_COLUMNS if name in rows.columns]
     piece = F.struct("line", _text_of_row().alias("text"))
     pieces = F.array_sort(F.collect_set(piece))  # a set, since a join in the export can repeat a line
-    aggregates = [pieces.alias("pieces"), F.count("*").alias("n_rows")]
+    aggregates = [pieces.alias("pieces"), F.count("*").alias("n_rows"), F.max(F.length("text")).alias("longest")]
     aggregates.append(F.max(F.struct(*orders, "withdrawn"))["withdrawn"].alias("withdrawn"))
     for name in rows.columns:
         if name not in {*keys, "line", "text", "n_rows", "withdrawn"}:
@@ -101,7 +101,6 @@ def gather_lines(rows: DataFrame, cut: Cut) -> DataFrame:
     notes = rows.groupBy(*keys).agg(*aggregates)
 
     notes = _mark_latest(notes, orders)
-    notes = notes.withColumn("longest", F.array_max(F.transform("pieces", lambda piece: F.length(piece["text"]))))
     notes = notes.withColumns({"text": _joined_text(cut), "line_numbers": F.col("pieces.line")})
     return notes.drop("pieces", "longest")
 
