@@ -99,4 +99,3 @@ def test_groups_that_hardly_overlap_get_a_warning():
     assert weights(age=AGE + 10 * (PLACE < 100)).warnings == []
     far_apart = weights(age=AGE + 28 * (PLACE < 100))
     assert "hardly overlap" in far_apart.warnings[0]
-    assert max(far_apart.effective_sizes) < 50

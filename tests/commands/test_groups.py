@@ -13,6 +13,18 @@ CLOSE = {"rtol": 1e-9, "atol": 1e-7}
 FILLERS = [f"w{number}" for number in range(16)]
 CONFOUNDED = {"old", "frail"}
 PLANTED = {"insulin", "pen"}
+STUDY = """
+format_version = 1
+
+[steps.pmi]
+command = "pmi"
+notes = "notes.csv"
+cohort = "cohort.parquet"
+by = "is_ill"
+reference = true
+adjust = ["age"]
+common_shift = "keep"
+"""
 
 
 @pytest.fixture(scope="module")
@@ -160,3 +172,16 @@ def test_options_that_do_not_fit_are_refused_before_any_work(confounded, options
     notes, cohort = confounded
     with pytest.raises(InputError, match=message):
         notestat.pmi(notes, **{"cohort": cohort} | options)
+
+
+def test_a_study_file_takes_the_options(spark, confounded, tmp_path):
+    notes, cohort = (table[:60] for table in confounded)
+    notes.to_csv(tmp_path / "notes.csv", index=False)
+    cohort.assign(is_ill=cohort.label == 1).to_parquet(tmp_path / "cohort.parquet")
+    (tmp_path / "study.toml").write_text(STUDY)
+    notestat.run(tmp_path / "study.toml", tmp_path / "out", quiet=True)
+
+    record = notestat.load(tmp_path / "out/pmi").record
+    assert (list(record["groups"]), record["reference"]) == (["false", "true"], "true")
+    assert record["adjusted_for"] == ["age"]
+    assert not record["common_shift"]["pairs"]["false"]["removed"]

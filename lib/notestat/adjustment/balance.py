@@ -13,6 +13,7 @@ import pandas as pd
 
 from notestat.adjustment.terms import count_levels, is_category
 from notestat.disclosure import MinCellSize
+from notestat.errors import plural
 from notestat.groups import Groups
 from notestat.prediction.covariates import MISSING
 from notestat.schema import BALANCE_COLUMNS, RECORD_LENGTH
@@ -23,7 +24,6 @@ _NOTABLE_SMD = 0.25
 _NOTABLE_LENGTH_RATIO = 1.25
 _BEYOND_CHANCE = 2.5  # standard errors
 _SMD_WITHOUT_OVERLAP = 2.5
-_MAX_NAMED = 3
 
 Row = dict[str, Any]
 
@@ -95,10 +95,11 @@ def imbalance_warnings(balance: pd.DataFrame) -> list[str]:
     rows = balance[balance.is_adjusted & (balance.smd_after.abs() > _NOTABLE_SMD)]
     if rows.empty:
         return []
+    worst = rows.loc[rows.smd_after.abs().idxmax()]
     return [
         f"Even with their weights, the groups differ in {', '.join(map(repr, rows.covariate.unique()))}, by a "
-        f"standardised difference of up to {rows.smd_after.abs().max():.2f}. Weights balance only two groups exactly, "
-        "so for those that matter most, run the two alone."
+        f"standardised difference of up to {abs(worst.smd_after):.2f}, in the {worst.group} group. Weights are exact "
+        "only for two groups. Merge small groups, or give a cohort that has just one group and the reference."
     ]
 
 
@@ -113,16 +114,17 @@ def length_warnings(balance: pd.DataFrame, sizes: pd.Series) -> list[str]:
     if not differs.any():
         return []
 
-    largest_first = smd[differs].sort_values(ascending=False, kind="stable").index
-    named = [f"{ratio[row]:.2g} times as long in the {rows.group[row]} group" for row in largest_first[:_MAX_NAMED]]
-    more = f" ({len(largest_first) - _MAX_NAMED} more groups differ too)" if len(largest_first) > _MAX_NAMED else ""
-    if smd.max() < _SMD_WITHOUT_OVERLAP:
+    furthest = smd[differs].idxmax()
+    n_others = int(differs.sum()) - 1
+    more = f", and {plural(n_others, 'other group differs', 'other groups differ')} too" if n_others else ""
+    if smd[furthest] < _SMD_WITHOUT_OVERLAP:
         advice = "To compare pairs between records of like length, add --adjust record_length."
     else:
         advice = "The lengths hardly overlap, so adjusting cannot mend that: choose notes of like types and periods."
     return [
-        f"The groups differ much in the length of their records. A typical one is {' and '.join(named)} as in the "
-        f"{rows.reference.iloc[0]} group{more}. Longer records can hold another kind of text. {advice}"
+        f"The groups differ much in the length of their records. A typical one is {ratio[furthest]:.2f} times as long "
+        f"in the {rows.group[furthest]} group as in the {rows.reference[furthest]} group{more}. Longer records can "
+        f"hold another kind of text. {advice}"
     ]
 
 

@@ -163,15 +163,16 @@ class _Encoder:
         )
 
     def _warn_of_rare_levels(self, name: str, n_patients: int, have_a_term: bool, *, has_levels: bool) -> None:
+        where = "occurs in one group only" if len(self.groups) == 2 else "is not in every group"
         if have_a_term:
-            treatment = "They count together as one level."
+            treatment = "Those patients count together as one level."
         elif has_levels:
-            treatment = "They count as its commonest level."
+            treatment = "Those patients count as its commonest level."
         else:
-            treatment = "It is constant but for them, so it was left out."
+            treatment = "The covariate is constant but for them, and was left out."
         self.warnings.append(
             f"For {self.min_cell_size.patients_in_words(n_patients)}, the covariate {name!r} has a rare level, or a "
-            f"missing value, that is in one group only or is not in every group. {treatment}"
+            f"blank, that {where} and so cannot be balanced. {treatment}"
         )
 
 

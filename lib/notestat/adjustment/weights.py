@@ -16,7 +16,6 @@ _ADVISED_EFFECTIVE_SIZE = 10
 @dataclass(frozen=True)
 class Weights:
     of_patient: pd.Series  # with a mean of 1 in each group
-    effective_sizes: list[int]  # by group
     warnings: list[str]
 
 
@@ -47,8 +46,7 @@ def fit_weights(matrix: pd.DataFrame, group: pd.Series, groups: Groups) -> Weigh
             f"With its weights, the {smallest} group has an effective size of under {_ADVISED_EFFECTIVE_SIZE} "
             "patients. Its adjusted estimates rest on those few."
         )
-    # Whole numbers, since the counts in a category's small cells could be worked out from exact ones.
-    return Weights(pd.Series(weights, group.index, name="weight"), [round(size) for size in sizes], warnings)
+    return Weights(pd.Series(weights, group.index, name="weight"), warnings)
 
 
 def _separation(matrix: pd.DataFrame, group: pd.Series) -> InputError:

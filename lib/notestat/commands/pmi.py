@@ -138,8 +138,9 @@ def _record(run: Run, corpus: tokens.Corpus, sample: Sample | None, pairs: Pairs
         record["word_test"] = pairs.word_tests
     if balance.adjustment:
         record["adjusted_for"] = list(balance.adjusted_for)
-        for group, size in zip(record["groups"].values(), balance.effective_sizes, strict=True):
-            group["effective_patients"] = size
+        # Whole numbers, since the counts in a category's small cells could be worked out from exact ones.
+        for group, size in zip(record["groups"].values(), pairs.estimates.groups.effective_patients, strict=True):
+            group["effective_patients"] = round(size)
     if pairs.anchor:
         record["anchor"] = pairs.anchor
     if notes.selection.period:

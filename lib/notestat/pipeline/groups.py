@@ -27,7 +27,6 @@ class Balance:
     table: pd.DataFrame | None = None  # shareable; None for a single group
     adjustment: Adjustment | None = None  # None where no covariate is adjusted for
     adjusted_for: tuple[str, ...] = ()
-    effective_sizes: tuple[int, ...] = ()  # by group
 
 
 def warn_of_patients_in_no_group(run: Run, settings: GroupOptions, notes: Notes, sample: Sample | None) -> None:
@@ -107,7 +106,7 @@ def balance_groups(
     # A patient with no word adds to no count, so any weight will do.
     patient_weights = weights.of_patient.reindex(lengths.index, fill_value=1.0)
     adjustment = Adjustment(patient_weights, _for_the_word_test(design.matrix), RECORD_LENGTH in design.covariates)
-    return Balance(table, adjustment, tuple(design.covariates), tuple(weights.effective_sizes))
+    return Balance(table, adjustment, tuple(design.covariates))
 
 
 def _for_the_word_test(matrix: pd.DataFrame) -> pd.DataFrame | None:
