@@ -160,3 +160,12 @@ def test_a_note_of_5_mb_is_read_and_one_of_21_is_refused():
     assert pmi(notes(5_000_000)).record["counts"]["tokens"]["used"] == 2_500_002
     with pytest.raises(notestat.InputError, match="is over 20 MB"):
         pmi(notes(21_000_000))
+
+
+def test_columns_that_the_run_does_not_need_stop_nothing(tmp_path):
+    rows = [
+        {"patient_id": k, "note_id": k, "line": "first", "note_type": "a", "date": {"$date": 1}, "text": "x y"}
+        for k in range(3)
+    ]
+    pd.DataFrame(rows).to_json(tmp_path / "notes.jsonl", orient="records", lines=True)
+    assert pmi(tmp_path / "notes.jsonl").record["counts"]["notes"]["used"] == 3

@@ -37,8 +37,10 @@ def open_json_lines(file: Location, layouts: Sequence[Layout], encoding: str) ->
     """The file as a table, whose columns are the keys of its first records, and the wanted keys of any."""
     key_counts: Counter[str] = Counter()
     n_records = 0
-    for _, record in islice(records(file, encoding, {}), _RECORDS_FOR_KEYS):
+    where_nested: dict[str, str] = {}  # by key
+    for where, record in islice(records(file, encoding, {}), _RECORDS_FOR_KEYS):
         key_counts.update(record.keys())
+        where_nested = {key: where for key, value in record.items() if isinstance(value, dict | list)} | where_nested
         n_records += 1
     if not key_counts:
         raise InputError(f"{file} is empty. It needs a JSON object on each line. Check the export.")
@@ -48,6 +50,9 @@ def open_json_lines(file: Location, layouts: Sequence[Layout], encoding: str) ->
     layout = recognise(layouts, list(key_counts))
     columns = find_columns(layout.columns, _header(key_counts, layout), str(file))
     keys = list(columns.names.values())
+    for key in keys:
+        if key in where_nested:  # now, while a caller who can do without that key can still leave it out
+            raise _nested(key, where_nested[key])
     known_keys = {key.lower() for key in key_counts}
 
     def rows(skipped_lines: Counts) -> Iterator[list[str]]:
@@ -158,8 +163,12 @@ def too_deep(where: str) -> InputError:
 
 def _cell(value: object, key: str, where: str) -> str:
     if isinstance(value, dict | list):
-        raise InputError(
-            f"{where} has a list or an object as its {key!r}. Ids, notes and labels are text or numbers. "
-            "Name another key, or turn this one into text."
-        )
+        raise _nested(key, where)
     return "" if value is None else str(value)
+
+
+def _nested(key: str, where: str) -> InputError:
+    return InputError(
+        f"{where} has a list or an object as its {key!r}. Ids, notes and labels are text or numbers. "
+        "Name another key, or turn this one into text."
+    )
