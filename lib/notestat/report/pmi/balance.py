@@ -7,7 +7,7 @@ import pandas as pd
 from notestat.report.pmi.findings import Comparison
 from notestat.report.text import number
 
-_FORMATS = {"share": ".1%", "mean": ",.4g", "geometric_mean": ",.0f"}
+_FORMATS = {"share": ".1%", "mean": ".4g", "geometric_mean": ",.0f"}
 _SUFFIXES = {"share": "", "mean": ", mean", "geometric_mean": ", tokens (geometric mean)"}
 
 
