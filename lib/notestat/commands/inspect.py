@@ -4,12 +4,15 @@ import os
 import shlex
 from dataclasses import dataclass
 from datetime import date
+from itertools import pairwise
 from typing import Any
 
 from pyspark.sql import functions as F
 
 from notestat.attrition import Exclusion
 from notestat.errors import InputError
+from notestat.inputs.columns import same_name
+from notestat.inputs.table import Table
 from notestat.inputs.tables.note_types import shareable_types
 from notestat.pipeline.accounts import note_attrition, patient_attrition, text_account
 from notestat.pipeline.dates import with_days
@@ -17,6 +20,7 @@ from notestat.pipeline.notes import Notes, load_notes, open_notes_of
 from notestat.pipeline.selection import note_types
 from notestat.pipeline.shares import SampledNotes, marked_for_sample, repeated_text
 from notestat.report.data.inspect import DateSpan, InspectRecord, TypeCounts, inspect_summary
+from notestat.run_record import RunCounts
 from notestat.runs.command import Topic, command
 from notestat.runs.result import Result
 from notestat.runs.run import Run, start_run
@@ -63,6 +67,7 @@ def inspect(settings: InspectSettings) -> InspectResult:
         counts["repeated_text"] = repeated_text([SampledNotes(notes, text)], settings.min_cell_size)
         dates = _date_span(run, settings, notes) if "date" in table.names else None
         types = _type_counts(run, notes) if "note_type" in table.names else None
+        settled = settings.model_copy(update=settling_options(table, counts))
         record = InspectRecord(
             **run.base_record("inspect"),
             source=table.shown,
@@ -74,7 +79,7 @@ def inspect(settings: InspectSettings) -> InspectResult:
             longest_note_bytes=int(notes.counts.rows.longest.max()),
             dates=dates,
             note_types=types,
-            next=_next_command(_with_troubles_settled(settings, notes), has_types="note_type" in table.names),
+            next=_next_command(settled, has_types="note_type" in table.names),
         )
         return run.finish(InspectResult, record)
 
@@ -112,14 +117,20 @@ def _type_counts(run: Run, notes: Notes) -> TypeCounts:
     return TypeCounts(shown=n_notes, other_notes=notes.n_notes - sum(n_notes.values()))
 
 
-def _with_troubles_settled(settings: InspectSettings, notes: Notes) -> InspectSettings:
-    """`settings` with the likelier answer to each question that a warning leaves open."""
-    n_doubtful = notes.text_troubles.get(Trouble.DOUBTFUL_BACKSLASHES)
-    if not n_doubtful:
-        return settings
-    # An export escapes every line break, while few clinicians write a backslash.
-    is_escaped = notes.text_troubles[Trouble.ESCAPED_BREAKS] or 2 * n_doubtful > notes.counts.rows.notes_read.sum()
-    return settings.model_copy(update={"backslashes": "escapes" if is_escaped else "text"})
+def settling_options(table: Table, counts: RunCounts) -> dict[str, str]:
+    """The likelier answer to each question that a warning about the text leaves open."""
+    troubles = counts.get("text", {})
+    options = {}
+    if n_doubtful := troubles.get(Trouble.DOUBTFUL_BACKSLASHES):
+        # An export escapes every line break, while few clinicians write a backslash.
+        is_escaped = Trouble.ESCAPED_BREAKS in troubles or 2 * n_doubtful > counts["notes"]["read"]
+        options["backslashes"] = "escapes" if is_escaped else "text"
+    if Trouble.RTF_INCOMPLETE in troubles and table.has_column("LINE") and "note_id" not in table.names:
+        # The id that stands just before LINE is taken to be what LINE counts within.
+        key = next((one for one, following in pairwise(table.header) if same_name(following, "LINE")), "")
+        if key in table.unused_columns and key.upper().endswith("ID"):
+            options["note_col"] = key
+    return options
 
 
 def _next_command(settings: InspectSettings, *, has_types: bool) -> str:

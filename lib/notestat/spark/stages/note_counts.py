@@ -17,8 +17,8 @@ from notestat.text.troubles import WRITTEN_AS
 _REASONS = [reason.value for reason in NOTE_EXCLUSIONS]
 _WRITTEN_AS = [kind.value for kind in WRITTEN_AS]
 _MARKS_OF_NO_VALUE = ["na", "n/a", "nan", "null", "none", "\\n", "."]
-# `notes` are those that are not left out. Of them, some are `blank`, `repeats` of the patient's own, or `shared`.
-_COUNTS = ["rows", "notes_read", "notes", "bytes", "blank", "repeats", "shared", *_REASONS, *_WRITTEN_AS, "cohort_rows"]
+# `notes` are those that are not left out. Of them, some are `repeats` of the patient's own, or `shared`.
+_COUNTS = ["rows", "notes_read", "notes", "bytes", "repeats", "shared", *_REASONS, *_WRITTEN_AS, "cohort_rows"]
 _STATISTICS = dict.fromkeys([*_COUNTS, "longest"], pa.int64())
 _AGGREGATES = [(name, "sum") for name in _COUNTS] + [("longest", "max")]
 _BY_PATIENT = pa.schema({"patient_id": pa.string(), "label": pa.string(), **_STATISTICS})
@@ -89,7 +89,6 @@ def _count_by_patient(notes: pa.Table) -> Iterator[pa.Table]:
         "notes_read": np.ones(len(notes), int),
         "notes": is_kept,
         "bytes": np.where(is_kept, sizes, 0),
-        "blank": is_kept & ~has_text,
         "repeats": has_text & is_repeat,
         "shared": has_text & is_shared,
         "cohort_rows": np.zeros(len(notes), int),
