@@ -118,7 +118,8 @@ class _Repair:
         if word in ("par", "pard"):
             return self._end_table_before(word)
         if word in ("f", "fcharset"):
-            return self._note_font(word, number)
+            self._note_font(word, number)
+            return None
         if word == "u":
             return self._unicode_character(number)
         if word == "uc":
