@@ -11,8 +11,9 @@ demo: java $(INSTALLED)
 
 install: java $(INSTALLED)
 
+# A Spark job on a small table waits on one thread, so two processes share the files, each with one session.
 test: java $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # A standalone cluster, Spark Connect, faults, the notebooks and installing from a wheel.
 test-deployment: java $(INSTALLED)

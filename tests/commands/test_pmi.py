@@ -132,7 +132,10 @@ def test_every_row_is_accounted_for():
     cohort = pd.DataFrame({"patient_id": list("abcdeg"), "label": [1, 1, 0, 0, 0, 1]})
     result = notestat.pmi(notes, cohort=cohort, vocab_size=3, min_patients=2)
 
-    assert result.record["counts"] == {
+    counts = dict(result.record["counts"])
+    del counts["repeated_text"]  # test_copies.py checks those shares
+    assert not any(counts.pop("text", {}).values())
+    assert counts == {
         "notes": {"read": 11, "used": 5, "left_out": {"not_in_cohort": 2, "empty": 3, "no_words": 1}},
         "patients": {"read": 6, "used": 4, "left_out": {"not_in_cohort": 1, "no_pairs": 1}},
         "cohort": {"read": 6, "used": 4, "left_out": {"repeated": 0, "no_notes": 1, "no_pairs": 1}},
@@ -177,9 +180,9 @@ def test_a_rerun_reuses_only_the_stages_that_still_hold(notes, tmp_path, capsys)
 
     notes.to_csv(file, index=False)
     (none, first), (every, again) = kept(), kept()
-    assert (none, len(every)) == ([], 5)
+    assert (none, len(every)) == ([], 6)
     assert_frame_equal(again, first)
-    assert kept(window=1)[0] == every[:-1]
+    assert kept(window=1)[0] == [step for step in every if step != "Estimating pairs"]
     assert kept(stem=False)[0] == ["Reading the notes", "Checking the notes"]
     notes[1:].to_csv(file, index=False)
     assert kept()[0] == []

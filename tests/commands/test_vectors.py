@@ -156,7 +156,7 @@ def test_nearest_in_a_pmi_run_is_by_pmi():
         ("reembed raw.txt --fit-start 61 --fit-size 60 --neighbors 9", "words 62 to 121, past the end .* has 120"),
         ("reembed raw.txt", "words 1 to 1,001, past the end"),
         ("reembed raw.txt --fit-size 60 --neighbors 20 --dim 7", "have 6 dimensions"),
-        ("reembed pairs.csv", "Line 1 of pairs.csv"),
+        ("reembed pairs.csv", "Line 2 of pairs.csv"),
         ("reembed evaluated", "is a similarity run, which has no vectors.txt"),
         ("reembed nowhere.txt", "no file 'nowhere.txt'"),
         ("similarity raw.txt fewer.txt --pairs few.csv", "0 of the 12 pairs in few .* fewer covers fewest"),
