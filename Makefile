@@ -17,7 +17,7 @@ test: java $(INSTALLED)
 
 # A standalone cluster, Spark Connect, faults, the notebooks and installing from a wheel.
 test-deployment: java $(INSTALLED)
-	$(BIN)/pytest -m deployment
+	$(BIN)/pytest -m deployment --numprocesses 2 --dist loadfile
 
 test-spark-3.5: java
 	$(PYTHON) -m venv build/spark-3.5

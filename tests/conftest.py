@@ -21,6 +21,7 @@ def spark():
     # On tables this small, planning and compiling take all the time. Other processes' Sparks keep the defaults.
     session.conf.set("spark.sql.shuffle.partitions", 3)
     session.conf.set("spark.sql.codegen.wholeStage", False)
+    session.conf.set("spark.sql.codegen.factoryMode", "NO_CODEGEN")
     yield session
     session.stop()
 

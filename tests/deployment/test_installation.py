@@ -10,7 +10,7 @@ from tests.processes import ROOT, run
 pytestmark = pytest.mark.deployment
 
 
-def test_a_wheel_and_a_git_url_each_install_and_run_the_demo(tmp_path):
+def test_a_wheel_and_a_git_url_each_install_and_run(tmp_path):
     source, pip, notestat = tmp_path / "source", tmp_path / "new/bin/pip", tmp_path / "new/bin/notestat"
     shutil.copytree(ROOT / "lib", source / "lib", ignore=shutil.ignore_patterns("__pycache__", "*.egg-info"))
     for name in ("pyproject.toml", "README.md"):
@@ -20,9 +20,14 @@ def test_a_wheel_and_a_git_url_each_install_and_run_the_demo(tmp_path):
     run(sys.executable, "-m", "venv", "new", cwd=tmp_path)
     run(pip, "wheel", "--no-deps", source, cwd=tmp_path)
 
-    for given in (next(tmp_path.glob("notestat-*.whl")), f"git+{source.as_uri()}"):
+    # pip builds the same wheel from a git URL, so one demo will do.
+    trials = [
+        (next(tmp_path.glob("notestat-*.whl")), ["demo"], "The report: runs/demo"),
+        (f"git+{source.as_uri()}", ["simulate", "--out", "synthetic"], "Synthetic cohort"),
+    ]
+    for given, arguments, printed in trials:
         run(pip, "install", "--no-compile", "--constraint", ROOT / "requirements.lock", given, cwd=tmp_path)
-        assert "The report: runs/demo" in run(notestat, "demo", "--overwrite", cwd=tmp_path, PYTHONPATH="").stdout
+        assert printed in run(notestat, *arguments, cwd=tmp_path, PYTHONPATH="").stdout
         assert "torch" not in run(pip, "freeze", cwd=tmp_path).stdout
         refusal = run(
             notestat, "match", "a.csv", "--test", "b.csv", "--method", "esim", "--out", "c", cwd=tmp_path, status=2

@@ -17,7 +17,9 @@ def test_it_is_quiet_and_leaves_nothing_behind(synthetic, tmp_path):
         "Checking the notes",
         "Tokenizing",
         "Counting words",
+        "Measuring the records",
         "Estimating pairs",
+        "Testing words",
         "Finding spellings",
     }
     assert {line.split(":")[0] for line in done.stderr.splitlines()} == steps

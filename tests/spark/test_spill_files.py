@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from notestat.cooccurrence.counts import PatientCounts
+from notestat.cooccurrence.counts import PATIENTS, PatientCounts
 from notestat.spark.stages import estimates
 from notestat.spark.transfer import spill_files
 from notestat.spark.transfer.batches import map_batches
@@ -55,7 +55,7 @@ def test_a_block_is_the_same_in_parts_of_any_size(monkeypatch, rows_a_part):
     shares = [kernel.count(kernel.random_corpus(seed, 3), list("abcdef")) for seed in range(7)]
     pieces = [in_pieces([s.patients, s.words, s.pairs], key=0, sender=str(at)) for at, s in enumerate(shares)]
     [parts] = [
-        list(estimates._read_in_parts(spill_file))
+        list(estimates._read_in_parts(spill_file, PATIENTS))
         for spill_file in spill_files.write_spill_files(pa.concat_tables(pieces).to_batches())
     ]
     assert (len(parts) == 1) == (rows_a_part == 10**6)

@@ -66,3 +66,15 @@ def test_a_model_of_codes_gives_the_stored_probabilities(step):
 def test_a_model_of_sentence_pairs_gives_the_stored_scores():
     found = notestat.match(FORMAT_1 / "sentences.csv", model=STUDY / "match", quiet=True).predictions
     np.testing.assert_allclose(found.prediction, notestat.load(STUDY / "match").predictions.prediction, atol=1e-4)
+
+
+@pytest.mark.usefixtures("spark")
+def test_models_of_format_2_apply_their_choice_of_notes():
+    notes, stored = FORMAT_1 / "simulate", FORMAT_1.with_name("format-2")
+    scores = notestat.score(notes, model=stored / "predict", cohort=notes, quiet=True).scores
+    expected = pd.read_csv(stored / "test-scores.csv", index_col="patient_id").probability
+    np.testing.assert_allclose(scores.set_index("patient_id").probability[expected.index], expected)
+
+    codes = notestat.code(notes, model=stored / "code", quiet=True).predictions.set_index(["record_id", "code"])
+    expected = pd.read_csv(stored / "test-codes.csv", index_col=["record_id", "code"]).probability
+    np.testing.assert_allclose(codes.probability[expected.index], expected, atol=1e-5)
