@@ -1,6 +1,6 @@
 """`pmi` and `predict` beside plain Spark: whole commands, from start to exit, taking turns in one run.
 
-usage: speed.py NOTES.parquet [--rounds N] [--also SCRIPT] [--earlier CHECKOUT] [--only PATTERN]
+usage: speed.py NOTES.parquet [--rounds N] [--also SCRIPT] [--earlier CHECKOUT] [--only PATTERN] [--compiled]
 """
 
 import argparse
@@ -71,6 +71,7 @@ def main() -> None:
     parser.add_argument("--also", help="another baseline: a script that takes the notes as its one argument")
     parser.add_argument("--earlier", help="a checkout of an earlier notestat, whose pmi and predict are timed too")
     parser.add_argument("--only", default="", help="time only the rows whose name has this regular expression")
+    parser.add_argument("--compiled", action="store_true", help="use the kernels that earlier runs compiled")
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder:
@@ -80,8 +81,9 @@ def main() -> None:
             with pa.output_stream(f"{folder}/notes.csv.gz") as file:
                 pyarrow.csv.write_csv(pq.read_table(arguments.notes), file)
         # With an empty cache the first round compiles, as after an install.
+        cache = {} if arguments.compiled else {"NUMBA_CACHE_DIR": f"{folder}/numba"}
         rounds = [
-            {name: measure(name, command, NUMBA_CACHE_DIR=f"{folder}/numba") for name, command in commands.items()}
+            {name: measure(name, command, **cache) for name, command in commands.items()}
             for _ in range(arguments.rounds)
         ]
     print_table(rounds)
