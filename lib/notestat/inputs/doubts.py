@@ -1,21 +1,13 @@
 """What a reader warns of. It counts each beside the lines that it skips, so a stage that is reused keeps the count."""
 
 from enum import StrEnum
-from typing import Self
 
+from notestat.labelled import LabelledEnum
 from notestat.store.stages import Counts
 
 
-class Doubt(StrEnum):
-    """The value is the key of the count, and `warning` has a place for the number."""
-
-    warning: str
-
-    def __new__(cls, value: str, warning: str = "") -> Self:
-        member = str.__new__(cls, value)
-        member._value_ = value
-        member.warning = warning
-        return member
+class Doubt(LabelledEnum):
+    """The value is the key of the count, and the label is a warning with a place for the number."""
 
     QUOTES_SPAN_ROWS = (
         "quotes_span_rows",
@@ -54,4 +46,4 @@ def without_doubts(counts: Counts) -> Counts:
 
 
 def warnings_of(counts: Counts, source: str) -> list[str]:
-    return [f"{source} has {doubt.warning.format(n=counts[doubt])}" for doubt in Doubt if counts.get(doubt)]
+    return [f"{source} has {doubt.label.format(n=counts[doubt])}" for doubt in Doubt if counts.get(doubt)]

@@ -9,9 +9,10 @@ from typing import Any
 from markupsafe import Markup
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
+BLUE = "#0072b2"
+VERMILION = "#d55e00"
+COLOURS = [BLUE, VERMILION, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
 MARKERS = "os^Dv"
-GROUP_STYLES = {"case": ("#d55e00", "o"), "control": ("#0072b2", "s"), "all": ("#0072b2", "o")}
 GREY = "#999999"
 _STYLE = {
     "svg.fonttype": "none",

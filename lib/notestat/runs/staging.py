@@ -13,6 +13,7 @@ from notestat.runs.run import Run
 from notestat.spark.session.current import get_session, is_provided, running_session
 from notestat.spark.session.preflight import check_workers, is_on_this_machine
 from notestat.spark.transfer import parquet
+from notestat.store.arrow_types import with_untyped_as_text
 from notestat.store.location import Location
 from notestat.store.stages import Stage
 
@@ -27,9 +28,7 @@ def spark_stage(
 def hand_to_spark(run: Run, spark: SparkSession, table: pd.DataFrame) -> tuple[DataFrame, Stage]:
     """A small table of the driver's as a Spark DataFrame, and the stage that stands for it in fingerprints."""
     columns = pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata()
-    # With no value to go by, Arrow gives a column no type.
-    fields = [field.with_type(pa.string()) if pa.types.is_null(field.type) else field for field in columns.schema]
-    schema = pa.schema(fields)
+    schema = with_untyped_as_text(columns.schema)
 
     def write(folder: Location) -> None:
         with (folder / "rows.parquet").create() as file:

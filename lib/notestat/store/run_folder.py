@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from notestat.errors import InputError
 from notestat.store import permissions
+from notestat.store.arrow_types import with_untyped_as_text
 from notestat.store.csv_tables import to_csv
 from notestat.store.location import Kind, Location, random_name
 from notestat.store.lock import held
@@ -184,9 +185,7 @@ def _check_room_for(guarded: GuardedFolder, name: str, old_files: list[str]) -> 
 
 def _write_parquet(place: Location, table: pd.DataFrame) -> None:
     columns = pa.Table.from_pandas(table, preserve_index=False)
-    # With no rows to go by, Arrow would give a column of words no type.
-    fields = [field.with_type(pa.string()) if pa.types.is_null(field.type) else field for field in columns.schema]
-    typed = columns.cast(pa.schema(fields, columns.schema.metadata))
-    text_columns = [field.name for field in fields if pa.types.is_string(field.type)]
+    typed = columns.cast(with_untyped_as_text(columns.schema))
+    text_columns = [field.name for field in typed.schema if pa.types.is_string(field.type)]
     with place.create() as stream:
         pq.write_table(typed, stream, use_dictionary=text_columns)

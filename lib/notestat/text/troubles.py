@@ -1,22 +1,13 @@
 """What an export can do to a note's text. Each is counted in notes, under run.json's `counts.text`."""
 
 from collections.abc import Iterator, Mapping
-from enum import StrEnum
-from typing import Self
 
 from notestat.errors import plural
+from notestat.labelled import LabelledEnum
 
 
-class Trouble(StrEnum):
+class Trouble(LabelledEnum):
     """The value is stored in run.json, and the label follows a count of notes in a summary."""
-
-    label: str
-
-    def __new__(cls, value: str, label: str = "") -> Self:
-        member = str.__new__(cls, value)
-        member._value_ = value
-        member.label = label
-        return member
 
     # Found in the table, by inputs/tables/exported_text.py
     NULL_TEXT = "null_text", "with NULL for a text, taken as empty"

@@ -11,12 +11,13 @@ from notestat.metrics.roc import roc_curve
 from notestat.prediction.distributions import pooled_histogram
 from notestat.prediction.model import on_model_scale
 from notestat.prediction.split import LABEL_OF_GROUP
-from notestat.report.figures import GREY, GROUP_STYLES, as_svg, new_figure
+from notestat.report.figures import BLUE, GREY, VERMILION, as_svg, new_figure
 from notestat.report.text import WHO
 from notestat.schema import SCORES, Bools, Floats
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _LINE_STYLES = [("#000000", "-"), ("#cc79a7", "-"), ("#e69f00", "--"), ("#009e73", "-."), ("#56b4e9", ":")]
+_GROUP_COLOURS = {"case": VERMILION, "control": BLUE}
 _MAX_ROC_POINTS = 400
 _MIN_BINS = 8
 _MAX_BINS = 40
@@ -87,7 +88,7 @@ def _draw_histograms(
     grid = _round_edges(all_values)
     legend = {}
     for group, values in values_by_group.items():
-        colour = GROUP_STYLES[group][0]
+        colour = _GROUP_COLOURS[group]
         bars = pooled_histogram(values, grid, min_cell_size)
         outline = axes.stairs(bars.heights, bars.edges, fill=True, facecolor=(colour, 0.3), edgecolor=colour, lw=1)
         legend[WHO[group]] = outline

@@ -4,13 +4,12 @@ import pandas as pd
 from markupsafe import Markup
 
 from notestat.report.evaluation import Verdict
-from notestat.report.figures import GREY, as_svg, new_figure
+from notestat.report.figures import BLUE, GREY, VERMILION, as_svg, new_figure
 from notestat.report.supervised.comparison import ModelComparison
 from notestat.report.supervised.records import TaskRecord
 
-_BLUE = "#0072b2"
 _DARK_GREY = "#777777"
-_VERDICT_COLOURS = {Verdict.BETTER: _BLUE, Verdict.WORSE: "#d55e00", Verdict.UNCLEAR: _DARK_GREY}
+_VERDICT_COLOURS = {Verdict.BETTER: BLUE, Verdict.WORSE: VERMILION, Verdict.UNCLEAR: _DARK_GREY}
 _MAX_BINS = 10
 
 
@@ -20,9 +19,9 @@ def learning_curves(task: TaskRecord, metric_name: str) -> Markup:
     baseline_value = task["validation"][task["baseline"]]
     with new_figure(8.4, 2.8) as figure:
         loss, validation = figure.subplots(1, 2)
-        loss.plot(history.epoch, history.loss, "o-", color=_BLUE, ms=3)
+        loss.plot(history.epoch, history.loss, "o-", color=BLUE, ms=3)
         loss.set(xlabel="epoch", ylabel="training loss")
-        validation.plot(history.epoch, history.validation, "o-", color=_BLUE, ms=3, label=task["method"])
+        validation.plot(history.epoch, history.validation, "o-", color=BLUE, ms=3, label=task["method"])
         if baseline_value is not None:
             validation.axhline(baseline_value, color=_DARK_GREY, ls="--", lw=0.9, label=task["baseline"])
         validation.set(xlabel="epoch", ylabel=f"validation {metric_name}")
@@ -41,8 +40,8 @@ def agreement(predictions: pd.DataFrame, models: list[str]) -> Markup:
         panels = figure.subplots(1, len(models), sharey=True, squeeze=False)[0]
         for axes, model in zip(panels, models, strict=True):
             predicted = by_bin[model]
-            axes.fill_between(scores, predicted.quantile(0.1), predicted.quantile(0.9), color=_BLUE, alpha=0.2, lw=0)
-            axes.plot(scores, predicted.median(), "o-", color=_BLUE, ms=3)
+            axes.fill_between(scores, predicted.quantile(0.1), predicted.quantile(0.9), color=BLUE, alpha=0.2, lw=0)
+            axes.plot(scores, predicted.median(), "o-", color=BLUE, ms=3)
             axes.plot(scores, scores, color=_DARK_GREY, lw=0.6, zorder=0)
             axes.set(title=model, xlabel="people's score")
         panels[0].set_ylabel("predicted")
