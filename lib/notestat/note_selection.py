@@ -1,7 +1,7 @@
 """Which notes and sentences count. pipeline/selection.py and pipeline/copies.py apply it; a saved model keeps it."""
 
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -26,6 +26,14 @@ class NoteSelection(BaseModel, frozen=True, extra="forbid"):
     templates: int | None = None  # leave out the long sentences that this many patients share
     # Those sentences, once they are found: 16 hex digits for each.
     template_hashes: str | None = Field(default=None, repr=False, pattern="^([0-9a-f]{16})*$")
+    sections: tuple[str, ...] = ()  # empty for all
+    skip_sections: tuple[str, ...] = ()
+    # The whole text of the rules for assertions and sections. None takes those that notestat comes with.
+    cues: str | None = Field(default=None, repr=False)
+
+    def as_recorded(self) -> dict[str, Any]:
+        """The choices for run.json, without the long lists that only a model keeps."""
+        return self.model_dump(mode="json", exclude={"template_hashes", "cues"})
 
 
 def type_key(note_type: str) -> str:

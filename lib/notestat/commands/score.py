@@ -22,7 +22,7 @@ from notestat.runs.command import Topic, command
 from notestat.runs.options import ModelGiven, TableGiven
 from notestat.runs.result import Result, Stored
 from notestat.runs.run import Run, start_run
-from notestat.runs.settings import CopyOptions, NotesOptions, SampleOptions
+from notestat.runs.settings import NotesOptions, SampleOptions, TextOptions
 from notestat.store.location import Location
 from notestat.store.model_folder import find_model
 from notestat.store.run_folder import REPORT
@@ -30,7 +30,7 @@ from notestat.store.run_folder import REPORT
 _OR_WITHOUT_COVARIATES = "or choose a model of the notes alone with --method."
 
 
-class ScoreSettings(SampleOptions, CopyOptions, NotesOptions):
+class ScoreSettings(SampleOptions, TextOptions, NotesOptions):
     model: ModelGiven = Field(description="The run folder of a predict.")
     cohort: TableGiven = Field(
         None, description="A table of the patients to score: with labels, to validate the model; with its covariates."
@@ -191,5 +191,5 @@ def _record(
     record["covariates"] = model.terms.describe_covariates(covariate_values)
     record["split"] = None
     record["period"] = period_record(notes.selection)
-    record["selection"] = notes.selection.model_dump(mode="json", exclude={"template_hashes"})
+    record["selection"] = notes.selection.as_recorded()
     return record

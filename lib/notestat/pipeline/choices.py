@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from notestat.inputs.table import Table
 from notestat.note_selection import NoteSelection, Period, type_key
-from notestat.runs.settings import CohortOptions, CopyOptions, NotesOptions, PeriodOptions
+from notestat.runs.settings import CohortOptions, NotesOptions, PeriodOptions, TextOptions
 
 
 def selection_from_options(settings: NotesOptions, cohort: Table | None) -> NoteSelection:
@@ -13,7 +13,7 @@ def selection_from_options(settings: NotesOptions, cohort: Table | None) -> Note
         period = Period()
         if isinstance(settings, PeriodOptions):
             period = Period(gap_days=settings.gap_days, lookback_days=settings.lookback_days)
-    sentences = settings if isinstance(settings, CopyOptions) else CopyOptions.model_construct()
+    sentences = settings if isinstance(settings, TextOptions) else TextOptions.model_construct()
     return NoteSelection.model_validate(
         {
             "types": settings.note_type,
@@ -24,6 +24,8 @@ def selection_from_options(settings: NotesOptions, cohort: Table | None) -> Note
             "ignores_index_dates": isinstance(settings, CohortOptions) and not settings.index_dates,
             "copies": sentences.copies,
             "templates": sentences.templates or None,
+            "sections": sentences.sections,
+            "skip_sections": sentences.skip_sections,
         }
     )
 
@@ -40,7 +42,7 @@ def counts_once(settings: NotesOptions, training: NoteSelection | None) -> bool:
     """Whether a sentence counts once in a record: as the user says, or else as in a model's training."""
     if training and "copies" not in settings.model_fields_set:
         return training.copies == "once"
-    return isinstance(settings, CopyOptions) and settings.copies == "once"
+    return isinstance(settings, TextOptions) and settings.copies == "once"
 
 
 def following_training(
@@ -59,7 +61,7 @@ def following_training(
         changes["period"] = training.period
     if "copies" not in settings.model_fields_set:
         changes["copies"] = training.copies
-    has_chosen_templates = isinstance(settings, CopyOptions) and settings.templates is not None
+    has_chosen_templates = isinstance(settings, TextOptions) and settings.templates is not None
     if not has_chosen_templates or selection.templates == training.templates:
         changes["templates"] = training.templates
         changes["template_hashes"] = training.template_hashes

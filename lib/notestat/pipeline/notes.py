@@ -25,7 +25,7 @@ from notestat.pipeline.lines import choose_cut
 from notestat.pipeline.selection import choosable_types, select_notes
 from notestat.runs.group_options import GroupOptions
 from notestat.runs.run import Run
-from notestat.runs.settings import CohortOptions, CopyOptions, NotesOptions
+from notestat.runs.settings import CohortOptions, NotesOptions, TextOptions
 from notestat.runs.staging import check_cluster, session_for, spark_stage
 from notestat.spark.stages.copies import GIVEN_ID
 from notestat.spark.stages.note_counts import count_notes
@@ -103,7 +103,7 @@ def open_notes_of(
 
     table = open_with(())
     may_have_types = table.layout is not None or table.has_column(settings.type_col or "note_type")
-    return _with_types_and_dates(table, open_with) if may_have_types and isinstance(settings, CopyOptions) else table
+    return _with_types_and_dates(table, open_with) if may_have_types and isinstance(settings, TextOptions) else table
 
 
 def _with_types_and_dates(table: Table, open_with: Callable[[Sequence[str]], Table]) -> Table:

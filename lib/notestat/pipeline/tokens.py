@@ -55,7 +55,14 @@ def token_rules(settings: CorpusOptions) -> TokenRules:
         listed = " ".join(read_word_list(settings.stop_words, role="stop list"))
         as_in_notes = unicodedata.normalize("NFC", listed).lower().replace("’", "'")
         stop_words = frozenset(as_in_notes.split())
-    rules = TokenRules(settings.tokenizer, settings.stem, settings.language, stop_words, settings.within_sentences)
+    rules = TokenRules(
+        preset=settings.tokenizer,
+        stem=settings.stem,
+        language=settings.language,
+        stop_words=stop_words,
+        within_sentences=settings.within_sentences,
+        assertions=settings.assertions,
+    )
     if not settings.exclude_words:
         return rules
     return rules.excluding(read_word_list(settings.exclude_words, role="words to exclude"))

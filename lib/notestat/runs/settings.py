@@ -20,6 +20,7 @@ from notestat.runs.options import (
     InputPath,
     Language,
     Metavar,
+    Names,
     Negatable,
     NotRecorded,
     OutputFolder,
@@ -30,7 +31,7 @@ from notestat.runs.options import (
     Window,
     find_mark,
 )
-from notestat.text.tokenizer import Preset
+from notestat.text.tokenizer import AssertionMode, Preset
 
 DEFAULT_WINDOW = 2
 
@@ -158,8 +159,8 @@ class NotesOptions(SparkOptions):
     )
 
 
-class CopyOptions(Options):
-    """The options of every command that reads the notes' words."""
+class TextOptions(Options):
+    """Which parts of the notes count. Every command that reads their words has these options."""
 
     copies: CopyRule = Field(
         "keep", description="With once, a sentence counts only where it first occurs in a patient's record."
@@ -167,6 +168,18 @@ class CopyOptions(Options):
     templates: int | None = Field(
         None, ge=0, lt=2**31, description="Leave out the long sentences that this many patients share; 0 keeps all."
     )
+    sections: Names = Field([], description="Use only these sections of each note. inspect lists the common ones.")
+    skip_sections: Names = Field([], description="Use all of each note but these sections.")
+    cues: InputFile | None = Field(None, description="A UTF-8 file of your own rules for assertions and sections.")
+
+    @model_validator(mode="after")
+    def _sections_are_chosen_one_way(self) -> Self:
+        if self.sections and self.skip_sections:
+            raise InputError(
+                "--sections and --skip-sections were both given. --sections already leaves out all that it does not "
+                "name. Give one of the two."
+            )
+        return self
 
     @field_validator("templates")
     @classmethod
@@ -179,7 +192,17 @@ class CopyOptions(Options):
         return n_patients
 
 
-class CorpusOptions(CopyOptions, NotesOptions):
+class NoteTextOptions(TextOptions, NotesOptions):
+    """The options of a command that counts in the notes' text, with or without a vocabulary."""
+
+    min_patients: int = Field(
+        DEFAULT_MIN_PATIENTS,
+        ge=1,
+        description="The minimum cell size: outside private/, hide what is in the notes of fewer patients than this.",
+    )
+
+
+class CorpusOptions(NoteTextOptions):
     tokenizer: Preset = Field("clinical", description="Words as a clinician reads them, or as the paper's R code did.")
     stem: bool = Field(True, description="Reduce words to their Snowball stems.")
     language: Language = Field("english", description="The stemmer's language.")
@@ -192,10 +215,10 @@ class CorpusOptions(CopyOptions, NotesOptions):
     vocab_size: int = Field(1500, ge=0, lt=2**31, description="Keep this many of the most frequent stems; 0 keeps all.")
     window: Window = DEFAULT_WINDOW
     within_sentences: bool = Field(False, description="Let no window cross the end of a sentence.")
-    min_patients: int = Field(
-        DEFAULT_MIN_PATIENTS,
-        ge=1,
-        description="The minimum cell size: outside private/, hide what is in the notes of fewer patients than this.",
+    assertions: AssertionMode = Field(
+        "ignore",
+        description="What becomes of a word that is negated, uncertain, hypothetical or of the family. With mark it "
+        "is another word, such as no:diabet. With affirmed it is left out.",
     )
 
 

@@ -23,6 +23,7 @@ from notestat.text.tokens import RaggedArray, Tokens, Word
 Preset = Literal["clinical", "paper"]
 # "marks" is how models of format 1 were trained: a sentence ends at . ! ? or a blank line, as the preset reads them.
 Splitter = Literal["clinical", "marks"]
+AssertionMode = Literal["ignore", "mark", "affirmed"]
 LANGUAGES = tuple(Stemmer.algorithms())
 
 # A piece is one integer, its code above its kind, so that a note's pieces are one array.
@@ -45,6 +46,7 @@ class TokenRules:
     stop_words: frozenset[str] | None = None  # None takes the language's list
     within_sentences: bool = False
     splitter: Splitter = "clinical"
+    assertions: AssertionMode = "ignore"
     # These can be names, so they are neither printed nor saved.
     excluded_stems: frozenset[str] = field(default=frozenset(), repr=False)
     stems_of_entries: tuple[frozenset[str], ...] = field(default=(), repr=False, compare=False)
@@ -84,6 +86,7 @@ class TokenRules:
             "language": self.language,
             "within_sentences": self.within_sentences,
             "splitter": self.splitter,
+            "assertions": self.assertions,
             "stop_words": sorted(self.stop_list()),
         }
 

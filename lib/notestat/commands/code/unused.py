@@ -5,7 +5,7 @@ from notestat.commands.code.settings import CodeSettings
 from notestat.commands.code.sources import Sources
 from notestat.pipeline.supervised import SCHEDULE_OPTIONS, warn_of_split_column, warn_of_training_options
 from notestat.runs.run import Run
-from notestat.runs.settings import CopyOptions, NotesOptions, flag
+from notestat.runs.settings import NotesOptions, TextOptions, flag
 
 _NETWORK_OPTIONS = (*SCHEDULE_OPTIONS, "freeze", "dim", "filters", "filter_width", "dropout", "word_dropout")
 _WORD_OPTIONS = ("tokenizer", "stem", "language", "stop_words", "exclude_words", "vocab_size")
@@ -29,7 +29,12 @@ def warn_of_unused_in_training(run: Run, settings: CodeSettings, sources: Source
 
 def warn_of_unused_beside_model(run: Run, settings: CodeSettings, model: CodeModel) -> None:
     rules = model.tokenizer
-    in_training: dict[str, object] = {"tokenizer": rules.preset, "stem": rules.stem, "language": rules.language}
+    in_training: dict[str, object] = {
+        "tokenizer": rules.preset,
+        "stem": rules.stem,
+        "language": rules.language,
+        "assertions": rules.assertions,
+    }
     if model.max_tokens:
         in_training["max_tokens"] = model.max_tokens
     # These are compared with the model's own, from which even an option's default can differ.
@@ -37,7 +42,7 @@ def warn_of_unused_beside_model(run: Run, settings: CodeSettings, model: CodeMod
         if option in settings.model_fields_set and getattr(settings, option) != value:
             run.warn(f"{flag(option)} had no effect, because the model keeps that of its training: {value}.")
 
-    used = {*NotesOptions.model_fields, *CopyOptions.model_fields, *in_training, "model", "unit"} - {"seed"}
+    used = {*NotesOptions.model_fields, *TextOptions.model_fields, *in_training, "model", "unit"} - {"seed"}
     if model.reads_raw_text:
         used |= {"pretrained", "device"}
     if model.network:
