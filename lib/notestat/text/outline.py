@@ -99,6 +99,15 @@ def _replace_character(text: Bytes, start: int, stop: int, stand_ins: Bytes) -> 
 @compiled
 def _blank_placeholder(text: Bytes, start: int, stop: int) -> int:
     """Where to go on after the bracket at `start`. If it opens `[** ... **]`, all of that is blanked."""
+    end = placeholder_end(text, start, stop)
+    if end > start + 1:
+        text[start:end] = _OTHER
+    return end
+
+
+@compiled
+def placeholder_end(text: Bytes, start: int, stop: int) -> int:
+    """The end of the `[** ... **]` that the bracket at `start` opens, or else of the bracket itself."""
     if start + 2 >= stop or text[start + 1] != _STAR or text[start + 2] != _STAR:
         return start + 1
     end = start + 3
@@ -108,6 +117,4 @@ def _blank_placeholder(text: Bytes, start: int, stop: int) -> int:
         return start + 1
     if text[end - 1] != _STAR or text[end - 2] != _STAR:
         return start + 1
-    for at in range(start, end + 1):
-        text[at] = _OTHER
     return end + 1

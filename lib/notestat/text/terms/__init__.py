@@ -1,0 +1,1 @@
+"""Lists of terms, and finding them in plain text. docs/mentions.md gives the rules."""
