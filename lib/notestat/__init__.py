@@ -21,7 +21,7 @@ __all__ = sorted(_MODULES)
 def __getattr__(name: str) -> object:
     # On first use, so that a Spark worker imports only its kernels.
     if name == "__version__":
-        return _import_module("importlib.metadata").version("notestat")
+        return _import_module("notestat.versions").VERSION
     if name not in _MODULES:
         raise AttributeError(f"module 'notestat' has no attribute {name!r}")
     return getattr(_import_module(f"notestat.{_MODULES[name]}"), name)

@@ -12,6 +12,7 @@ from notestat.commands.code.command import CodeResult
 from notestat.commands.cohort.command import CohortResult
 from notestat.commands.embed.command import EmbedResult
 from notestat.commands.inspect import InspectResult
+from notestat.commands.java import JavaResult
 from notestat.commands.match.command import MatchResult
 from notestat.commands.nearest import NearestResult
 from notestat.commands.pmi import PmiResult
@@ -36,6 +37,7 @@ __all__ = [
     "demo",
     "embed",
     "inspect",
+    "java",
     "load",
     "match",
     "nearest",
@@ -250,6 +252,9 @@ def inspect(
     debug: bool = False,
 ) -> InspectResult:
     """Take a quick look at notes before a long run. It shows no note text."""
+
+def java(*, fetch: bool = False, debug: bool = False) -> JavaResult:
+    """Show the folder of the Java that Spark will run on, or fetch one."""
 
 def match(
     pairs: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,

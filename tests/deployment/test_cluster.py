@@ -99,7 +99,7 @@ def test_a_worker_that_lacks_packages_is_named_before_a_note_is_read(cluster, sy
     run(sys.executable, "-m", "venv", "--without-pip", "bare", cwd=tmp_path)
     pythons = [f"pyspark.python={tmp_path}/bare/bin/python", f"pyspark.driver.python={sys.executable}"]
     done = run(*submit(cluster, "inspect", *pythons), synthetic.notes, cwd=tmp_path, status=1, PYTHONPATH="")
-    assert "bare/bin/python, which lacks notestat, PyStemmer, numba" in done.stdout + done.stderr
+    assert "bare/bin/python, which lacks notestat, numba" in done.stdout + done.stderr
     assert "Checking the notes" not in done.stdout + done.stderr
 
 

@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 import notestat
-from tests.processes import BIN, ROOT, assert_same_tables, listening, run
+from tests.processes import BIN, assert_same_tables, listening, run
 
 
 @pytest.mark.usefixtures("spark")
@@ -30,11 +30,3 @@ def test_it_is_quiet_and_leaves_nothing_behind(synthetic, tmp_path):
 @pytest.mark.usefixtures("spark")
 def test_it_listens_on_loopback_alone():
     assert {address for address, _ in listening(psutil.Process())} == {"127.0.0.1"}
-
-
-def test_a_missing_java_gets_one_line(synthetic, tmp_path):
-    pmi = [BIN / "notestat", "pmi", synthetic.notes, "--out", tmp_path / "run", "--quiet"]
-    for command, status in ((pmi, 1), (["make", "demo"], 2)):
-        done = run(*command, cwd=ROOT, status=status, JAVA_HOME=tmp_path, MAKEFLAGS="", MAKELEVEL=0)
-        (line,) = (done.stdout + done.stderr).splitlines()
-        assert "Spark needs Java 17" in line

@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Sequence
 from functools import reduce
-from importlib.metadata import version
 from operator import or_
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
@@ -14,6 +13,7 @@ from notestat.commands import COMMANDS, find_command
 from notestat.runs.command import REQUIRED, Command, Topic
 from notestat.runs.options import Metavar, Negatable, find_mark
 from notestat.runs.settings import flag
+from notestat.versions import VERSION
 
 
 def build_app(arguments: Sequence[str]) -> App:
@@ -21,7 +21,7 @@ def build_app(arguments: Sequence[str]) -> App:
         name="notestat",
         help="Statistical language analysis of clinical notes, on Spark.",
         help_format="plaintext",
-        version=version("notestat"),
+        version=VERSION,
         result_action="return_none",
         suppress_keyboard_interrupt=False,
     )

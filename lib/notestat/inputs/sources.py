@@ -4,6 +4,7 @@ import os
 import re
 import uuid
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeGuard
 
 import pandas as pd
@@ -18,7 +19,7 @@ from notestat.inputs.formats.delimited import open_delimited, open_workbook
 from notestat.inputs.formats.json_lines import open_json_lines
 from notestat.inputs.formats.note_files import open_note_files
 from notestat.inputs.formats.parquet import open_parquet
-from notestat.inputs.formats.parts import Format, common_format, format_of, open_parts, parts_of
+from notestat.inputs.formats.parts import Format, committed_parts, common_format, format_of, open_parts, parts_of
 from notestat.inputs.reading import Quoting, Reading
 from notestat.inputs.table import Table
 from notestat.spark.failures import on_driver
@@ -93,11 +94,11 @@ def _open_path(source: Location, layouts: Sequence[Layout], role: str, reading: 
             f"{source} is a Delta or Hudi table. Read as plain Parquet, its replaced rows would count again. "
             f"Name it as {TABLE_PREFIX}NAME, or export it to Parquet."
         )
-    parts = parts_of(source)
+    parts, warnings = committed_parts(source, parts_of(source))
     file_format = common_format(source, parts)
     if role == "notes" and _is_a_file_a_note(source, parts, file_format, reading):
         return open_note_files(source, parts, layouts[-1], reading)
-    return _open_files(source, parts, file_format, layouts, role, reading)
+    return replace(_open_files(source, parts, file_format, layouts, role, reading), warnings=warnings)
 
 
 def _is_a_file_a_note(source: Location, parts: list[Location], file_format: Format, reading: Reading) -> bool:

@@ -37,9 +37,9 @@ def stage_table(table: Table, stages: Stages, role: str, *, number_as: str | Non
     """
     read_in_place = table.frame
     if read_in_place and not number_as:
-        return Staged(read_in_place, {})
+        return Staged(read_in_place, {}, table.warnings)
     if read_in_place and number_as and not table.batches:
-        return Staged(lambda spark: _numbered(read_in_place(spark), number_as), {})
+        return Staged(lambda spark: _numbered(read_in_place(spark), number_as), {}, table.warnings)
     return _stream_to_parquet(table, stages, role, number_as)
 
 
@@ -79,5 +79,5 @@ def _stream_to_parquet(table: Table, stages: Stages, role: str, number_as: str |
         return skipped_lines
 
     stage = stages.make(role, f"Reading the {role}", [table.fingerprint, number_as], write)
-    warnings = warnings_of(stage.counts, table.shown)
+    warnings = [*table.warnings, *warnings_of(stage.counts, table.shown)]
     return Staged(lambda spark: parquet.read(spark, stage.folder, schema), without_doubts(stage.counts), warnings)

@@ -32,6 +32,7 @@ class Table:
     is_synthetic: bool = False
     reads_file_names: bool = False  # each file is a note
     location: Location | None = None
+    warnings: tuple[str, ...] = ()  # those that opening it gave
     n_rows: int | None = None  # where the source says so without being read
     session: SparkSession | None = None
     batches: Callable[[Counts], Iterator[pa.Table]] | None = None  # counts the lines that it skips

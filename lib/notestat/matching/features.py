@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import Stemmer
 from scipy import sparse
 
 from notestat.matching.sentences import Sentences, number_terms
 from notestat.prediction.tfidf import weighted
 from notestat.schema import Floats, Ints, Singles
+from notestat.text.stemming import stemmer_for
 from notestat.text.stop_words import NEGATIONS
 
 _GRAM_SIZES = (2, 3, 4)
@@ -28,7 +28,7 @@ def _letter_grams(word: str) -> list[str]:
 
 
 def _stem(word: str) -> list[str]:
-    return [Stemmer.Stemmer("english").stemWord(word)]
+    return [stemmer_for("english")(word)]
 
 
 # A word's terms of each kind. A saved model has these keys.

@@ -18,7 +18,7 @@ from pyspark.sql import DataFrame
 
 from notestat.inputs.reading import Quoting
 from notestat.runs.result import Result
-from notestat.text.tokenizer import LANGUAGES
+from notestat.text.stemming import LANGUAGES
 
 Mark = TypeVar("Mark")
 

@@ -11,7 +11,8 @@ from notestat.inputs.formats.dataframes import content_fingerprint
 from notestat.inputs.table import Table
 from notestat.runs.run import Run
 from notestat.spark.session.current import get_session, is_provided, running_session
-from notestat.spark.session.preflight import check_workers, is_on_this_machine
+from notestat.spark.session.java import find_java
+from notestat.spark.session.preflight import check_store, check_workers, is_on_this_machine
 from notestat.spark.transfer import parquet
 from notestat.store.arrow_types import with_untyped_as_text
 from notestat.store.location import Location
@@ -44,17 +45,28 @@ def session_for(run: Run, master: str | None, *tables: Table | None) -> SparkSes
     if not (brought or running_session()):
         run.progress.say("Starting Spark")
     spark = get_session(master, brought)
-    if spark not in run.checked_sessions and not is_on_this_machine(spark):
-        with run.progress.step("Checking the workers"):
-            check_workers(spark, run.stages.folder)
+    if spark not in run.checked_sessions:
+        _check_session(run, spark)
         run.checked_sessions.append(spark)
     return spark
 
 
 def check_cluster(run: Run, master: str | None, *tables: Table | None) -> None:
-    """Fail before a long read of a CSV if the cluster cannot do the work.
+    """Fail before a long read of a CSV, and before any note is copied to a store, if Spark cannot do the work.
 
-    Our own Spark starts only after that read, so that a broken file is refused at once.
+    With a local work folder our own Spark starts only after that read, so that a broken file is refused at once.
     """
-    if is_provided(master):
+    if is_provided(master) or not run.stages.folder.is_local:
         session_for(run, master, *tables)
+    else:
+        find_java()
+
+
+def _check_session(run: Run, spark: SparkSession) -> None:
+    work = run.stages.folder
+    if not work.is_local:
+        with run.progress.step("Checking the store"):
+            check_store(spark, work)
+    if not is_on_this_machine(spark):
+        with run.progress.step("Checking the workers"):
+            check_workers(spark, work)

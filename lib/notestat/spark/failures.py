@@ -11,6 +11,7 @@ from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 
 from notestat.errors import InputError, RunError
+from notestat.spark.connectors import missing_connector
 from notestat.spark.quiet_loggers import spark_loggers_silenced
 
 FULL_DISK = (
@@ -26,6 +27,8 @@ _KNOWN_CAUSES = {
     "OutOfMemoryError|MemoryError": "It ran out of memory. Give Spark more, or lower --vocab-size or --window.",
     "ModuleNotFoundError": "A worker's Python lacks notestat or a package that it needs. Install notestat there, "
     "and point PYSPARK_PYTHON at that Python.",
+    r"sun\.misc\.Unsafe or java\.nio\.DirectByteBuffer": "Its Arrow cannot run on this Java. Spark 3.5 needs "
+    "Java 17, on the driver and on every worker. Set JAVA_HOME to one.",
     "PYTHON_VERSION_MISMATCH": "The workers run another Python version than the driver. Set PYSPARK_PYTHON.",
 }
 _UNREADABLE = "FAILED_READ_FILE|CANNOT_READ_FILE_FOOTER|ParquetDecodingException|cannot be converted in file"
@@ -114,6 +117,8 @@ def _explain(error: Exception) -> Exception:
     text = str(error)
     if f"WorkerError: <{RowOrderError.__name__}" in text:
         return RowOrderError()
+    if missing := missing_connector(text):
+        return missing
     for sign, cause in _KNOWN_CAUSES.items():
         if re.search(sign, text):
             return RunError(f"Spark failed. {cause}")

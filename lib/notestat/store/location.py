@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from fnmatch import fnmatchcase
 from typing import Self
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import pyarrow as pa
 from pyarrow import fs
@@ -20,7 +20,8 @@ from notestat.store import permissions
 
 PathLike = str | os.PathLike[str]
 
-URI = re.compile(r"[a-z][a-z0-9+]*://")
+URI = re.compile(r"[A-Za-z][A-Za-z0-9+]+:/")
+_DATABRICKS_VOLUMES = "/Volumes/"
 DRAFT_SUFFIX = re.compile(r"\.[0-9a-f]{16}\.draft$")
 
 
@@ -50,16 +51,12 @@ class Location:
         text = os.fspath(given)
         if not URI.match(text):
             return cls._local(os.path.expanduser(text), shown=text)
+        if text.startswith(f"dbfs:{_DATABRICKS_VOLUMES}"):
+            return cls._local(text.removeprefix("dbfs:"), shown=text)
         uri = urlsplit(text)
         host = uri.netloc.rpartition("@")[2] if uri.password else uri.netloc
         shown = f"{uri.scheme}://{host}{uri.path}"
-        try:
-            filesystem, path = fs.FileSystem.from_uri(re.sub("^s3a:", "s3:", text))
-        except (pa.ArrowException, OSError):
-            raise InputError(
-                f"{shown} cannot be reached. Arrow does not know this kind of URI, or lacks its driver. "
-                "Give a local path, or a file, s3, gs or hdfs URI."
-            ) from None
+        filesystem, path = _open_store(uri, shown)
         if uri.scheme == "file":
             return cls._local(path, shown)
         hadoop_name = re.sub("^s3:", "s3a:", shown)
@@ -68,7 +65,9 @@ class Location:
     @classmethod
     def _local(cls, path: str, shown: str) -> Self:
         real_path = os.path.realpath(path)
-        return cls(fs.LocalFileSystem(), real_path, f"file://{real_path}", shown)
+        # To Databricks' Spark, file: is one machine's own disk. macOS has a /Volumes too.
+        is_volume = "DATABRICKS_RUNTIME_VERSION" in os.environ and real_path.startswith(_DATABRICKS_VOLUMES)
+        return cls(fs.LocalFileSystem(), real_path, real_path if is_volume else f"file://{real_path}", shown)
 
     def __truediv__(self, name: str) -> Self:
         return replace(
@@ -97,11 +96,6 @@ class Location:
     @property
     def is_local(self) -> bool:
         return isinstance(self.filesystem, fs.LocalFileSystem)
-
-    @property
-    def hadoop_pattern(self) -> str:
-        """The name with wildcards escaped. Spark takes a path that it reads, but not one that it writes, as a glob."""
-        return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", self.hadoop_name)
 
     def exists(self) -> bool:
         return self.filesystem.get_file_info(self.path).type != fs.FileType.NotFound
@@ -194,6 +188,32 @@ class Location:
             with suppress(OSError):
                 self.filesystem.delete_file(draft.path)
             raise
+
+
+def _open_store(uri: SplitResult, shown: str) -> tuple[fs.FileSystem, str]:
+    """Arrow's file system for a URI, and the path within it."""
+    if uri.query or uri.fragment:
+        raise InputError(
+            f"The URI {shown} goes on after a ? or a #. Spark and later steps would not see that part, and could "
+            "address another store. Set the store's options in the environment, as with AWS_ENDPOINT_URL and "
+            "AWS_DEFAULT_REGION. In a pattern, use * for ?."
+        )
+    if not uri.netloc and uri.scheme not in ("file", "hdfs"):
+        raise InputError(
+            f"{uri.scheme}:{uri.path} is neither a path nor a URI that notestat can open. A URI names its store, as "
+            "in s3://BUCKET/notes.csv. On Databricks, use a volume: /Volumes/CATALOG/SCHEMA/VOLUME/notes.csv."
+        )
+    try:
+        if uri.scheme == "hdfs" and uri.port is None:
+            # from_uri refuses hdfs:///path, and would take a name service for a host. Port 0 asks Hadoop's settings.
+            name_service = uri.netloc.rpartition("@")[2]
+            return fs.HadoopFileSystem(name_service or "default", 0, user=uri.username), uri.path
+        return fs.FileSystem.from_uri(re.sub("^s3a:", "s3:", uri.geturl()))
+    except (pa.ArrowException, OSError, ValueError):
+        raise InputError(
+            f"{shown} cannot be reached. Arrow does not know this kind of URI, or lacks its driver. "
+            "Give a local path, or a file, s3, gs or hdfs URI."
+        ) from None
 
 
 def random_name() -> str:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import cache
-from importlib.metadata import version
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import Any, Protocol
@@ -15,6 +14,7 @@ from typing import Any, Protocol
 import numpy as np
 from pyarrow import fs
 
+from notestat.store.commits import committed
 from notestat.store.location import Location, is_hidden
 from notestat.store.ownership import GuardedFolder, Inputs, remove_if_empty
 from notestat.store.work_folder import Counts, WorkFolder, remove_stage
@@ -30,7 +30,8 @@ class Stage:
 
     def data_files(self) -> list[fs.FileInfo]:
         """The files that hold the stage's rows, in order. As for Spark, a name that starts with _ or . is not data."""
-        return [file for file in self.folder.files() if not is_hidden(self.folder.name_of(file.path))]
+        visible = {file.path: file for file in self.folder.files() if not is_hidden(self.folder.name_of(file.path))}
+        return [visible[path] for path in committed(self.folder, list(visible))]
 
     def discard(self) -> None:
         """Remove the stage, so that the next run makes it again."""
@@ -142,8 +143,8 @@ def _as_json(value: Any) -> object:
 
 @cache
 def _code_fingerprint() -> str:
-    """A digest of notestat's source and the stemmer's version. After any upgrade, stages are made again."""
-    digest = hashlib.sha256(version("PyStemmer").encode())
+    """A digest of notestat's source. After any upgrade, stages are made again."""
+    digest = hashlib.sha256()
     for source in _sources(files("notestat")):
         digest.update(source)
     return digest.hexdigest()

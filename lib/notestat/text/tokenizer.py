@@ -9,7 +9,6 @@ from typing import Any, Literal, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import Stemmer
 
 from notestat.schema import BREAK, Bools, Ints
 from notestat.text import clinical, paper
@@ -17,6 +16,7 @@ from notestat.text.chunks import ChunkTable
 from notestat.text.excluded_words import forms_of_entry, words_within
 from notestat.text.pieces import Kind, Piece
 from notestat.text.sentences import Sentences, split_sentences
+from notestat.text.stemming import stemmer_for
 from notestat.text.stop_words import NEGATIONS, default_stop_words
 from notestat.text.tokens import RaggedArray, Tokens, Word
 
@@ -24,7 +24,6 @@ Preset = Literal["clinical", "paper"]
 # "marks" is how models of format 1 were trained: a sentence ends at . ! ? or a blank line, as the preset reads them.
 Splitter = Literal["clinical", "marks"]
 AssertionMode = Literal["ignore", "mark", "affirmed"]
-LANGUAGES = tuple(Stemmer.algorithms())
 
 # A piece is one integer, its code above its kind, so that a note's pieces are one array.
 _KIND_BITS = 3
@@ -103,7 +102,7 @@ class Tokenizer:
     def __init__(self, rules: TokenRules) -> None:
         self.rules = rules
         self._stop_words = rules.stop_list() - NEGATIONS
-        self._stemmer = Stemmer.Stemmer(rules.language, 0)
+        self._stemmer = stemmer_for(rules.language)
         self._read_chunk = paper.read_chunk if rules.preset == "paper" else clinical.read_chunk
         self._words: list[Word] = []
         self._code_of_spelling: dict[str, int] = {}
@@ -193,7 +192,7 @@ class Tokenizer:
     def _stem_of(self, spelling: str) -> str:
         # Only an abbreviation is spelled in capitals, and it has no ending to remove.
         if self.rules.stem and not spelling.isupper():
-            return self._stemmer.stemWord(spelling)
+            return self._stemmer(spelling)
         return spelling.lower()
 
 

@@ -106,8 +106,9 @@ def _read_in_place(
 ) -> DataFrame:
     stored_schema = pa.schema({theirs: schema.field(ours).type for ours, theirs in names.items()})
     places = {ours: stored_schema.names.index(theirs) for ours, theirs in names.items()}
-    is_pattern = not source.exists()
-    frame = parquet.read(spark, files if is_pattern else [source], stored_schema)
+    visible = [file for file in source.files() if not is_hidden(source.name_of(file.path))]
+    is_whole_source = len(visible) == len(files)  # and not a pattern, or a folder with parts that are left out
+    frame = parquet.read(spark, [source] if is_whole_source else files, stored_schema)
     return select_by_place(frame, places)
 
 

@@ -8,9 +8,10 @@ from typing import Literal
 
 import pyarrow as pa
 
-from notestat.errors import InputError
+from notestat.errors import InputError, plural
 from notestat.inputs.formats import workbook
 from notestat.inputs.table import Table
+from notestat.store.commits import committed
 from notestat.store.location import Location
 from notestat.store.stages import Counts, fingerprint
 
@@ -59,6 +60,18 @@ def parts_of(source: Location) -> list[Location]:
         replace(base / base.name_of(path), shown=f"{source} (file {number:,} of {len(paths):,}, by name)")
         for number, path in enumerate(paths, start=1)
     ]
+
+
+def committed_parts(source: Location, parts: Sequence[Location]) -> tuple[list[Location], tuple[str, ...]]:
+    """The parts that Databricks' Spark would read, and a warning if there are others."""
+    paths = set(committed(source.base(), [part.path for part in parts]))
+    if not paths:
+        raise InputError(f"{source} holds only the parts of a write that did not finish. Write the table again.")
+    kept = [part for part in parts if part.path in paths]
+    if len(kept) == len(parts):
+        return kept, ()
+    others = plural(len(parts) - len(kept), "file that was", "files that were")
+    return kept, (f"{source} has {others} not read: its _committed_ markers show a failed or replaced write.",)
 
 
 def common_format(source: Location, parts: Sequence[Location]) -> Format:

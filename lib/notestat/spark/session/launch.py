@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -17,10 +16,13 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from notestat.errors import InputError, RunError
+from notestat.spark.session.java import find_java
 
 _LOOPBACK = "127.0.0.1"
 _ON_LOOPBACK = {"spark.driver.bindAddress": _LOOPBACK, "spark.driver.host": _LOOPBACK, "spark.ui.enabled": "false"}
-_INSTALL_JAVA = "Spark needs Java 17 or later. Install it, or set JAVA_HOME."
+# Spark's log can quote a note. On a standalone cluster an executor starts before --files arrive, so it is given no
+# file: log4j then takes neither the cluster's settings nor Spark's defaults, and this level.
+EXECUTORS_LOG_OFF = "-Dlog4j2.configurationFile=none -Dlog4j2.level=OFF -Dlog4j2.statusLoggerLevel=OFF"
 _JAVA_OPTIONS = [
     # A batch job: the whole heap from the start, and no pauses to grow it.
     "-XX:+UseParallelGC -XX:MetaspaceSize=256m -XX:InitialRAMPercentage=100 -XX:+UseTransparentHugePages",
@@ -37,7 +39,7 @@ _LAST_PROGRESS_BAR = re.compile(r"\r\[Stage \d+:[=> ]*\((?P<done>\d+) \+ \d+\) /
 
 def launch(master: str) -> SparkSession:
     """A new session on `master`. Its JVM's output goes to a temporary file."""
-    _check_java_exists()
+    os.environ["JAVA_HOME"] = str(find_java().home)
     settings = quiet_settings()
     if master.startswith("local"):
         os.environ["SPARK_LOCAL_IP"] = _LOOPBACK
@@ -57,6 +59,7 @@ def quiet_settings() -> dict[str, str]:
     log_settings = Path(__file__).with_name("quiet.properties").as_uri()
     return {
         "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={log_settings}",
+        "spark.executor.defaultJavaOptions": EXECUTORS_LOG_OFF,
         "spark.ui.showConsoleProgress": "true",  # into the captured output, where task_progress finds it
     }
 
@@ -85,14 +88,6 @@ def task_progress() -> str:
     """How far the running Spark stage is, if we started the Spark. The DataFrame API has no call for it."""
     bar = _LAST_PROGRESS_BAR.search(_latest_output(500))
     return f"{bar['done']} of {bar['total']} tasks" if bar else ""
-
-
-def _check_java_exists() -> None:
-    java_home = os.environ.get("JAVA_HOME")
-    if java_home and not shutil.which("java", path=os.path.join(java_home, "bin")):
-        raise RunError(f"Java was not found under JAVA_HOME. {_INSTALL_JAVA}")
-    if not java_home and not shutil.which("java"):
-        raise RunError(f"Java was not found on the PATH. {_INSTALL_JAVA}")
 
 
 @cache
@@ -124,8 +119,6 @@ def _output_captured() -> Iterator[None]:
 def _why_not_started(error: Exception) -> Exception:
     # No note has been read yet, so the JVM's own words are safe to show.
     output = _latest_output(4000).strip() or str(error)
-    if "UnsupportedClassVersionError" in output:
-        return RunError(f"This Java is too old. {_INSTALL_JAVA}")
     if re.search("Could not parse Master URL|Master must either be", f"{output} {error}"):
         return InputError(
             "Spark does not know this --master. It takes local[N], spark://HOST:PORT, yarn, k8s://... or sc://HOST. "

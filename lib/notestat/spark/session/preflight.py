@@ -4,35 +4,29 @@ import json
 import os
 import re
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.metadata import version
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from py4j.protocol import Py4JError
-from pyarrow import fs
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from notestat.errors import RunError
+from notestat.spark.connectors import missing_connector
 from notestat.spark.session.current import is_submitted
 from notestat.spark.transfer import parquet
+from notestat.spark.transfer.batches import map_batches
 from notestat.store.location import Location
 from notestat.store.work_folder import remove_stage
+from notestat.text import stemming
+from notestat.versions import VERSION
 
-_MODULE_OF_PACKAGE = {
-    "notestat": "notestat",
-    "PyStemmer": "Stemmer",
-    "numba": "numba",
-    "numpy": "numpy",
-    "pandas": "pandas",
-    "pyarrow": "pyarrow",
-    "regex": "regex",
-    "scipy": "scipy",
-    "striprtf": "striprtf",
-}
-_PACKAGES_THAT_DECIDE_TOKENS = ("notestat", "PyStemmer")
+_NEEDED = ("notestat", "numba", "numpy", "pandas", "pyarrow", "regex", "scipy", "striprtf")
+_MODULE_OF_PACKAGE = {"PyStemmer": "Stemmer", **{name: name for name in ("snowballstemmer", *_NEEDED)}}
 _PROBE = pa.table({"probe": [1]})
 _INSTALL = (
     "Install notestat on every worker and point PYSPARK_PYTHON at that Python, or ship the archive from "
@@ -59,18 +53,33 @@ def is_on_this_machine(spark: SparkSession) -> bool:
 
 def check_workers(spark: SparkSession, work: Location) -> None:
     """Refuse workers that lack a package or cannot reach `work`. Those that join later are not asked."""
+    with _probe_in(work) as probe:
+        for worker in _ask_workers(spark, probe.path if work.is_local else None):
+            _check_packages(worker)
+            if not worker.can_write:
+                raise _cannot_see(f"The worker on {worker.host}", work)
+    # Spark 3.5 starts on Java 21, and fails only once it moves Arrow batches.
+    map_batches(spark.range(1, numPartitions=1).toDF("probe"), lambda rows: [rows], _PROBE.schema).collect()
+
+
+def check_store(spark: SparkSession, work: Location) -> None:
+    """Refuse an object store or HDFS folder that Spark cannot read, before any note is copied there."""
+    with _probe_in(work) as probe:
+        try:
+            n_rows = parquet.read(spark, probe, _PROBE.schema).count()
+        except (PySparkException, Py4JError) as error:
+            raise missing_connector(str(error)) or _cannot_see("Spark", work) from None
+    if n_rows != len(_PROBE):
+        raise _cannot_see("Spark", work)
+
+
+@contextmanager
+def _probe_in(work: Location) -> Iterator[Location]:
     probe = work / f"probe-{uuid.uuid4().hex[:16]}"
     try:
         with (probe / "rows.parquet").create() as file:
             pq.write_table(_PROBE, file)
-        is_local = isinstance(work.filesystem, fs.LocalFileSystem)
-        workers = _ask_workers(spark, probe.path if is_local else None)
-        for worker in workers:
-            _check_packages(worker)
-            if not worker.can_write:
-                raise _cannot_see(f"The worker on {worker.host}", work)
-        if not is_local and not _can_read(spark, probe):
-            raise _cannot_see("Spark", work)
+        yield probe
     finally:
         remove_stage(probe)
 
@@ -112,16 +121,17 @@ def _ask_workers(spark: SparkSession, folder: str | None) -> list[_Worker]:
 
 def _check_packages(worker: _Worker) -> None:
     who = f"The worker on {worker.host} runs {worker.python}"
-    missing = [package for package, installed in worker.versions.items() if installed is None]
+    missing = [package for package in _NEEDED if worker.versions[package] is None]
     if missing:
         raise RunError(f"{who}, which lacks {', '.join(missing)}. It cannot do its part. {_INSTALL}")
-    for package in _PACKAGES_THAT_DECIDE_TOKENS:
-        on_worker = worker.versions[package]
-        if on_worker and on_worker != version(package):
-            raise RunError(
-                f"{who} with {package} {on_worker}, and the driver has {version(package)}. They could read one note "
-                f"as different words. {_INSTALL}"
-            )
+    if stemming.usable_package(worker.versions) is None:
+        raise RunError(f"{who}, which has {stemming.NO_STEMMER}")
+    on_worker = worker.versions["notestat"]
+    if on_worker and on_worker != VERSION:
+        raise RunError(
+            f"{who} with notestat {on_worker}, and the driver has {VERSION}. They could read one note as different "
+            f"words. {_INSTALL}"
+        )
 
 
 def _cannot_see(who: str, work: Location) -> RunError:
@@ -129,10 +139,3 @@ def _cannot_see(who: str, work: Location) -> RunError:
         f"{who} cannot see the work folder {work}, or cannot write to it. Stages pass through it. "
         "Put --work-dir, or else --out, on a file system that the driver and all workers share."
     )
-
-
-def _can_read(spark: SparkSession, probe: Location) -> bool:
-    try:
-        return parquet.read(spark, probe, _PROBE.schema).count() == 1
-    except (PySparkException, Py4JError):
-        return False
