@@ -1,0 +1,129 @@
+"""Finding the rules' phrases among a batch's words, through a hash table of every phrase's beginnings."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from notestat.compiled import compiled
+from notestat.schema import Ints
+from notestat.text.assertions.words import (
+    IN_HEADING,
+    OPENS_LABEL,
+    OPENS_NOTE,
+    OPENS_SENTENCE,
+    QUESTION,
+    Words,
+    split_words,
+)
+from notestat.text.chunks import as_bytes
+from notestat.text.outline import outline_of
+from notestat.text.sentences import Sentences
+
+BOUNDARY = 0  # in the place of a phrase's number: a sentence or a label starts here
+
+_OPENS = OPENS_SENTENCE | OPENS_LABEL
+_HASH_MULTIPLIER = 0x2545F4914F6CDD1D
+_SLOTS_A_WORD = 1.5
+
+
+class Matches(NamedTuple):
+    """In the text's order. Match m is the words `firsts[m]:ends[m]`, and lies within no other. A boundary has none."""
+
+    firsts: Ints
+    ends: Ints
+    phrases: Ints  # numbered from 1
+
+
+class PhraseTable:
+    """A slot holds the hash of a phrase's first words, and twice their number as a phrase, plus 1 if one goes on."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        spellings = [(number, spelling) for number, phrase in enumerate(phrases, 1) for spelling in _cases_of(phrase)]
+        words = _words_of([spelling for _, spelling in spellings])
+        bounds = np.flatnonzero(words.shapes & OPENS_NOTE)
+        numbers = np.array([number for number, _ in spellings], np.int64)
+        n_slots = 1 << int(_SLOTS_A_WORD * len(words.keys)).bit_length()
+        self._slots = np.zeros((n_slots, 2), np.int64)
+        _insert(words.keys, bounds, numbers, self._slots)
+
+    def find(self, words: Words, *, only_at: int = 0) -> Matches:
+        """The phrases in `words`, with the boundaries. With `only_at`, just phrases whose first word has such a shape."""
+        capacity = 2 * len(words.keys)
+        matches = Matches(*(np.empty(capacity, np.int32) for _ in Matches._fields))
+        n_matches = _find(words.keys, words.shapes, self._slots, only_at, *matches)
+        return Matches(*(column[:n_matches] for column in matches))
+
+
+def _cases_of(phrase: str) -> set[str]:
+    """A word's key ignores the case of ASCII letters only."""
+    return {phrase} if phrase.isascii() else {phrase, phrase.upper(), phrase.capitalize(), phrase.title()}
+
+
+def _words_of(phrases: list[str]) -> Words:
+    text, bounds = as_bytes(pa.array(phrases, pa.string()))
+    text = text[: bounds[-1]]
+    return split_words(Sentences(text, outline_of(text, bounds), bounds, np.arange(len(bounds))))
+
+
+@compiled
+def _insert(keys: Ints, bounds: Ints, numbers: Ints, slots: Ints) -> None:
+    slot_mask = len(slots) - 1
+    for phrase in range(len(numbers)):
+        hashed = 0
+        for word in range(bounds[phrase], bounds[phrase + 1]):
+            hashed = _extended(hashed, keys[word])
+            slot = (hashed >> 32) & slot_mask
+            while slots[slot, 1] != 0 and slots[slot, 0] != hashed:
+                slot = (slot + 1) & slot_mask
+            slots[slot, 0] = hashed
+            is_last = word + 1 == bounds[phrase + 1]
+            slots[slot, 1] = 2 * numbers[phrase] | slots[slot, 1] & 1 if is_last else slots[slot, 1] | 1
+
+
+@compiled
+def _find(keys: Ints, shapes: Ints, slots: Ints, only_at: int, firsts: Ints, ends: Ints, phrases: Ints) -> int:
+    """The number of matches that it wrote."""
+    slot_mask = len(slots) - 1
+    n_matches = 0
+    matched_to = 0
+    for first in range(len(keys)):
+        shape = shapes[first]
+        if only_at and not shape & only_at:
+            continue
+        if shape & _OPENS and not only_at and first >= matched_to:
+            firsts[n_matches] = ends[n_matches] = first
+            phrases[n_matches] = BOUNDARY
+            n_matches += 1
+        if shape & IN_HEADING:
+            continue
+
+        longest = 0
+        hashed = 0
+        for word in range(first, len(keys) - 1):
+            # Only an answer goes with the sentence before it, as in "Fever? No."
+            is_cut = shapes[word] & _OPENS and (shapes[word] & OPENS_NOTE or not shapes[word - 1] & QUESTION)
+            if word > first and is_cut:
+                break
+            hashed = _extended(hashed, keys[word])
+            slot = np.uint64((hashed >> 32) & slot_mask)
+            while slots[slot, 1] != 0 and slots[slot, 0] != hashed:
+                slot = np.uint64((np.int64(slot) + 1) & slot_mask)
+            if slots[slot, 1] > 1 and word >= matched_to:
+                longest = slots[slot, 1] >> 1
+                matched_to = word + 1
+            if not slots[slot, 1] & 1:
+                break
+        if longest:
+            firsts[n_matches] = first
+            ends[n_matches] = matched_to
+            phrases[n_matches] = longest
+            n_matches += 1
+    return n_matches
+
+
+@compiled
+def _extended(hashed: int, key: int) -> int:
+    """The hash of a phrase with one more word."""
+    return ((hashed ^ (hashed >> 29)) * 31 + key) * _HASH_MULTIPLIER

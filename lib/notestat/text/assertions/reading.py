@@ -1,0 +1,126 @@
+"""What was read in a batch: the assertions of given spans, the text in pieces that read alike, and the headings.
+
+Places are bytes of `Sentences.text`. A section is a number: its place in `CueRules.sections`.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from notestat.compiled import compiled
+from notestat.schema import Bytes, Ints
+from notestat.text.assertions.flags import N_FLAGS
+from notestat.text.assertions.headings import Sections
+from notestat.text.assertions.words import OPENS_SENTENCE, Words
+from notestat.text.sentences import Sentences
+
+NO_CUE = -1
+
+
+class SpanAssertions(NamedTuple):
+    flags: Bytes  # the bits of `Assertion`
+    sections: Ints
+    # A row a span and a column a flag, in the order of `Assertion`. NO_CUE where the flag is not set.
+    cue_starts: Ints
+    cue_ends: Ints
+
+
+class Pieces(NamedTuple):
+    """Piece p is `text[bounds[p]:bounds[p + 1]]`. Pieces tile each sentence, and every sentence has at least one."""
+
+    bounds: Ints
+    flags: Bytes
+    sections: Ints
+    first_pieces: Ints  # sentence s has the pieces first_pieces[s]:first_pieces[s + 1]
+
+
+class Headings(NamedTuple):
+    """In the text's order. A heading's colon is no part of it."""
+
+    starts: Ints
+    ends: Ints
+    sections: Ints
+    notes: Ints
+
+
+@dataclass(frozen=True)
+class Reading:
+    sentences: Sentences
+    _words: Words
+    _sections: Sections
+    _scopes: Ints
+
+    def of_spans(self, starts: Ints, ends: Ints) -> SpanAssertions:
+        """What is said of each `text[start:end]`: the flags of any of its words, unless the cue lies within it."""
+        words = self._words
+        firsts = np.searchsorted(words.ends, starts, side="right")
+        stops = np.searchsorted(words.starts, ends, side="left")
+        flags = np.zeros(len(firsts), np.uint8)
+        cue_starts = np.full((len(firsts), N_FLAGS), NO_CUE)
+        cue_ends = cue_starts.copy()
+        for place in range(N_FLAGS):
+            scopes = self._scopes[self._scopes[:, 0] == 1 << place]
+            chosen = _scopes_over(firsts, stops, scopes, np.zeros(len(words.starts), np.int32))
+            is_set = chosen != NO_CUE
+            flags[is_set] |= 1 << place
+            cue_starts[is_set, place] = words.starts[scopes[chosen[is_set], 3]]
+            cue_ends[is_set, place] = words.ends[scopes[chosen[is_set], 4] - 1]
+        return SpanAssertions(flags, self._sections_at(firsts), cue_starts, cue_ends)
+
+    def pieces(self) -> Pieces:
+        """The text, cut between words wherever the flags, the section or the sentence change."""
+        words = self._words
+        sentence_bounds = self.sentences.bounds
+        word_flags = np.zeros(len(words.starts), np.uint8)
+        _set_flags(self._scopes, word_flags)
+
+        is_cut = np.append(False, word_flags[1:] != word_flags[:-1])
+        is_cut[self._sections.firsts] = True
+        is_cut &= words.shapes & OPENS_SENTENCE == 0
+        cuts = np.flatnonzero(is_cut)
+        n_cuts_before = np.searchsorted(words.starts[cuts], sentence_bounds)
+        bounds = np.insert(words.starts[cuts], n_cuts_before, sentence_bounds)
+        firsts = np.insert(cuts, n_cuts_before, np.searchsorted(words.starts, sentence_bounds))[:-1]
+        first_pieces = n_cuts_before + np.arange(len(sentence_bounds))
+        has_words = words.starts[firsts] < bounds[1:]  # an empty note takes nothing from the next
+        return Pieces(bounds, word_flags[firsts] * has_words, self._sections_at(firsts) * has_words, first_pieces)
+
+    def headings(self) -> Headings:
+        """The headings that open a section."""
+        firsts, ends, numbers = (column[self._sections.firsts < self._sections.ends] for column in self._sections)
+        starts = self._words.starts[firsts]
+        note_bounds = self.sentences.bounds[self.sentences.first_sentences]
+        notes = np.searchsorted(note_bounds, starts, side="right") - 1
+        return Headings(starts, self._words.ends[ends - 1], numbers, notes)
+
+    def _sections_at(self, words: Ints) -> Ints:
+        return self._sections.numbers[np.searchsorted(self._sections.firsts, words, side="right") - 1]
+
+
+@compiled
+def _set_flags(scopes: Ints, word_flags: Bytes) -> None:
+    """A cue does not flag another of its kind, so the second "no" in "no cough, no fever" stays a plain word."""
+    for scope in range(len(scopes)):
+        for word in range(scopes[scope, 1], scopes[scope, 2]):
+            word_flags[word] |= scopes[scope, 0]
+    for scope in range(len(scopes)):
+        for word in range(scopes[scope, 3], scopes[scope, 4]):
+            word_flags[word] &= ~scopes[scope, 0]
+
+
+@compiled
+def _scopes_over(firsts: Ints, stops: Ints, scopes: Ints, scope_of_word: Ints) -> Ints:
+    """For each span of words, a scope that reaches it from outside, or NO_CUE. A later scope hides an earlier one."""
+    for scope in range(len(scopes)):
+        for word in range(scopes[scope, 1], scopes[scope, 2]):
+            scope_of_word[word] = scope + 1
+    chosen = np.empty_like(firsts)
+    for span in range(len(firsts)):
+        chosen[span] = NO_CUE
+        for word in range(firsts[span], stops[span]):
+            scope = scope_of_word[word] - 1
+            if scope >= 0 and (scopes[scope, 3] < firsts[span] or scopes[scope, 4] > stops[span]):
+                chosen[span] = scope
+                break
+    return chosen
