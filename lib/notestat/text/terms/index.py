@@ -91,6 +91,14 @@ def index_terms(terms: TermList) -> TermIndex:
     )
 
 
+def term_keys(terms: TermList) -> Keys:
+    """A number for each term. Those that read alike, apart from their letter case, have the same."""
+    spellings = spell_terms(terms)
+    _, children, _ = _paths(spellings)
+    keys = np.append(_ROOT, children)[spellings.first_units[1:]]
+    return np.where(np.diff(spellings.first_units) > 0, keys, _ROOT)
+
+
 def search(index: TermIndex, units: Units) -> Ints:
     """Every match, as a row of the term, its first unit and the unit past its last, in the order of first units."""
     found = np.empty((len(units.starts) // 4, 3), np.int64)
