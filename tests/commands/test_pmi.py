@@ -109,7 +109,7 @@ def test_the_run_folder(synthetic, tmp_path):
         "balance": "group reference covariate level statistic is_adjusted value_case value_control smd_before "
         "weighted_case weighted_control smd_after",
     }
-    assert {path.name for path in out.iterdir()} == {"run.json", *result.record["files"]}
+    assert {str(path.relative_to(out)) for path in out.rglob("*.*")} == {"run.json", *result.record["files"]}
     loaded = notestat.load(out)
     assert loaded.record == result.record == json.loads((out / "run.json").read_text())
     assert repr(loaded) == repr(result)

@@ -123,6 +123,7 @@ def test_no_id_and_no_rare_name_leaves_private(predict_on, notes, split_cohort, 
     def shared(**options):
         result = predict_on(notes, cohort, covariates="doctor", quiet=False, **options)
         files = [path for path in Path(result.folder).rglob("*.*") if "private" not in path.parts]
+        files = [path for path in files if path.suffix != ".png"]  # each is the picture of an SVG
         texts = [pd.read_parquet(path).to_csv() if path.suffix == ".parquet" else path.read_text() for path in files]
         return " ".join([*texts, *capfd.readouterr(), result.summary()]).lower()
 

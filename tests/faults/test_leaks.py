@@ -21,7 +21,7 @@ def all_that_is_shared(result, capfd):
             texts.append(pd.read_parquet(path).to_csv())
         elif path.suffix == ".npz":
             texts += [np.array2string(array, threshold=10**6) for array in np.load(path).values()]
-        else:
+        elif path.suffix != ".png":  # each is the picture of an SVG
             texts.append(path.read_text())
     return " ".join(texts).lower()
 

@@ -17,7 +17,8 @@ from notestat.pipeline.cohort import Sample, open_sample
 from notestat.pipeline.groups import Balance, balance_groups, read_adjusted_columns, warn_of_patients_in_no_group
 from notestat.pipeline.notes import Notes, load_notes, open_notes_of
 from notestat.pipeline.pairs import Pairs, estimate_pairs, with_anchor
-from notestat.report.pmi.page import pmi_page
+from notestat.report.contents import Report
+from notestat.report.pmi.page import pmi_report
 from notestat.report.pmi.record import PmiRecord
 from notestat.report.pmi.summary import pmi_summary
 from notestat.runs.command import Topic, command
@@ -58,6 +59,9 @@ class PmiResult(Result):
     def summary(self) -> str:
         return pmi_summary(self.record, self.folder, self._tables())
 
+    def _report(self) -> Report:
+        return pmi_report(self.record, self._tables())
+
 
 def open_inputs(settings: PmiSettings) -> tuple[Table, Table | None]:
     """The notes and any cohort."""
@@ -95,7 +99,6 @@ def pmi(settings: PmiSettings) -> PmiResult:
 
         tables = pairs.tables if balance.table is None else pairs.tables | {"balance": balance.table}
         record = _record(run, corpus, sample, pairs, balance)
-        run.write_report(pmi_page(record, tables))
         return run.finish(PmiResult, record, tables)
 
 

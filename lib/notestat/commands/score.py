@@ -15,7 +15,8 @@ from notestat.pipeline.notes import Notes, load_notes, open_notes_of
 from notestat.prediction import evaluation, saved
 from notestat.prediction.model import Method, Model
 from notestat.prediction.split import MIN_GROUP_SIZE
-from notestat.report.prediction.page import validation_page
+from notestat.report.contents import Report
+from notestat.report.prediction.page import validation_report
 from notestat.report.prediction.records import AppliedModel, ScoreRecord, period_record
 from notestat.report.prediction.summary import score_summary
 from notestat.runs.command import Topic, command
@@ -52,6 +53,9 @@ class ScoreResult(Result):
 
     def summary(self) -> str:
         return score_summary(self.record, self.folder, self.metrics, self.comparisons)
+
+    def _report(self) -> Report | None:
+        return None if self.metrics is None else validation_report(self.record, self._tables())
 
 
 def open_inputs(settings: ScoreSettings) -> tuple[saved.LoadedModel, Table, Table | None]:
@@ -118,7 +122,6 @@ def score(settings: ScoreSettings) -> ScoreResult:
         record["counts"] = scores.scoring_attrition([corpus], sample, features)
         if has_labels:
             record["split"] = {"all": scores.group_sizes(scored.label)}
-            run.write_report(validation_page(record, tables, model, scored, log_odds))
         return run.finish(ScoreResult, record, tables)
 
 

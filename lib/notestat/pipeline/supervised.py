@@ -1,7 +1,6 @@
 """What `code` and `match` share: each trains a model beside a baseline, and evaluates both on a test set."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any
 
 import pandas as pd
@@ -21,7 +20,6 @@ from notestat.runs.run import Run
 from notestat.runs.settings import Options, flag
 from notestat.schema import METRIC_COLUMNS, Floats
 from notestat.store.location import Location
-from notestat.store.run_folder import read_table
 
 if TYPE_CHECKING:
     from notestat.neural.encoder import Encoder
@@ -62,11 +60,6 @@ class TaskResult(Result):
     metrics: Annotated[pd.DataFrame | None, Stored("metrics.csv")] = None
     comparisons: Annotated[pd.DataFrame | None, Stored("comparisons.csv")] = None
     resamples: Annotated[pd.DataFrame | None, Stored(RESAMPLES)] = None
-
-    @cached_property
-    def predictions(self) -> pd.DataFrame | None:
-        """Read on first use, since it can be large. None for a folder that was shared without `private/`."""
-        return read_table(Location.parse(self.folder), self.record, PREDICTIONS)
 
     def _evaluation(self) -> TaskEvaluation:
         return TaskEvaluation(self.record, self.metrics, self.comparisons)

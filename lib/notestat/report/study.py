@@ -5,12 +5,13 @@ from typing import NotRequired, TypedDict
 
 import pandas as pd
 
-from notestat.report.supervised.comparison import ModelComparison
-from notestat.report.supervised.page import comparisons_page, comparisons_section
+from notestat.report.contents import Report
+from notestat.report.supervised.comparison import ModelComparison, study_headline
+from notestat.report.supervised.page import about_comparisons
 from notestat.report.supervised.summary import comparison_blocks
-from notestat.report.text import number, paragraphs, table, warning_lines
+from notestat.report.text import file_names, number, paragraphs, table, warning_lines
 from notestat.report.vectors.findings import Similarities
-from notestat.report.vectors.page import similarity_page
+from notestat.report.vectors.page import similarity_report
 from notestat.report.vectors.summary import study_similarities
 from notestat.run_record import RunRecord
 from notestat.store.run_folder import RECORD
@@ -56,23 +57,24 @@ def study_summary(record: StudyRecord, folder: str, metrics: pd.DataFrame | None
         blocks.append(study_similarities(findings.similarities))
     if findings.model_comparisons:
         blocks += comparison_blocks(findings.model_comparisons)
-    files = ", ".join(["a folder for each run", *record["files"], RECORD])
+    files = ", ".join(["a folder for each run", *file_names(record), RECORD])
     return paragraphs(
         *blocks, _step_lines(record["steps"]), _auc_lines(metrics), warning_lines(record), [f"In {folder}: {files}"]
     )
 
 
-def study_page(record: StudyRecord, findings: StudyFindings) -> str | None:
-    """The report's HTML, or None for a study that compares neither vectors nor models."""
+def study_report(record: StudyRecord, findings: StudyFindings) -> Report | None:
+    """None for a study that compares neither vectors nor models."""
     with_all_warnings = record.copy()
-    with_all_warnings["warnings"] = list(dict.fromkeys([*record["warnings"], *findings.warnings]))
+    with_all_warnings["warnings"] = list(dict.fromkeys([*record.get("warnings", []), *findings.warnings]))
     comparisons = findings.model_comparisons
     if findings.similarities:
-        section = comparisons_section(comparisons) if comparisons else ""
-        return similarity_page(with_all_warnings, findings.similarities, section)
-    if comparisons:
-        return comparisons_page(with_all_warnings, comparisons)
-    return None
+        report = similarity_report(with_all_warnings, findings.similarities)
+    elif comparisons:
+        report = Report("study.html", {"record": with_all_warnings, "headline": study_headline(comparisons)})
+    else:
+        return None
+    return report.including(about_comparisons(comparisons)) if comparisons else report
 
 
 def _step_lines(steps: dict[str, StepRecord]) -> list[str]:

@@ -11,6 +11,7 @@ from notestat.attrition import Exclusion
 from notestat.errors import plural
 from notestat.report.copies import share_lines
 from notestat.store.run_folder import RECORD, REPORT
+from notestat.store.run_json import FIGURES, TABLES
 from notestat.text.troubles import Trouble
 
 WHO = {"all": "all patients", "case": "cases", "control": "controls"}
@@ -99,8 +100,17 @@ def warning_lines(record: Mapping[str, Any]) -> list[str]:
     return [f"Warning: {warning}" for warning in record.get("warnings", [])]
 
 
+def file_names(record: Mapping[str, Any]) -> list[str]:
+    """The run's files, with the report's figures and tables as their two folders."""
+    names = []
+    for name in record["files"]:
+        folder = posixpath.dirname(name)
+        names.append(f"{folder}/" if folder in (FIGURES, TABLES) else name)
+    return list(dict.fromkeys(names))
+
+
 def file_lines(record: Mapping[str, Any], folder: str) -> list[str]:
-    names = [name for name in record["files"] if name != REPORT]
+    names = [name for name in file_names(record) if name != REPORT]
     lines = [f"In {folder}: {', '.join([*names, RECORD])}"]
     if REPORT in record["files"]:
         lines.append(f"The report: {posixpath.join(folder, REPORT)}")

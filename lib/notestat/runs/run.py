@@ -15,6 +15,8 @@ import pandas as pd
 from notestat.disclosure import IS_DEBUGGING
 from notestat.errors import InputError, RunError
 from notestat.inputs.sources import TABLE_PREFIX
+from notestat.report.contents import Report
+from notestat.report.files import report_files
 from notestat.run_record import RunRecord
 from notestat.runs.error_log import log_failure
 from notestat.runs.options import InputPath, NotRecorded, find_mark
@@ -24,7 +26,7 @@ from notestat.runs.settings import ClusterOptions, FolderOptions, Options, flag
 from notestat.spark.failures import FULL_DISK, on_driver
 from notestat.spark.session.launch import task_progress
 from notestat.store.location import Location
-from notestat.store.run_folder import REPORT, RunWriter, writing
+from notestat.store.run_folder import RunWriter, writing
 from notestat.store.stages import Stages, working
 from notestat.store.temporary import temporary_folder
 from notestat.store.work_folder import DEFAULT_WORK_FOLDER
@@ -69,9 +71,6 @@ class Run:
             warnings=list(self.warnings),
         )
 
-    def write_report(self, page: str) -> None:
-        self.writer.write_text(REPORT, page)
-
     def finish(
         self, result: type[AnyResult], record: RunRecord, tables: Mapping[str, pd.DataFrame | None] | None = None
     ) -> AnyResult:
@@ -80,8 +79,16 @@ class Run:
         for name, stored in result._stored().items():
             if name in at_hand:
                 self.writer.write_table(stored.file, at_hand[name])
+        draft = result(str(self.writer.folder), record, **dict.fromkeys(result._stored()) | at_hand)
+        if report := draft._report():
+            self._write_report(report)
         finished = self.writer.finish(dict(record))
         return result._load(self.writer.folder, finished, **at_hand)
+
+    def _write_report(self, report: Report) -> None:
+        with self.progress.step("Drawing the report"):
+            for name, content in report_files(report):
+                self.writer.place_for(name).write_bytes(content)
 
 
 @contextmanager

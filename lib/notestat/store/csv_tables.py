@@ -1,6 +1,7 @@
 """CSV files that people will open in a spreadsheet, where a cell that begins with = would run as a formula."""
 
 import io
+import re
 
 import pandas as pd
 
@@ -13,9 +14,16 @@ _BEFORE_A_FORMULA = r"^(?=[=+\-@'\t\r])"
 def to_csv(table: pd.DataFrame) -> str:
     """The table as CSV, with an apostrophe before any text that could be taken for a formula."""
     guarded = table.copy()
-    for name in table.select_dtypes(["object", "string"]):
+    for name in table.select_dtypes(["object", "string", "category"]):
         guarded[name] = table[name].astype("string").str.replace(_BEFORE_A_FORMULA, "'", regex=True)
-    return guarded.to_csv(index=False, lineterminator="\n")
+    header = [re.sub(_BEFORE_A_FORMULA, "'", str(name)) for name in table]
+    return guarded.to_csv(index=False, header=header, lineterminator="\n")
+
+
+def for_spreadsheets(table: pd.DataFrame) -> bytes:
+    """The file of a table that people read. Excel takes it for UTF-8 only if it starts with a byte order mark."""
+    text = to_csv(table)
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 def from_csv(text: str) -> pd.DataFrame:

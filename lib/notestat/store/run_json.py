@@ -13,6 +13,8 @@ from notestat.store.location import Location
 FORMAT_VERSION = 1
 RECORD = "run.json"
 REPORT = "report.html"
+FIGURES = "figures"
+TABLES = "tables"
 PRIVATE = "private"
 
 Record = dict[str, Any]

@@ -1,6 +1,7 @@
 """`notestat code`."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, ClassVar, cast
 
 import pandas as pd
@@ -12,13 +13,15 @@ from notestat.commands.code.sources import Sources, open_sources
 from notestat.commands.code.training import train_model
 from notestat.neural.extras import check_extras
 from notestat.pipeline.supervised import PREDICTIONS, TaskResult
+from notestat.report.contents import Report
+from notestat.report.supervised.page import code_report
 from notestat.report.supervised.records import AppliedCoderRecord, CodingRecord
 from notestat.report.supervised.summary import applied_coder_summary, code_summary
 from notestat.runs.command import Topic, command
 from notestat.runs.result import Stored
 from notestat.runs.run import start_run
 from notestat.store.location import Location
-from notestat.store.run_folder import REPORT
+from notestat.store.run_folder import REPORT, read_table
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,10 +36,20 @@ class CodeResult(TaskResult):
     _other_files = (REPORT, PREDICTIONS, "model/model.json", "model/weights.npz")
     _offers: ClassVar = {"model": "model"}
 
+    @cached_property
+    def predictions(self) -> pd.DataFrame | None:
+        """Read on first use, since it can be large. None for a folder that was shared without `private/`."""
+        return read_table(Location.parse(self.folder), self.record, PREDICTIONS)
+
     def summary(self) -> str:
         if "applied" in self.record:
             return applied_coder_summary(cast(AppliedCoderRecord, self.record), self.folder)
         return code_summary(self.record, self.folder, self._evaluation(), self.attention)
+
+    def _report(self) -> Report | None:
+        if "applied" in self.record:
+            return None
+        return code_report(self.record, self._evaluation(), self.codes, self.attention)
 
 
 def open_inputs(settings: CodeSettings) -> tuple[Sources, CodeModel | None]:

@@ -12,8 +12,6 @@ from notestat.disclosure import MinCellSize
 from notestat.inputs.table import Table
 from notestat.metrics import multilabel, resampled
 from notestat.pipeline.supervised import PREDICTIONS, evaluation_tables
-from notestat.report.supervised.findings import TaskEvaluation
-from notestat.report.supervised.page import code_page
 from notestat.report.supervised.records import CodingRecord, CodingTask, SplitSize, TestLabels
 from notestat.runs.run import Run
 
@@ -49,7 +47,7 @@ def task_record(
 def evaluate(
     run: Run, record: CodingRecord, labelled: LabelledRecords, fits: list[FitResult], notes: Table
 ) -> dict[str, pd.DataFrame | None]:
-    """The result's tables, once the predictions and the report are written. The last of `fits` is the saved one."""
+    """The result's tables, once the predictions are written. The last of `fits` is the saved one."""
     test = labelled.records_of("test")
     truth = labelled.truth_of("test")
     saved = fits[-1]
@@ -66,6 +64,4 @@ def evaluate(
         predictions = by_record(ids, list(labelled.codes.index), saved.test_log_odds, saved.coder.threshold, truth)
 
     run.writer.write_table(PREDICTIONS, predictions)
-    evaluation = TaskEvaluation(record, tables["metrics"], tables["comparisons"])
-    run.write_report(code_page(record, evaluation, codes, saved.attention))
     return tables | {"codes": codes, "attention": saved.attention, "split": labelled.records.reset_index()}

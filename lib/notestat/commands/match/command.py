@@ -1,7 +1,9 @@
 """`notestat match`."""
 
 from dataclasses import dataclass
-from typing import ClassVar, cast
+from typing import Annotated, ClassVar, cast
+
+import pandas as pd
 
 from notestat.commands.match.pairs import PairFiles, pair_attrition, read_pair_files
 from notestat.commands.match.saved import FOLDER, SavedMatcher, load_matcher
@@ -10,9 +12,12 @@ from notestat.commands.match.training import train_matchers
 from notestat.matching.sentences import Sentences
 from notestat.neural.extras import check_extras
 from notestat.pipeline.supervised import PREDICTIONS, TaskResult, open_encoder, warn_of_training_options
+from notestat.report.contents import Report
+from notestat.report.supervised.page import match_report
 from notestat.report.supervised.records import AppliedMatcher, AppliedMatcherRecord, TrainingRecord
 from notestat.report.supervised.summary import applied_matcher_summary, match_summary
 from notestat.runs.command import Topic, command
+from notestat.runs.result import Stored
 from notestat.runs.run import Run, start_run
 from notestat.runs.settings import FolderOptions
 from notestat.store.location import Location
@@ -24,14 +29,20 @@ class MatchResult(TaskResult):
     """After `--model`, all but `predictions` are None."""
 
     record: TrainingRecord | AppliedMatcherRecord
+    predictions: Annotated[pd.DataFrame | None, Stored(PREDICTIONS)] = None
 
-    _other_files = (REPORT, PREDICTIONS, f"{FOLDER}/model.json", f"{FOLDER}/weights.npz")
+    _other_files = (REPORT, f"{FOLDER}/model.json", f"{FOLDER}/weights.npz")
     _offers: ClassVar = {"model": FOLDER}
 
     def summary(self) -> str:
         if "applied" in self.record:
             return applied_matcher_summary(cast(AppliedMatcherRecord, self.record), self.folder)
         return match_summary(self.record, self.folder, self._evaluation())
+
+    def _report(self) -> Report | None:
+        if "applied" in self.record:
+            return None
+        return match_report(self.record, self._evaluation(), self.predictions)
 
 
 def open_inputs(settings: MatchSettings) -> PairFiles:

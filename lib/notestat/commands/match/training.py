@@ -15,8 +15,6 @@ from notestat.matching.sentences import Sentences
 from notestat.metrics import correlation, resampled
 from notestat.pipeline import supervised
 from notestat.pipeline.vectors import VectorSet, open_vectors
-from notestat.report.supervised.findings import TaskEvaluation
-from notestat.report.supervised.page import match_page
 from notestat.report.supervised.records import SplitSize, TaskRecord, TrainingRecord
 from notestat.runs.run import Run
 from notestat.schema import Floats
@@ -27,7 +25,7 @@ _ROLES = {"train": "training pairs", "validation": "validation pairs", "test": "
 def train_matchers(
     run: Run, settings: MatchSettings, files: PairFiles
 ) -> tuple[TrainingRecord, dict[str, pd.DataFrame]]:
-    """run.json and the result's tables, once the model, the predictions and the report are written."""
+    """run.json and the result's tables, once the model is written."""
     _warn_of_unused(run, settings, files)
     splits = split_pairs(files, settings.seed)
     run.warn(*overlap_warnings(splits["train"], splits["test"]))
@@ -57,7 +55,7 @@ def train_matchers(
     record["counts"] = pair_attrition(files)
     record["task"] = _task_record(saved, splits, validation_spearman)
     record["vectors"] = vectors_record
-    return record, _evaluate(run, record, splits["test"], test_predictions, files["test"].table)
+    return record, _evaluate(record, splits["test"], test_predictions, files["test"].table)
 
 
 def _warn_of_unused(run: Run, settings: MatchSettings, files: PairFiles) -> None:
@@ -106,15 +104,12 @@ def _task_record(saved: Matcher, splits: dict[str, pd.DataFrame], validation: di
 
 
 def _evaluate(
-    run: Run, record: TrainingRecord, test: pd.DataFrame, predicted: dict[str, Floats], source: Table
+    record: TrainingRecord, test: pd.DataFrame, predicted: dict[str, Floats], source: Table
 ) -> dict[str, pd.DataFrame]:
-    """The result's tables, once the predictions and the report are written. `predicted` is by method."""
+    """The result's tables. `predicted` is by method."""
     tables = supervised.evaluation_tables(record, _bootstrap(test.score.to_numpy(float), predicted), source)
     predictions = test.assign(prediction=predicted[record["task"]["method"]], **predicted).sort_index()
-    run.writer.write_table(supervised.PREDICTIONS, predictions.reset_index(names="row"))
-    evaluation = TaskEvaluation(record, tables["metrics"], tables["comparisons"])
-    run.write_report(match_page(record, evaluation, predictions))
-    return tables
+    return tables | {"predictions": predictions.reset_index(names="row")}
 
 
 def _bootstrap(scores: Floats, predicted: dict[str, Floats]) -> dict[str, dict[str, Floats]]:

@@ -19,7 +19,8 @@ from notestat.prediction import evaluation, saved
 from notestat.prediction.covariates import Covariate
 from notestat.prediction.distributions import score_means
 from notestat.prediction.split import SPLITS, check_split, draw_folds, draw_split
-from notestat.report.prediction.page import predict_page
+from notestat.report.contents import Report
+from notestat.report.prediction.page import predict_report
 from notestat.report.prediction.records import PredictRecord, period_record
 from notestat.report.prediction.summary import predict_summary
 from notestat.run_record import RunCounts
@@ -57,6 +58,9 @@ class PredictResult(Result):
 
     def summary(self) -> str:
         return predict_summary(self.record, self.folder, self.metrics, self.comparisons)
+
+    def _report(self) -> Report:
+        return predict_report(self.record, self._tables())
 
 
 def open_inputs(settings: PredictSettings) -> tuple[Table, Table]:
@@ -99,7 +103,6 @@ def predict(settings: PredictSettings) -> PredictResult:
         tables = fit.pairs.tables | _evaluate(settings, fit, table, scored, log_odds)
         tables |= scores.patient_tables(model, patients, log_odds)
         record = _record(run, sample, fit, counts, scored, covariate_values)
-        run.write_report(predict_page(record, tables, model, scored, log_odds))
         return run.finish(PredictResult, record, tables)
 
 
@@ -177,6 +180,7 @@ def _record(
     record["split"] = {split: scores.group_sizes(scored.label[scored.split == split]) for split in SPLITS}
     record["floors"] = terms.floors
     record["covariates"] = terms.describe_covariates(covariate_values)
+    record["covariate_fills"] = {each.name: each.fill_from for each in terms.encodings if each.fill_from}
     record["fitting"] = fit.fitted.remarks
     record["split_from"] = "cohort" if "split" in sample.cohort.names else "seed"
     record["period"] = period_record(sample.notes.selection)

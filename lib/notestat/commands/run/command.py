@@ -13,7 +13,8 @@ from notestat.commands.run.study_plan import plan
 from notestat.commands.similarity.command import SimilarityResult
 from notestat.errors import InputError
 from notestat.pipeline.supervised import RESAMPLES
-from notestat.report.study import StudyFindings, StudyRecord, leftover_warnings, study_page, study_summary
+from notestat.report.contents import Report
+from notestat.report.study import StudyFindings, StudyRecord, leftover_warnings, study_report, study_summary
 from notestat.report.supervised.comparison import compare_models
 from notestat.runs.command import Topic, command, validate
 from notestat.runs.result import Result, Stored
@@ -21,6 +22,7 @@ from notestat.runs.run import input_locations, start_run
 from notestat.runs.settings import ClusterOptions
 from notestat.store.location import Location
 from notestat.store.run_folder import RECORD, REPORT, read_record, read_table
+from notestat.store.run_json import FIGURES, TABLES
 from notestat.store.study_steps import STEPS
 
 _METRICS = "metrics.csv"
@@ -45,6 +47,9 @@ class StudyResult(Result):
     def summary(self) -> str:
         findings = _findings(Location.parse(self.folder), self.record)
         return study_summary(self.record, self.folder, self.metrics, findings)
+
+    def _report(self) -> Report | None:
+        return study_report(self.record, _findings(Location.parse(self.folder), self.record))
 
 
 @command(StudySettings, Topic.STUDIES, is_step=False, default_out=None)
@@ -76,9 +81,6 @@ def run_study(runs: list[PlannedRun], settings: ClusterOptions) -> StudyResult:
         record = StudyRecord(**study.base_record("run"), steps=step_records, leftovers=leftovers)
 
         findings = _findings(folder, record)
-        page = study_page(record, findings)
-        if page:
-            study.write_report(page)
         tables = {"metrics": _all_metrics(folder, record), "comparisons": findings.comparisons_table()}
         return study.finish(StudyResult, record, tables)
 
@@ -102,7 +104,7 @@ def _files_of(runs: list[PlannedRun]) -> list[str]:
     if RESAMPLES in steps_files:
         files.append(_COMPARISONS)
     if RESAMPLES in steps_files or SimilarityResult in results:
-        files.append(REPORT)
+        files += [REPORT, FIGURES, TABLES]
     return files
 
 

@@ -13,8 +13,9 @@ from notestat.commands.similarity.settings import SimilaritySettings
 from notestat.inputs.formats import workbook
 from notestat.inputs.tables.word_pairs import TERMS, WordPairs, read_word_pairs
 from notestat.neural.extras import check_extras
+from notestat.report.contents import Report
 from notestat.report.vectors.findings import Similarities
-from notestat.report.vectors.page import similarity_page
+from notestat.report.vectors.page import similarity_report
 from notestat.report.vectors.records import DatasetRecord, SimilarityRecord
 from notestat.report.vectors.summary import similarity_summary
 from notestat.runs.command import Topic, command
@@ -41,6 +42,9 @@ class SimilarityResult(Result):
 
     def summary(self) -> str:
         return similarity_summary(self._findings(), self.folder)
+
+    def _report(self) -> Report:
+        return similarity_report(self.record, {"": self._findings()})
 
     def _findings(self) -> Similarities:
         return Similarities(self.record, self.metrics, self.comparisons, self.cosines, self.tsne)
@@ -85,8 +89,6 @@ def similarity(settings: SimilaritySettings) -> SimilarityResult:
             "tsne": tables.tsne_maps(pairs, cosines, measured, settings.seed),
         }
         record = _record(run, measured, datasets, pairs, cosines)
-        with run.progress.step("Drawing the report"):
-            run.write_report(similarity_page(record, {"": Similarities(record, **shareable)}))
         return run.finish(SimilarityResult, record, shareable | {"not_covered": tables.not_covered(pairs, cosines)})
 
 

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from markupsafe import Markup
 
-from notestat.report.figures import COLOURS, GREY, MARKERS, as_svg, new_figure
+from notestat.report.figures import COLOURS, GREY, MARKERS, lay_out, new_figure
 from notestat.report.pmi.findings import FALSE_DISCOVERY_RATE, Comparison, Contrast, Speller
 from notestat.report.point_labels import label_points
 
@@ -17,7 +16,7 @@ _MAX_AVOIDED = 500  # the leading dots, which labels keep clear of
 _GRID = 120  # dots that fall in one of so many steps along both axes are drawn once
 
 
-def forest(rows: pd.DataFrame, labels: dict[str, str], groups: dict[str, str], anchor: str) -> Markup:
+def forest(rows: pd.DataFrame, labels: dict[str, str], groups: dict[str, str], anchor: str) -> Any:
     """Each group's PMIs with the anchor.
 
     `rows` are of pmi.parquet. `labels` are by `context`, from the top down, and `groups` are the legend's names.
@@ -40,21 +39,19 @@ def forest(rows: pd.DataFrame, labels: dict[str, str], groups: dict[str, str], a
         axes.set(ylim=(len(labels) - 0.5, -0.5), xlabel=f"PMI with {anchor}, and its 95% interval")
         axes.tick_params(axis="y", length=0)
         figure.legend(marks, groups.values(), loc="outside upper right", ncols=min(len(groups), 3))
-        return as_svg(figure)
+        return figure
 
 
-def volcano(comparison: Comparison, speller: Speller) -> Markup | None:
-    """Each word's and each pair's difference against its p-value. None where nothing was tested."""
+def volcano(comparison: Comparison, speller: Speller) -> Any:
+    """Each word's and each pair's difference against its p-value. Something must have been tested."""
     contrasts = [contrast for contrast in comparison.contrasts if contrast.n_tested]
-    if not contrasts:
-        return None
     with new_figure(8.4, 3.9) as figure:
         panels = figure.subplots(1, len(contrasts), squeeze=False)[0]
         dots = [_draw_volcano(axes, contrast) for axes, contrast in zip(panels, contrasts, strict=True)]
         marks = [panels[0].plot([], [], "o", color=colour, ms=4)[0] for colour in (_REFERENCE_COLOUR, _GROUP_COLOUR)]
         names = [f"more in {name}" for name in (comparison.words.reference, comparison.words.group)]
         figure.legend(marks, names, loc="outside upper right", ncols=2)
-        figure.draw_without_rendering()  # the labels are placed by the final layout
+        lay_out(figure)  # the labels are placed by the final layout
         for axes, contrast, places in zip(panels, contrasts, dots, strict=True):
             leading = [rows.head(_N_LABELS[contrast.unit]) for _, rows in contrast.headlines()]
             if leading:
@@ -63,7 +60,7 @@ def volcano(comparison: Comparison, speller: Speller) -> Markup | None:
                 label_points(
                     axes, points.loc[rows.index].to_numpy(), speller.names(rows), points[:_MAX_AVOIDED].to_numpy()
                 )
-        return as_svg(figure)
+        return figure
 
 
 def _draw_volcano(axes: Any, contrast: Contrast) -> pd.DataFrame:

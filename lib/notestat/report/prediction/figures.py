@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from markupsafe import Markup
 
 from notestat.disclosure import MinCellSize
 from notestat.metrics.roc import roc_curve
 from notestat.prediction.distributions import pooled_histogram
 from notestat.prediction.model import on_model_scale
 from notestat.prediction.split import LABEL_OF_GROUP
-from notestat.report.figures import BLUE, GREY, VERMILION, as_svg, new_figure
+from notestat.report.figures import BLUE, GREY, VERMILION, new_figure
 from notestat.report.text import WHO
 from notestat.schema import SCORES, Bools, Floats
 
@@ -25,8 +24,8 @@ _MAX_BINS = 40
 
 def score_histograms(
     patients: pd.DataFrame, means: pd.DataFrame, floors: dict[str, float] | None, min_cell_size: MinCellSize
-) -> Markup | None:
-    """The paper's Figure 1, for each score, or None if neither group has enough patients.
+) -> Any:
+    """The paper's Figure 1, for each score. One group at least must have enough patients.
 
     `patients` has the scores and `label`, and `means` is score_means.csv.
     """
@@ -36,8 +35,6 @@ def score_histograms(
         in_group = patients.label == label
         if min_cell_size.allows(in_group.sum()):
             scores_by_group[group] = scores[in_group]
-    if not scores_by_group:
-        return None
 
     training_means = means[means.split == "train"].pivot(index="group", columns="score", values="mean")
     if floors:
@@ -51,28 +48,37 @@ def score_histograms(
             legend |= _draw_histograms(axes, values_by_group, training_means[score], min_cell_size)
         if legend:
             figure.legend(list(legend.values()), list(legend), loc="outside upper right", ncols=2)
-        return as_svg(figure)
+        return figure
 
 
-def roc_and_calibration(is_case: Bools, log_odds: dict[str, Floats], bins: dict[str, pd.DataFrame]) -> Markup:
-    """ROC curves beside calibration curves. Both dicts are by the legend's labels, the saved model's first."""
-    with new_figure(8.4, 4.2) as figure:
-        roc, calibration = figure.subplots(1, 2)
-        for (label, scores), (colour, line) in zip(log_odds.items(), _LINE_STYLES, strict=False):
+def roc(is_case: Bools, probabilities: dict[str, Floats]) -> Any:
+    """The ROC curves. `probabilities` are by the legend's labels, the saved model's first."""
+    with new_figure(4.2, 4.2) as figure:
+        axes = figure.subplots()
+        for (label, scores), (colour, line) in zip(probabilities.items(), _LINE_STYLES, strict=False):
             x, y = _roc_points(is_case, scores)
-            roc.plot(x, y, line, color=colour, lw=1.3, label=label)
+            axes.plot(x, y, line, color=colour, lw=1.3, label=label)
+        axes.set(xlabel="1 - specificity", ylabel="sensitivity", title="ROC")
+        _as_unit_square(axes, legend_corner="lower right")
+        return figure
+
+
+def calibration(bins: dict[str, pd.DataFrame]) -> Any:
+    """The calibration curves. `bins` are by the legend's labels, the saved model's first."""
+    with new_figure(4.2, 4.2) as figure:
+        axes = figure.subplots()
         for (label, rows), (colour, line) in zip(bins.items(), _LINE_STYLES, strict=False):
             errors = [rows.value - rows.ci_low, rows.ci_high - rows.value]
-            calibration.errorbar(
-                rows.predicted, rows.value, errors, fmt=f"o{line}", color=colour, ms=4, lw=1, label=label
-            )
-        roc.set(xlabel="1 - specificity", ylabel="sensitivity", title="ROC")
-        calibration.set(xlabel="mean predicted probability", ylabel="share who are cases", title="Calibration")
-        for axes, corner in ((roc, "lower right"), (calibration, "upper left")):
-            axes.plot([0, 1], [0, 1], color=GREY, lw=0.6, zorder=0)
-            axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
-            axes.legend(loc=corner)
-        return as_svg(figure)
+            axes.errorbar(rows.predicted, rows.value, errors, fmt=f"o{line}", color=colour, ms=4, lw=1, label=label)
+        axes.set(xlabel="mean predicted probability", ylabel="share who are cases", title="Calibration")
+        _as_unit_square(axes, legend_corner="upper left")
+        return figure
+
+
+def _as_unit_square(axes: Any, legend_corner: str) -> None:
+    axes.plot([0, 1], [0, 1], color=GREY, lw=0.6, zorder=0)
+    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
+    axes.legend(loc=legend_corner)
 
 
 def _draw_histograms(

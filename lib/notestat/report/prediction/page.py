@@ -1,82 +1,101 @@
-"""report.html for `predict`, and for a `score` with labels. Patients' own numbers reach it only as figures."""
+"""The report of `predict`, and of a `score` with labels. Patients' own numbers reach it only as figures."""
 
-from typing import Any
+from functools import partial
 
 import pandas as pd
-from markupsafe import Markup
+from scipy.special import logit
 
-from notestat.disclosure import MinCellSize
+from notestat.disclosure import DEFAULT_MIN_PATIENTS, MinCellSize
 from notestat.prediction.distributions import calibration_bins
 from notestat.prediction.evaluation import for_sample
-from notestat.prediction.model import Model
+from notestat.report.contents import Plot, Report
 from notestat.report.evaluation import MetricTables
-from notestat.report.pages import render
 from notestat.report.pmi.findings import Tables
 from notestat.report.pmi.page import about_words
 from notestat.report.prediction import figures
 from notestat.report.prediction.findings import MODEL_NAMES, Evaluation
 from notestat.report.prediction.records import PredictRecord, ScoreRecord
+from notestat.report.tables import attrition_table
 from notestat.schema import BASELINES, SCORES
 
 _N_CALIBRATION_CURVES = 2
 
 
-def predict_page(
-    record: PredictRecord, tables: Tables, model: Model, patients: pd.DataFrame, log_odds: pd.DataFrame
-) -> str:
-    """The page's HTML. `patients` has `label`, `split` and the scores, and `log_odds` has the same rows."""
+def predict_report(record: PredictRecord, tables: Tables) -> Report:
     evaluation = Evaluation.of_predict(record, MetricTables(tables["metrics"], tables["comparisons"]))
-    in_test = patients.split == "test"
-    means = tables["score_means"]
-    return render(
-        "predict.html",
-        record=record,
-        **_about_models(evaluation, patients.label[in_test], log_odds[in_test], model.min_cell_size),
-        **about_words(record, tables),
-        means=means.set_index(["score", "split", "group"]).to_dict("index"),
-        coefficients=tables["coefficients"],
-        covariates=[encoding for encoding in model.terms.encodings if not encoding.is_left_out],
-        histograms=figures.score_histograms(patients, means, model.terms.floors, model.min_cell_size),
-    )
+    min_cell_size = MinCellSize(record["settings"]["min_patients"])
+    facts = {
+        "record": record,
+        "means": tables["score_means"].set_index(["score", "split", "group"]).to_dict("index"),
+        "coefficients": tables["coefficients"],
+    }
+    plots = _histograms(record, tables, min_cell_size)
+    main_tables = {"attrition": attrition_table(record["counts"]), "scores": _score_table(tables)}
+    report = Report("predict.html", facts, plots, main_tables)
+    return report.including(_about_models(evaluation, tables, min_cell_size)).including(about_words(record, tables))
 
 
-def validation_page(
-    record: ScoreRecord, tables: Tables, model: Model, patients: pd.DataFrame, log_odds: pd.DataFrame
-) -> str:
-    """The page's HTML. `patients` has `label`, and `log_odds` has the same rows."""
+def validation_report(record: ScoreRecord, tables: Tables) -> Report:
     evaluation = Evaluation.of_score(record, MetricTables(tables["metrics"], tables["comparisons"]))
-    about_models = _about_models(evaluation, patients.label, log_odds, model.min_cell_size)
-    return render("validation.html", record=record, **about_models)
+    min_cell_size = MinCellSize(record["model"].get("min_patients", DEFAULT_MIN_PATIENTS))
+    report = Report("validation.html", {"record": record}, tables={"attrition": attrition_table(record["counts"])})
+    return report.including(_about_models(evaluation, tables, min_cell_size))
 
 
-def _about_models(
-    evaluation: Evaluation, labels: pd.Series, log_odds: pd.DataFrame, min_cell_size: MinCellSize
-) -> dict[str, Any]:
-    """What models.html needs."""
-    return {
+def _about_models(evaluation: Evaluation, tables: Tables, min_cell_size: MinCellSize) -> Report:
+    facts = {
         "evaluation": evaluation,
-        "curves": _curves(evaluation, labels, log_odds, min_cell_size),
         "min_patients": min_cell_size.min_patients,
         "MODELS": MODEL_NAMES,
         "SCORES": SCORES,
     }
+    metrics = tables["metrics"]
+    performance = metrics.loc[metrics.split == evaluation.split, ["model", "metric", "value", "ci_low", "ci_high", "n"]]
+    return Report("models.html", facts, _curves(evaluation, tables, min_cell_size), {"performance": performance})
 
 
-def _curves(
-    evaluation: Evaluation, labels: pd.Series, log_odds: pd.DataFrame, min_cell_size: MinCellSize
-) -> Markup | None:
-    """The ROC and calibration curves, or None where a group is so small that they would place each of its patients."""
+def _score_table(tables: Tables) -> pd.DataFrame:
+    """The paper's Table 1: each score's mean and SD in both groups, and its AUC, in training and in the test."""
+    means = tables["score_means"].pivot(index=["score", "split"], columns="group", values=["mean", "sd"])
+    means.columns = [f"{statistic}_{group}" for statistic, group in means.columns]
+    aucs = tables["metrics"].query("metric == 'auc'").rename(columns={"model": "score", "value": "auc"})
+    return means.reset_index().merge(aucs[["score", "split", "auc", "ci_low", "ci_high"]])
+
+
+def _histograms(record: PredictRecord, tables: Tables, min_cell_size: MinCellSize) -> dict[str, Plot]:
+    """None without the private scores, or where neither group has enough patients."""
+    if "scores" not in tables:
+        return {}
+    patients = tables["scores"].dropna(subset="probability")
+    if not min_cell_size.allows(patients.label.value_counts()).any():
+        return {}
+    draw = partial(figures.score_histograms, patients, tables["score_means"], record["floors"], min_cell_size)
+    return {"scores": Plot("Histograms of the four patient scores in cases and in controls, a panel a score.", draw)}
+
+
+def _curves(evaluation: Evaluation, tables: Tables, min_cell_size: MinCellSize) -> dict[str, Plot]:
+    """None without the private predictions, or where a group is so small that they would place each of its patients."""
+    if "scores" not in tables or "predictions" not in tables:
+        return {}
+    scored = tables["scores"].dropna(subset="probability")
+    labels = scored[scored.split == evaluation.split].set_index("patient_id").label
     if not min_cell_size.allows(labels.value_counts()).all():
-        return None
+        return {}
     is_case = labels.to_numpy(bool)
     models = list(dict.fromkeys([evaluation.method, "anchor", *BASELINES]))
+    probabilities = tables["predictions"].set_index("patient_id").loc[labels.index, models]
 
-    roc_scores = {}
+    by_label = {}
     for name in models:
         auc = evaluation.metric(name, "auc")["value"]
-        roc_scores[f"{name}, {auc:.3f}"] = log_odds[name].to_numpy()
+        by_label[f"{name}, {auc:.3f}"] = probabilities[name].to_numpy()
     bins = {}
     for name in models[:_N_CALIBRATION_CURVES]:
-        sample_log_odds = for_sample(log_odds[name].to_numpy(), is_case, evaluation.prevalence)
-        bins[name] = calibration_bins(is_case, sample_log_odds, min_cell_size)
-    return figures.roc_and_calibration(is_case, roc_scores, bins)
+        log_odds = for_sample(logit(probabilities[name].to_numpy()), is_case, evaluation.prevalence)
+        bins[name] = calibration_bins(is_case, log_odds, min_cell_size)
+    of_roc = f"ROC curves of these models, each with its AUC: {'; '.join(by_label)}."
+    of_calibration = f"Calibration of {' and '.join(bins)}: the share of cases against the predicted probability."
+    return {
+        "roc": Plot(of_roc, partial(figures.roc, is_case, by_label)),
+        "calibration": Plot(of_calibration, partial(figures.calibration, bins)),
+    }

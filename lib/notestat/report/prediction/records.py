@@ -38,6 +38,7 @@ class PredictRecord(_ScoringRecord):
     split: dict[str, GroupSizes]  # by `train` and `test`
     split_from: str  # `cohort` or `seed`
     floors: dict[str, float] | None
+    covariate_fills: NotRequired[dict[str, str]]  # by covariate in the models: `mean` or `mode`, for its blanks
     fitting: list[str]  # what had to be done to fit the models
 
 

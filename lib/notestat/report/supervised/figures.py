@@ -1,10 +1,11 @@
 """The figures of `code` and `match`, and of a study that compares their runs."""
 
+from typing import Any
+
 import pandas as pd
-from markupsafe import Markup
 
 from notestat.report.evaluation import Verdict
-from notestat.report.figures import BLUE, GREY, VERMILION, as_svg, new_figure
+from notestat.report.figures import BLUE, GREY, VERMILION, new_figure
 from notestat.report.supervised.comparison import ModelComparison
 from notestat.report.supervised.records import TaskRecord
 
@@ -13,7 +14,7 @@ _VERDICT_COLOURS = {Verdict.BETTER: BLUE, Verdict.WORSE: VERMILION, Verdict.UNCL
 _MAX_BINS = 10
 
 
-def learning_curves(task: TaskRecord, metric_name: str) -> Markup:
+def learning_curves(task: TaskRecord, metric_name: str) -> Any:
     """The training loss by epoch, and the validation metric beside the baseline's."""
     history = pd.DataFrame(task["history"])
     baseline_value = task["validation"][task["baseline"]]
@@ -28,10 +29,10 @@ def learning_curves(task: TaskRecord, metric_name: str) -> Markup:
         validation.legend(loc="lower right")
         for axes in (loss, validation):
             axes.locator_params(axis="x", integer=True)
-        return as_svg(figure)
+        return figure
 
 
-def agreement(predictions: pd.DataFrame, models: list[str]) -> Markup:
+def agreement(predictions: pd.DataFrame, models: list[str]) -> Any:
     """Each model's predictions against people's scores, as the median and the middle 80% in bins of those scores."""
     bins = pd.cut(predictions.score, min(_MAX_BINS, predictions.score.nunique()))
     by_bin = predictions.groupby(bins, observed=True)
@@ -45,10 +46,10 @@ def agreement(predictions: pd.DataFrame, models: list[str]) -> Markup:
             axes.plot(scores, scores, color=_DARK_GREY, lw=0.6, zorder=0)
             axes.set(title=model, xlabel="people's score")
         panels[0].set_ylabel("predicted")
-        return as_svg(figure)
+        return figure
 
 
-def differences(comparison: ModelComparison) -> Markup:
+def differences(comparison: ModelComparison) -> Any:
     """Each arm minus its reference, with the 95% interval."""
     rows = {}
     for arm in comparison.arms:
@@ -64,4 +65,4 @@ def differences(comparison: ModelComparison) -> Markup:
         axes.set_yticks(range(len(rows)), list(rows))
         axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=f"difference in {comparison.metric_name}")
         axes.tick_params(axis="y", length=0)
-        return as_svg(figure)
+        return figure

@@ -4,18 +4,17 @@ import math
 from typing import Any
 
 import pandas as pd
-from markupsafe import Markup
 from scipy.linalg import orthogonal_procrustes
 
-from notestat.report.figures import COLOURS, GREY, MARKERS, as_svg, new_figure
+from notestat.report.figures import COLOURS, GREY, MARKERS, lay_out, new_figure
 from notestat.report.point_labels import label_points
 from notestat.schema import Floats
 
 _PANELS_A_ROW = 3
 
 
-def sweep(rows: pd.DataFrame, axis_label: str) -> Markup:
-    """An SVG with a panel for each `dataset`. It has each `line` along `x`, and its `source` as a level."""
+def sweep(rows: pd.DataFrame, axis_label: str) -> Any:
+    """A panel for each `dataset`. It has each `line` along `x`, and its `source` as a level."""
     datasets = list(rows.dataset.unique())
     labels = list(rows.line.unique())
     n_columns = min(len(datasets), _PANELS_A_ROW)
@@ -30,11 +29,11 @@ def sweep(rows: pd.DataFrame, axis_label: str) -> Markup:
             axes.set_title(dataset, fontsize=9)
             axes.locator_params(nbins=5)
         figure.legend(legend.values(), legend.keys(), loc="outside upper right", ncols=2)
-        return as_svg(figure)
+        return figure
 
 
-def term_maps(maps: dict[str, pd.DataFrame], pairs: list[tuple[str, str]]) -> Markup:
-    """An SVG with a panel for each of `maps`, in which `pairs` are joined. All have the same terms in one order."""
+def term_maps(maps: dict[str, pd.DataFrame], pairs: list[tuple[str, str]]) -> Any:
+    """A panel for each of `maps`, in which `pairs` are joined. All have the same terms in one order."""
     tables = list(maps.values())
     terms = list(tables[0].term)
     pair_rows = [[terms.index(first), terms.index(second)] for first, second in pairs]
@@ -48,10 +47,10 @@ def term_maps(maps: dict[str, pd.DataFrame], pairs: list[tuple[str, str]]) -> Ma
             axes.set(xticks=[], yticks=[], title=title)
             axes.margins(0.16, 0.06)
             axes.spines[:].set(visible=True, color=GREY, lw=0.5)
-        figure.draw_without_rendering()  # labels are placed by the panels' final sizes
+        lay_out(figure)  # labels are placed by the panels' final sizes
         for axes, points in zip(panels, layouts, strict=True):
             label_points(axes, points, terms)
-        return as_svg(figure)
+        return figure
 
 
 def _draw_lines(axes: Any, rows: pd.DataFrame, labels: list[str]) -> dict[str, Any]:

@@ -1,13 +1,15 @@
-"""report.html for `similarity`, and for a study that has such steps."""
+"""The report of `similarity`, and of a study that has such steps."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from markupsafe import Markup
+import pandas as pd
 
 from notestat.metrics.correlation import N_RESAMPLES
-from notestat.report.pages import render
+from notestat.report.contents import Plot, Report, names_for
+from notestat.report.tables import difference_columns
 from notestat.report.vectors import figures
 from notestat.report.vectors.findings import Similarities, before_and_after, headline
 from notestat.report.vectors.summary import coverage, describe
@@ -20,30 +22,39 @@ _MAX_CHANGES = 6
 class _Change:
     """A section of the report: one set of vectors, or one before and after it was re-embedded."""
 
+    run: Similarities
     names: tuple[str, ...]
-    dataset: str
-    maps: Markup | None
+    map: str  # the name of its figure, if it has one
     moved: list[dict[str, Any]]  # the rows of `Similarities.moved_most`
 
+    @property
+    def dataset(self) -> str:
+        return self.run.first_dataset
 
-def similarity_page(record: Mapping[str, Any], runs: dict[str, Similarities], downstream: str = "") -> str:
-    """The page's HTML. `runs` are by their steps' names, or "" for no step. `downstream` is a further section."""
+
+def similarity_report(record: Mapping[str, Any], runs: dict[str, Similarities]) -> Report:
+    """`runs` are by their steps' names, or "" for no step."""
     findings = list(runs.values())
-    sweep_figures = {}
+    plots = {}
+    swept_labels = {}
     for swept, rows in sweeps(findings):
-        sweep_figures[AXIS_LABELS[swept]] = figures.sweep(rows, AXIS_LABELS[swept])
-    return render(
-        "similarity.html",
-        record=record,
-        runs=runs,
-        downstream=downstream,
-        headline=headline(findings),
-        sweeps=sweep_figures,
-        changes=_changes(findings),
-        n_resamples=N_RESAMPLES,
-        coverage=coverage,
-        describe=describe,
-    )
+        name = f"sweep_{swept}"
+        swept_labels[name] = AXIS_LABELS[swept]
+        description = f"The Spearman correlation with people's scores by {AXIS_LABELS[swept]}, a panel a file of pairs."
+        plots[name] = Plot(description, partial(figures.sweep, rows, AXIS_LABELS[swept]))
+    changes = _changes(findings)
+    plots |= {change.map: _maps(change) for change in changes if len(change.run.tsne)}
+    facts = {
+        "record": record,
+        "runs": runs,
+        "headline": headline(findings),
+        "sweeps": swept_labels,
+        "changes": changes,
+        "n_resamples": N_RESAMPLES,
+        "coverage": coverage,
+        "describe": describe,
+    }
+    return Report("similarity.html", facts, plots, {"correlations": _correlation_table(runs)})
 
 
 def _changes(runs: list[Similarities]) -> list[_Change]:
@@ -54,13 +65,28 @@ def _changes(runs: list[Similarities]) -> list[_Change]:
             source_digest = run.sets[names[0]]["digest"]
             by_source.setdefault(source_digest, (run, names))
     shown = list(by_source.values())[:_MAX_CHANGES]
-    return [_change(run, names) for run, names in shown]
+    changes = []
+    for (run, names), map_name in zip(shown, names_for("map", [names[0] for _, names in shown]), strict=True):
+        moved = run.moved_most(*names).to_dict("records") if len(names) > 1 else []
+        changes.append(_Change(run, names, map_name, moved))
+    return changes
 
 
-def _change(run: Similarities, names: tuple[str, ...]) -> _Change:
-    maps = None
-    if len(run.tsne):
-        places = {name: run.tsne[run.tsne.vectors == name] for name in names}
-        maps = figures.term_maps(places, run.mapped_pairs())
-    moved = run.moved_most(*names).to_dict("records") if len(names) > 1 else []
-    return _Change(names, run.first_dataset, maps, moved)
+def _maps(change: _Change) -> Plot:
+    tsne = change.run.tsne
+    places = {name: tsne[tsne.vectors == name] for name in change.names}
+    description = f"t-SNE of the terms in the highest-scored pairs of {change.dataset}, by {' and '.join(places)}."
+    return Plot(description, partial(figures.term_maps, places, change.run.mapped_pairs()))
+
+
+def _correlation_table(runs: dict[str, Similarities]) -> pd.DataFrame:
+    """Each set's Spearman correlation on each file of pairs, and its difference from its reference's."""
+    rows = []
+    for step, run in runs.items():
+        for dataset in run.datasets:
+            for name in run.sets:
+                about = {"step": step, "dataset": dataset, "vectors": name, "metric": "spearman"}
+                change = {"reference": run.baseline(name), **difference_columns(run.change(dataset, name))}
+                rows.append({**about, **run.metric(dataset, name), **change})
+    table = pd.DataFrame(rows)
+    return table if any(runs) else table.drop(columns="step")
