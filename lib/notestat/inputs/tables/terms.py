@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -125,7 +126,8 @@ def _unquoted(line: str) -> str:
 
 
 def _tidy(cell: object) -> str:
-    return "" if cell is None else _GUARDED_FORMULA.sub("", " ".join(str(cell).split()))
+    text = "" if cell is None else unicodedata.normalize("NFC", str(cell))
+    return _GUARDED_FORMULA.sub("", " ".join(text.split()))
 
 
 def _read_table(table: Table) -> TermRows:
@@ -183,9 +185,15 @@ def _unused_columns(table: Table) -> str:
 
 
 def _with_one_spelling(terms: list[Term], table: Table, warnings: list[str]) -> list[Term]:
-    """Concepts whose names differ only in letter case are one, under the first name."""
+    """Concepts whose names differ only in letter case or a final full stop are one, under the first name."""
     names: dict[str, str] = {}
-    renamed = [term._replace(concept=names.setdefault(term.concept.casefold(), term.concept)) for term in terms]
+    renamed = []
+    for term in terms:
+        key = unicodedata.normalize("NFKC", term.concept).casefold().removesuffix(".")
+        renamed.append(term._replace(concept=names.setdefault(key, term.concept)))
     if renamed != terms:
-        warnings.append(f"{table.describe_column('concept')} has names that differ only in case. Each is one concept.")
+        warnings.append(
+            f"{table.describe_column('concept')} has names that differ only in letter case or a full stop. They were "
+            "taken for one concept."
+        )
     return renamed
