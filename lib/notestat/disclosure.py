@@ -82,21 +82,26 @@ class MinCellSize:
             bounds[-1] = len(counts)
         return bounds
 
-    def allows_beside_total(self, counts: pd.Series) -> pd.Series:
+    def allows_beside_total(self, counts: pd.Series, totals: pd.Series | None = None) -> pd.Series:
         """A mask of the patient counts that are shareable, among many whose total is shown.
 
         The sum of the hidden ones follows from that total. So the next smallest are hidden too, until there are two
         or more, and they hold `min_patients` beyond one patient each: their sum can then be divided in many ways.
+        Where there are several totals, `totals` numbers the one that each count is a part of.
         """
-        is_shown = self.allows(counts).astype(bool)
-        if not counts[~is_shown].any():  # counts of 0 stand for nobody's secret
-            return is_shown
-        for smallest in counts[is_shown].sort_values(kind="stable").index:
-            hidden = counts[~is_shown & (counts > 0)]
-            if len(hidden) > 1 and self.allows((hidden - 1).sum()):
-                break
-            is_shown[smallest] = False
-        return is_shown
+        cells = pd.DataFrame({"n": counts.to_numpy(), "total": 0 if totals is None else totals.to_numpy()})
+        cells = cells.sort_values("n", kind="stable")
+        is_filled = cells.n > 0  # counts of 0 stand for nobody's secret
+        n_beyond_one = cells.n - is_filled
+        has_small = (is_filled & ~self.allows(cells.n)).groupby(cells.total).transform("any")
+        n_smaller = is_filled.groupby(cells.total).cumsum() - is_filled
+        n_in_smaller = n_beyond_one.groupby(cells.total).cumsum() - n_beyond_one
+        is_shown = self.allows(cells.n) & (~has_small | ((n_smaller > 1) & self.allows(n_in_smaller)))
+        return is_shown.sort_index().set_axis(counts.index).astype(bool)
+
+    def allows_or_none(self, n_patients: Any) -> Any:
+        """As `allows`, but a count of 0 is shareable too: it stands for nobody's secret."""
+        return self.allows(n_patients) | (n_patients == 0)
 
     def levels_to_pool(self, n_patients: pd.Series, already: pd.Series | None = None) -> pd.Series:
         """A mask of a category's levels whose shares of one group are shown only together. `n_patients` is by level.

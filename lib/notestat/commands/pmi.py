@@ -7,15 +7,20 @@ import pandas as pd
 from pydantic import Field
 
 from notestat.attrition import Exclusion
-from notestat.inputs.columns import same_name
 from notestat.inputs.table import Table
 from notestat.inputs.tables.note_checks import check_group_sizes
 from notestat.pipeline import tokens
 from notestat.pipeline.accounts import patient_attrition
 from notestat.pipeline.anchor import check_anchor_occurs
 from notestat.pipeline.cohort import Sample, open_sample
-from notestat.pipeline.groups import Balance, balance_groups, read_adjusted_columns, warn_of_patients_in_no_group
-from notestat.pipeline.notes import Notes, load_notes, open_notes_of
+from notestat.pipeline.groups import (
+    Balance,
+    balance_groups,
+    list_patients,
+    read_adjusted_columns,
+    warn_of_patients_in_no_group,
+)
+from notestat.pipeline.notes import load_notes, open_notes_of
 from notestat.pipeline.pairs import Pairs, estimate_pairs, with_anchor
 from notestat.report.contents import Report
 from notestat.report.pmi.page import pmi_report
@@ -81,8 +86,9 @@ def pmi(settings: PmiSettings) -> PmiResult:
         notes = load_notes(run, settings, table, cohort)
         check_group_sizes(notes.counts)
         run.warn(*notes.counts.warnings())
-        _warn_of_unused_index_dates(run, settings, cohort)
-        sample = _list_patients(run, settings, notes)
+        if cohort is None:
+            run.warn_unused("gap_days", "lookback_days", "common_shift", because="there is no --cohort")
+        sample = list_patients(run, settings, notes)
         if sample:
             notes = sample.notes
         warn_of_patients_in_no_group(run, settings, notes, sample)
@@ -100,26 +106,6 @@ def pmi(settings: PmiSettings) -> PmiResult:
         tables = pairs.tables if balance.table is None else pairs.tables | {"balance": balance.table}
         record = _record(run, corpus, sample, pairs, balance)
         return run.finish(PmiResult, record, tables)
-
-
-def _list_patients(run: Run, settings: PmiSettings, notes: Notes) -> Sample | None:
-    """The sample, or None where no index date or covariate makes it worth a job of its own."""
-    if not (notes.selection.period or settings.adjusted_columns):
-        return None
-    sample = Sample.of(run, notes).before_index_dates(run, settings.date_order)
-    return sample.regrouped(settings.grouping) if settings.grouping else sample
-
-
-def _warn_of_unused_index_dates(run: Run, settings: PmiSettings, cohort: Table | None) -> None:
-    if cohort is None:
-        run.warn_unused("gap_days", "lookback_days", "common_shift", because="there is no --cohort")
-    elif settings.index_dates and "index_date" not in cohort.names:
-        run.warn_unused("index_dates", because="the cohort has no column index_date")
-    elif any(same_name(column, "index_date") for column in cohort.unused_columns):
-        run.warn(
-            "The cohort's index dates were not used, so notes written after them count too. To use only earlier "
-            "notes, as predict does, pass --index-dates."
-        )
 
 
 def _record(run: Run, corpus: tokens.Corpus, sample: Sample | None, pairs: Pairs, balance: Balance) -> PmiRecord:

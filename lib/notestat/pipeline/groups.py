@@ -10,6 +10,8 @@ from notestat.adjustment.terms import build_design, flags_as_categories
 from notestat.adjustment.weights import fit_weights
 from notestat.attrition import Exclusion
 from notestat.errors import plural
+from notestat.inputs.columns import same_name
+from notestat.inputs.table import Table
 from notestat.inputs.tables.covariates import detect_covariate
 from notestat.pipeline.cohort import Sample
 from notestat.pipeline.covariates import read_covariates, warn_of_unused_formats
@@ -27,6 +29,26 @@ class Balance:
     table: pd.DataFrame | None = None  # shareable; None for a single group
     adjustment: Adjustment | None = None  # None where no covariate is adjusted for
     adjusted_for: tuple[str, ...] = ()
+
+
+def list_patients(run: Run, settings: GroupOptions, notes: Notes) -> Sample | None:
+    """The sample, or None where no index date or covariate makes it worth a job of its own."""
+    if notes.counts.cohort:
+        _warn_of_unused_index_dates(run, settings, notes.counts.cohort)
+    if not (notes.selection.period or settings.adjusted_columns):
+        return None
+    sample = Sample.of(run, notes).before_index_dates(run, settings.date_order)
+    return sample.regrouped(settings.grouping) if settings.grouping else sample
+
+
+def _warn_of_unused_index_dates(run: Run, settings: GroupOptions, cohort: Table) -> None:
+    if settings.index_dates and "index_date" not in cohort.names:
+        run.warn_unused("index_dates", because="the cohort has no column index_date")
+    elif any(same_name(column, "index_date") for column in cohort.unused_columns):
+        run.warn(
+            "The cohort's index dates were not used, so notes written after them count too. To use only earlier "
+            "notes, as predict does, pass --index-dates."
+        )
 
 
 def warn_of_patients_in_no_group(run: Run, settings: GroupOptions, notes: Notes, sample: Sample | None) -> None:
