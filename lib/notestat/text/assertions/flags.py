@@ -43,4 +43,5 @@ class Grammar(IntFlag):
     OPENING_BRACKET = 8
     CLOSING_BRACKET = 16
     PHRASE_END = 32
-    ANSWER_MARK = 64
+    LINK = 64
+    RESUME = 128

@@ -60,7 +60,7 @@ class HeadingFinder:
         """The headings in `words`, whose shapes it marks with the labels."""
         listed = self._table.find(words, only_at=CAPITAL | _OPENS)
         labels = np.empty((2 * len(words.keys), 3), np.int32)
-        n_labels = _find_labels(words.shapes, *listed, self._is_whole, labels)
+        n_labels = _find_labels(words.shapes, *listed.T.copy(), self._is_whole, labels)
         sections = np.empty((n_labels, 3), np.int64)
         n_sections = _find_sections(words.shapes, labels[:n_labels], self._section_of, self._goes_on, sections)
         return Sections(*sections[:n_sections].T.copy())

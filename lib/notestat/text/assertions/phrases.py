@@ -1,7 +1,6 @@
 """Finding the rules' phrases among a batch's words, through a hash table of every phrase's beginnings."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,19 +20,12 @@ from notestat.text.chunks import as_bytes
 from notestat.text.outline import outline_of
 from notestat.text.sentences import Sentences
 
-BOUNDARY = 0  # in the place of a phrase's number: a sentence or a label starts here
+FIRST, END, PHRASE = range(3)  # the columns of a match: its words, and its phrase's number
+BOUNDARY = 0  # in the place of a phrase, in a match of no words: a sentence or a label starts here
 
 _OPENS = OPENS_SENTENCE | OPENS_LABEL
 _HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 _SLOTS_A_WORD = 1.5
-
-
-class Matches(NamedTuple):
-    """In the text's order. Match m is the words `firsts[m]:ends[m]`, and lies within no other. A boundary has none."""
-
-    firsts: Ints
-    ends: Ints
-    phrases: Ints  # numbered from 1
 
 
 class PhraseTable:
@@ -48,12 +40,13 @@ class PhraseTable:
         self._slots = np.zeros((n_slots, 2), np.int64)
         _insert(words.keys, bounds, numbers, self._slots)
 
-    def find(self, words: Words, *, only_at: int = 0) -> Matches:
-        """The phrases in `words`, with the boundaries. With `only_at`, just phrases whose first word has such a shape."""
-        capacity = 2 * len(words.keys)
-        matches = Matches(*(np.empty(capacity, np.int32) for _ in Matches._fields))
-        n_matches = _find(words.keys, words.shapes, self._slots, only_at, *matches)
-        return Matches(*(column[:n_matches] for column in matches))
+    def find(self, words: Words, *, only_at: int = 0) -> Ints:
+        """The matches in the text's order, a row each. None lies within another. The phrases are numbered from 1.
+
+        With `only_at`, just those whose first word has such a shape. Without it, the boundaries too.
+        """
+        matches = np.empty((2 * len(words.keys), 3), np.int64)
+        return matches[: _find(words.keys, words.shapes, self._slots, only_at, matches)]
 
 
 def _cases_of(phrase: str) -> set[str]:
@@ -83,7 +76,7 @@ def _insert(keys: Ints, bounds: Ints, numbers: Ints, slots: Ints) -> None:
 
 
 @compiled
-def _find(keys: Ints, shapes: Ints, slots: Ints, only_at: int, firsts: Ints, ends: Ints, phrases: Ints) -> int:
+def _find(keys: Ints, shapes: Ints, slots: Ints, only_at: int, matches: Ints) -> int:
     """The number of matches that it wrote."""
     slot_mask = len(slots) - 1
     n_matches = 0
@@ -93,8 +86,8 @@ def _find(keys: Ints, shapes: Ints, slots: Ints, only_at: int, firsts: Ints, end
         if only_at and not shape & only_at:
             continue
         if shape & _OPENS and not only_at and first >= matched_to:
-            firsts[n_matches] = ends[n_matches] = first
-            phrases[n_matches] = BOUNDARY
+            matches[n_matches, FIRST] = matches[n_matches, END] = first
+            matches[n_matches, PHRASE] = BOUNDARY
             n_matches += 1
         if shape & IN_HEADING:
             continue
@@ -116,9 +109,9 @@ def _find(keys: Ints, shapes: Ints, slots: Ints, only_at: int, firsts: Ints, end
             if not slots[slot, 1] & 1:
                 break
         if longest:
-            firsts[n_matches] = first
-            ends[n_matches] = matched_to
-            phrases[n_matches] = longest
+            matches[n_matches, FIRST] = first
+            matches[n_matches, END] = matched_to
+            matches[n_matches, PHRASE] = longest
             n_matches += 1
     return n_matches
 

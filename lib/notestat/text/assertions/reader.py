@@ -20,7 +20,7 @@ class AssertionReader:
         lexicon = rules.lexicon
         self._headings = HeadingFinder(lexicon)
         self._cues = PhraseTable(lexicon.cues)
-        self._roles = np.array([[0] * len(Role), *lexicon.cues.values()], np.uint8)  # a boundary has no role
+        self._roles = np.array([[0] * len(Role), *lexicon.cues.values()], np.int16)  # a boundary has no role
         self._section_flags = np.array(list(lexicon.section_flags.values()))
 
     def read(self, sentences: Sentences) -> Reading:

@@ -12,6 +12,7 @@ from notestat.compiled import compiled
 from notestat.schema import Bytes, Ints
 from notestat.text.assertions.flags import N_FLAGS
 from notestat.text.assertions.headings import Sections
+from notestat.text.assertions.scopes import CUE_START, CUE_STOP, FLAG, START, STOP
 from notestat.text.assertions.words import OPENS_SENTENCE, Words
 from notestat.text.sentences import Sentences
 
@@ -60,12 +61,12 @@ class Reading:
         cue_starts = np.full((len(firsts), N_FLAGS), NO_CUE)
         cue_ends = cue_starts.copy()
         for place in range(N_FLAGS):
-            scopes = self._scopes[self._scopes[:, 0] == 1 << place]
+            scopes = self._scopes[self._scopes[:, FLAG] == 1 << place]
             chosen = _scopes_over(firsts, stops, scopes, np.zeros(len(words.starts), np.int32))
             is_set = chosen != NO_CUE
             flags[is_set] |= 1 << place
-            cue_starts[is_set, place] = words.starts[scopes[chosen[is_set], 3]]
-            cue_ends[is_set, place] = words.ends[scopes[chosen[is_set], 4] - 1]
+            cue_starts[is_set, place] = words.starts[scopes[chosen[is_set], CUE_START]]
+            cue_ends[is_set, place] = words.ends[scopes[chosen[is_set], CUE_STOP] - 1]
         return SpanAssertions(flags, self._sections_at(firsts), cue_starts, cue_ends)
 
     def pieces(self) -> Pieces:
@@ -102,25 +103,25 @@ class Reading:
 def _set_flags(scopes: Ints, word_flags: Bytes) -> None:
     """A cue does not flag another of its kind, so the second "no" in "no cough, no fever" stays a plain word."""
     for scope in range(len(scopes)):
-        for word in range(scopes[scope, 1], scopes[scope, 2]):
-            word_flags[word] |= scopes[scope, 0]
+        for word in range(scopes[scope, START], scopes[scope, STOP]):
+            word_flags[word] |= scopes[scope, FLAG]
     for scope in range(len(scopes)):
-        for word in range(scopes[scope, 3], scopes[scope, 4]):
-            word_flags[word] &= ~scopes[scope, 0]
+        for word in range(scopes[scope, CUE_START], scopes[scope, CUE_STOP]):
+            word_flags[word] &= ~scopes[scope, FLAG]
 
 
 @compiled
 def _scopes_over(firsts: Ints, stops: Ints, scopes: Ints, scope_of_word: Ints) -> Ints:
     """For each span of words, a scope that reaches it from outside, or NO_CUE. A later scope hides an earlier one."""
     for scope in range(len(scopes)):
-        for word in range(scopes[scope, 1], scopes[scope, 2]):
+        for word in range(scopes[scope, START], scopes[scope, STOP]):
             scope_of_word[word] = scope + 1
     chosen = np.empty_like(firsts)
     for span in range(len(firsts)):
         chosen[span] = NO_CUE
         for word in range(firsts[span], stops[span]):
             scope = scope_of_word[word] - 1
-            if scope >= 0 and (scopes[scope, 3] < firsts[span] or scopes[scope, 4] > stops[span]):
+            if scope >= 0 and (scopes[scope, CUE_START] < firsts[span] or scopes[scope, CUE_STOP] > stops[span]):
                 chosen[span] = scope
                 break
     return chosen

@@ -1,61 +1,58 @@
 """How far each cue reaches. docs/assertions.md gives the rules with examples.
 
 The kernels walk over the matches, not over the words. A walk stops at the next cue of its own kind, so the time is in
-proportion to the text. A scope is a row of flag, first word, end, and the cue's first word and end.
+proportion to the text. A match is a row of first word, end and phrase; `roles[phrase, role]` holds flags.
 """
 
 import numpy as np
 
 from notestat.compiled import compiled
-from notestat.schema import Bytes, Ints
-from notestat.text.assertions.flags import N_FLAGS, Grammar, Role
+from notestat.schema import Ints
+from notestat.text.assertions.flags import N_FLAGS, Assertion, Grammar, Role
 from notestat.text.assertions.headings import Sections
-from notestat.text.assertions.phrases import BOUNDARY, Matches
+from notestat.text.assertions.phrases import BOUNDARY, END, FIRST, PHRASE
 from notestat.text.assertions.words import AFTER_BLANK_LINE, COLON, LETTERS, OPENS_LABEL, OPENS_NOTE, Words
 
+# The columns of a scope: its one flag, its words, and the words of its cue.
+FLAG, START, STOP, CUE_START, CUE_STOP = range(5)
+_Scopes = list[tuple[int, int, int, int, int]]
+
+_NEGATED, _UNCERTAIN = int(Assertion.NEGATED), int(Assertion.UNCERTAIN)
 _FORWARD, _NEXT_PHRASE, _NEXT_WORD, _BACKWARD, _PREVIOUS_PHRASE, _PREVIOUS_WORD = map(int, list(Role)[:6])
 _END, _END_AFTER_JOINER, _END_WITH_PHRASE, _PAUSE, _GRAMMAR = map(int, list(Role)[6:])
-_COMMA, _AND, _OR, _OPENING_BRACKET, _CLOSING_BRACKET, _PHRASE_END, _ANSWER_MARK = map(int, Grammar)
+_COMMA, _AND, _OR, _OPENING_BRACKET, _CLOSING_BRACKET, _PHRASE_END, _LINK, _RESUME = map(int, Grammar)
 _JOINER = _COMMA | _AND | _OR
+_MAX_DEPTH = 2  # of brackets
+_NOWHERE = -1
 
 
-def find_scopes(words: Words, matches: Matches, roles: Bytes, sections: Sections, section_flags: Ints) -> Ints:
-    """The scopes of the headings, and then those of the cues. `roles` has each phrase's flags for each `Role`."""
-    table = np.column_stack(matches)
-    # A match adds at most one scope for each flag and direction, and one more where it ends a pause.
-    scopes = np.empty((N_FLAGS * (4 * len(table) + len(sections.firsts)), 5), np.int32)
-    n_scopes = _scopes_of_headings(words.shapes, *sections, section_flags, scopes)
-    n_scopes = _scopes_of_cues(words.shapes, table, roles, scopes, n_scopes)
-    return scopes[:n_scopes]
+def find_scopes(words: Words, matches: Ints, roles: Ints, sections: Sections, section_flags: Ints) -> Ints:
+    """The scopes of the headings, and then those of the cues, a row each."""
+    of_headings = _scopes_of_headings(words.shapes, sections, section_flags)
+    return np.concatenate([of_headings, _scopes_of_cues(words.shapes, matches, roles)])
 
 
-@compiled
-def _scopes_of_headings(
-    shapes: Ints, firsts: Ints, ends: Ints, numbers: Ints, section_flags: Ints, scopes: Ints
-) -> int:
-    n_scopes = 0
-    for heading in range(len(firsts) - 1):
-        flags = section_flags[numbers[heading]]
-        if not flags:
-            continue
-        body = ends[heading] + 1 if shapes[ends[heading]] & COLON else ends[heading]
-        stop = firsts[heading + 1]
-        # Prose after a blank line may be under no heading at all, unless blank lines are the note's habit.
-        if not shapes[body] & AFTER_BLANK_LINE:
-            for word in range(body, stop):
-                if shapes[word] & AFTER_BLANK_LINE and shapes[word] & LETTERS:
-                    stop = word
-                    break
-        for place in range(N_FLAGS):
-            if flags >> place & 1:
-                n_scopes = _add(scopes, n_scopes, 1 << place, body, stop, firsts[heading], ends[heading])
-    return n_scopes
+def _scopes_of_headings(shapes: Ints, sections: Sections, section_flags: Ints) -> Ints:
+    flags = section_flags[sections.numbers[:-1]]
+    headings, places = np.nonzero(flags[:, None] >> np.arange(N_FLAGS) & 1)
+    ends = sections.ends[headings]
+    bodies = ends + (shapes[ends] & COLON != 0)
+    stops = sections.firsts[headings + 1]
+
+    # Prose after a blank line may be under no heading at all, unless blank lines are the note's habit.
+    opens_paragraph = shapes & (AFTER_BLANK_LINE | LETTERS) == AFTER_BLANK_LINE | LETTERS
+    paragraphs = np.append(np.flatnonzero(opens_paragraph), len(shapes))
+    next_paragraphs = paragraphs[np.searchsorted(paragraphs, bodies)]
+    stops = np.where(shapes[bodies] & AFTER_BLANK_LINE, stops, np.minimum(stops, next_paragraphs))
+    return np.column_stack([1 << places, bodies, stops, sections.firsts[headings], ends])
 
 
 @compiled
-def _scopes_of_cues(shapes: Ints, matches: Ints, roles: Bytes, scopes: Ints, n_scopes: int) -> int:
+def _scopes_of_cues(shapes: Ints, matches: Ints, roles: Ints) -> Ints:
+    scopes = [(0, 0, 0, 0, 0) for _ in range(0)]  # so that numba knows the type
+    negated_until = 0
     for cue in range(len(matches) - 1):
-        first, end, phrase = matches[cue, 0], matches[cue, 1], matches[cue, 2]
+        first, end, phrase = matches[cue, FIRST], matches[cue, END], matches[cue, PHRASE]
         ahead = roles[phrase, _FORWARD] | roles[phrase, _NEXT_PHRASE] | roles[phrase, _NEXT_WORD]
         near = roles[phrase, _PREVIOUS_PHRASE] | roles[phrase, _PREVIOUS_WORD]
         behind = roles[phrase, _BACKWARD] | near
@@ -63,131 +60,147 @@ def _scopes_of_cues(shapes: Ints, matches: Ints, roles: Bytes, scopes: Ints, n_s
             continue
 
         # A cue that can look either way looks back if its phrase ends with it.
-        following = matches[cue + 1, 2]
-        ends_phrase = roles[following, _GRAMMAR] & (_JOINER | _CLOSING_BRACKET | _PHRASE_END) or following == BOUNDARY
-        if matches[cue + 1, 0] == end and ends_phrase:
+        next_first, next_phrase = matches[cue + 1, FIRST], matches[cue + 1, PHRASE]
+        is_cut = next_first == end and next_phrase == BOUNDARY
+        if is_cut or (next_first == end and roles[next_phrase, _GRAMMAR] & (_JOINER | _CLOSING_BRACKET | _PHRASE_END)):
             ahead &= ~behind
-        elif matches[cue + 1, 0] < end:  # "is negative" gives way to "negative for"
-            behind = np.uint8(0)
         else:
             behind &= ~(ahead | near)
+        if next_first < end:  # "is negative" gives way to "negative for"
+            behind &= ~roles[next_phrase, _FORWARD]
+        if first < negated_until and roles[phrase, _GRAMMAR] & _RESUME:  # "no findings suspicious for" is no doubt
+            ahead &= ~_UNCERTAIN
 
         for place in range(N_FLAGS):
             flag = 1 << place
             if ahead & flag & roles[phrase, _NEXT_WORD]:
-                is_word_next = following != BOUNDARY or matches[cue + 1, 0] > end
-                n_scopes = _add(scopes, n_scopes, flag, end, end + is_word_next, first, end)
+                scopes.append((flag, end, end if is_cut else end + 1, first, end))
             elif ahead & flag:
-                n_scopes = _reach_forward(shapes, matches, roles, cue, flag, scopes, n_scopes)
+                after_links = _skip_links(matches, roles, cue, flag)
+                stop = _forward_stop(shapes, matches, roles, cue, after_links, flag)
+                _add_between_pauses(matches, roles, cue, after_links, flag, stop, scopes)
+                negated_until = stop if flag == _NEGATED else negated_until
             if behind & flag:
-                start = _reach_backward(shapes, matches, roles, cue, flag)
-                n_scopes = _add(scopes, n_scopes, flag, start, first, first, end)
-    return n_scopes
+                scopes.append((flag, _backward_start(shapes, matches, roles, cue, flag), first, first, end))
+
+    table = np.empty((len(scopes), 5), np.int64)
+    for row, scope in enumerate(scopes):
+        for column in range(5):
+            table[row, column] = scope[column]
+    return table
 
 
 @compiled
-def _reach_forward(shapes: Ints, matches: Ints, roles: Bytes, cue: int, flag: int, scopes: Ints, n_scopes: int) -> int:
-    """Add the scopes of a cue that looks forward: one, and another after each pause."""
-    cue_first, cue_end = matches[cue, 0], matches[cue, 1]
-    is_short = not roles[matches[cue, 2], _FORWARD] & flag
-    start = stop = np.int64(cue_end)
-    phrase_start = -1  # the comma or "and" before the current phrase
-    joiner_end = -1
-    depth = 0
-    is_paused = is_list = False
-    for match in range(cue + 1, len(matches)):
-        first, end, phrase = matches[match, 0], matches[match, 1], matches[match, 2]
+def _skip_links(matches: Ints, roles: Ints, cue: int, flag: int) -> int:
+    """The first match that can end a forward scope. Those that overlap the cue, or only link it, cannot."""
+    match = cue + 1
+    edge = matches[cue, END]
+    while not (roles[matches[match, PHRASE], _FORWARD] | roles[matches[match, PHRASE], _NEXT_PHRASE]) & flag:
+        is_link = matches[match, FIRST] <= edge and roles[matches[match, PHRASE], _GRAMMAR] & _LINK
+        if not (is_link or matches[match, FIRST] < matches[cue, END]):
+            break
+        edge = matches[match, END]
+        match += 1
+    return match
+
+
+@compiled
+def _forward_stop(shapes: Ints, matches: Ints, roles: Ints, cue: int, after_links: int, flag: int) -> int:
+    """The word at which the scope of a cue that looks forward stops."""
+    is_short = not roles[matches[cue, PHRASE], _FORWARD] & flag
+    joiner = joiner_end = _NOWHERE  # the comma or "and" before the current phrase
+    new_clause = _NOWHERE  # a comma at which to stop, unless an "or" shows that the list goes on
+    stop = depth = 0
+    is_list = False
+    for match in range(after_links, len(matches)):
+        stop, end, phrase = matches[match, FIRST], matches[match, END], matches[match, PHRASE]
         grammar = roles[phrase, _GRAMMAR]
-        stop = np.int64(first)
         if phrase == BOUNDARY:
             # What a colon announces may be the next sentence, or a list of items.
-            is_item = not shapes[first] & LETTERS
-            is_announced = shapes[first - 1] & COLON
-            goes_on = is_announced or (is_list and is_item and not shapes[first] & AFTER_BLANK_LINE)
-            if shapes[first] & (OPENS_NOTE | OPENS_LABEL) or not goes_on:
+            is_item = not shapes[stop] & LETTERS
+            goes_on = shapes[stop - 1] & COLON or (is_list and is_item and not shapes[stop] & AFTER_BLANK_LINE)
+            if shapes[stop] & (OPENS_NOTE | OPENS_LABEL) or not goes_on:
                 break
             is_list = is_item
-            phrase_start = -1
-            continue
-        if first < cue_end and not roles[phrase, _FORWARD] & flag:
-            continue
-        if first == cue_end and grammar & _ANSWER_MARK:
-            continue
-        if (roles[phrase, _FORWARD] | (roles[phrase, _NEXT_PHRASE] if is_short else 0)) & flag and depth == 0:
-            stop = np.int64(end)  # so that a term which starts with that cue is still reached
-            break
-        if grammar & _CLOSING_BRACKET:
-            depth -= 1
-            if depth < 0 and not is_list:
+            joiner = _NOWHERE
+        elif grammar & (_OPENING_BRACKET | _CLOSING_BRACKET):
+            depth += 1 if grammar & _OPENING_BRACKET else -1
+            if depth > _MAX_DEPTH or (depth < 0 and not is_list):
                 break
             depth = max(depth, 0)
-        if depth > 0:
-            if roles[phrase, _FORWARD] & flag:
-                break
-            depth += grammar & _OPENING_BRACKET != 0
+        elif depth > 0:
             continue
-        if roles[phrase, _END] & flag or (roles[phrase, _END_AFTER_JOINER] & flag and first <= joiner_end):
+        elif (roles[phrase, _FORWARD] | roles[phrase, _BACKWARD] | is_short * roles[phrase, _NEXT_PHRASE]) & flag:
+            stop = end  # so that a term which holds that cue is still reached
             break
-        if roles[phrase, _END_WITH_PHRASE] & flag:
-            stop = phrase_start if phrase_start >= 0 else stop
+        elif roles[phrase, _END] & flag or (is_short and (grammar & (_COMMA | _AND) or roles[phrase, _PAUSE] & flag)):
             break
-        if is_short and (grammar & _COMMA or roles[phrase, _PAUSE] & flag):
+        elif roles[phrase, _END_WITH_PHRASE] & flag:
+            stop = stop if joiner == _NOWHERE else joiner
             break
-        if grammar & _OPENING_BRACKET:
-            depth = 1
-        if grammar & _JOINER:
-            if is_paused and grammar & (_COMMA | _OR):
-                start = np.int64(end)
-                is_paused = False
-            phrase_start = -1 if grammar & _OR else stop
-            joiner_end = end
-        elif roles[phrase, _PAUSE] & flag and not is_paused:
-            n_scopes = _add(scopes, n_scopes, flag, start, stop, cue_first, cue_end)
-            is_paused = True
-    return n_scopes if is_paused else _add(scopes, n_scopes, flag, start, stop, cue_first, cue_end)
+        elif roles[phrase, _END_AFTER_JOINER] & flag and stop <= joiner_end:
+            new_clause = joiner if new_clause == _NOWHERE else new_clause
+            if roles[matches[match - 1, PHRASE], _GRAMMAR] & _AND:
+                break
+        elif grammar & _OR:
+            joiner = joiner_end = new_clause = _NOWHERE
+        elif grammar & _JOINER:
+            joiner, joiner_end = stop, end
+    return stop if new_clause == _NOWHERE else new_clause
 
 
 @compiled
-def _reach_backward(shapes: Ints, matches: Ints, roles: Bytes, cue: int, flag: int) -> int:
-    """The first word in the scope of a cue that looks backward."""
-    edge = matches[cue, 0]  # the scope's end, less any colon or dash that leads to the cue
-    if roles[matches[cue, 2], _PREVIOUS_WORD] & flag:
-        return edge if matches[cue - 1, 1] == edge else edge - 1
-    is_short = not roles[matches[cue, 2], _BACKWARD] & flag
-    phrase_start = -1  # just after the joiner that was passed last
-    is_list = False
+def _add_between_pauses(
+    matches: Ints, roles: Ints, cue: int, after_links: int, flag: int, stop: int, scopes: _Scopes
+) -> None:
+    """Add a forward scope, less its pauses. Within brackets, what would end it only pauses it."""
+    cue_first, cue_end = matches[cue, FIRST], matches[cue, END]
+    start = cue_end
+    for match in range(after_links, len(matches)):
+        first, end, phrase = matches[match, FIRST], matches[match, END], matches[match, PHRASE]
+        if first >= stop:
+            break
+        if start == _NOWHERE:
+            if phrase == BOUNDARY or roles[phrase, _GRAMMAR] & (_COMMA | _OR | _RESUME):
+                start = end
+        elif (roles[phrase, _PAUSE] | roles[phrase, _END]) & flag:
+            scopes.append((flag, start, first, cue_first, cue_end))
+            start = _NOWHERE
+    if start != _NOWHERE:
+        scopes.append((flag, start, stop, cue_first, cue_end))
+
+
+@compiled
+def _backward_start(shapes: Ints, matches: Ints, roles: Ints, cue: int, flag: int) -> int:
+    """The first word in the scope of a cue that looks backward. The batch's first match is a boundary."""
+    edge = matches[cue, FIRST]  # where the links before the cue start
+    if roles[matches[cue, PHRASE], _PREVIOUS_WORD] & flag:
+        is_cut = matches[cue - 1, END] == edge and (
+            matches[cue - 1, PHRASE] == BOUNDARY or roles[matches[cue - 1, PHRASE], _GRAMMAR] & _JOINER
+        )
+        return edge if is_cut else edge - 1
+    is_short = not roles[matches[cue, PHRASE], _BACKWARD] & flag
+    after_joiner = _NOWHERE  # the start of the last whole phrase that was passed
     for match in range(cue - 1, -1, -1):
-        first, end, phrase = matches[match, 0], matches[match, 1], matches[match, 2]
+        first, end, phrase = matches[match, FIRST], matches[match, END], matches[match, PHRASE]
         grammar = roles[phrase, _GRAMMAR]
+        is_cue = (roles[phrase, _FORWARD] | roles[phrase, _BACKWARD] | roles[phrase, _PREVIOUS_PHRASE]) & flag
         if phrase == BOUNDARY:
             is_answer = first == edge and shapes[first - 1] & COLON and not shapes[first] & (OPENS_NOTE | OPENS_LABEL)
-            if is_answer:
-                continue
-            return first
-        if (roles[phrase, _BACKWARD] | roles[phrase, _PREVIOUS_PHRASE]) & flag and not roles[phrase, _FORWARD] & flag:
-            return first if phrase_start < 0 else phrase_start
-        if end >= edge and grammar & (_ANSWER_MARK | _OPENING_BRACKET | _COMMA):
+            if not is_answer:
+                return first
+        elif end >= edge and grammar & (_LINK | _OPENING_BRACKET | _COMMA) and not is_cue:
             edge = first
-            continue
-        if roles[phrase, _END] & flag:
+        elif roles[phrase, _END] & flag and (grammar & _PHRASE_END or shapes[first] & COLON):
             return end
-        if (roles[phrase, _END_WITH_PHRASE] | roles[phrase, _FORWARD]) & flag:
-            return end if phrase_start < 0 else phrase_start
-        if grammar & _JOINER:
-            is_new_clause = roles[matches[match + 1, 2], _END_AFTER_JOINER] & flag and matches[match + 1, 0] <= end
-            if is_new_clause or (grammar & _COMMA and (is_short or not is_list)):
+        elif is_cue or (roles[phrase, _END] | roles[phrase, _END_WITH_PHRASE]) & flag:
+            # A verb has the words up to the next joiner: "he had a cough and his fever has resolved".
+            return end if after_joiner == _NOWHERE or shapes[first] & LETTERS == 0 else after_joiner
+        elif grammar & _JOINER:
+            opens_clause = (
+                matches[match + 1, FIRST] <= end and roles[matches[match + 1, PHRASE], _END_AFTER_JOINER] & flag
+            )
+            if opens_clause or (grammar & _COMMA and (is_short or after_joiner == _NOWHERE)):
                 return end
-            is_list = True
-            phrase_start = end
+            after_joiner = end
     return 0
-
-
-@compiled
-def _add(scopes: Ints, n_scopes: int, flag: int, first: int, end: int, cue_first: int, cue_end: int) -> int:
-    if first >= end:
-        return n_scopes
-    for column, value in enumerate(
-        (np.int64(flag), np.int64(first), np.int64(end), np.int64(cue_first), np.int64(cue_end))
-    ):
-        scopes[n_scopes, column] = value
-    return n_scopes + 1

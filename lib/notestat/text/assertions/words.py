@@ -105,7 +105,7 @@ def _split(
                         after = at + 1 if text[at] < TAIL else at + 3
                         following = _KINDS[outline[after]] if after < stop else 0
                         is_apostrophe = byte == _APOSTROPHE or (byte == _QUOTE and text[at] >= TAIL)
-                        is_point = (byte == _DOT or byte == _COMMA or byte == _COLON) and following & _DIGIT
+                        is_point = byte in (_DOT, _COMMA, _COLON) and following & _DIGIT
                         if not ((is_apostrophe and following & _LETTER) or (is_point and kinds == _DIGIT)):
                             break
                         key = key * _HASH_MULTIPLIER ^ (_APOSTROPHE if is_apostrophe else np.int64(byte))
