@@ -1,37 +1,41 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CORE := .venv/installed-core
 INSTALLED := .venv/installed
 ARCHIVE ?= dist/environment.tar.gz
-JAVA := $(if $(JAVA_HOME),$(JAVA_HOME)/bin/java,java)
+# Starts a recipe's line. It fetches Java into .venv where none fits.
+WITH_JAVA := JAVA_HOME=$$($(BIN)/notestat java --fetch) && export JAVA_HOME &&
 
 .PHONY: demo install generated test test-deployment test-spark-3.5 lint lock environment compose-demo java
 
-demo: java $(INSTALLED)
-	@$(BIN)/notestat demo --out runs/demo --overwrite
+demo: $(CORE)
+	@$(WITH_JAVA) $(BIN)/notestat demo --out runs/demo --overwrite
 
 install: java $(INSTALLED)
 
 # A Spark job on a small table waits on one thread, so two processes share the files, each with one session.
-test: java $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+test: $(INSTALLED)
+	$(WITH_JAVA) $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# A standalone cluster, Spark Connect, faults, the notebooks and installing from a wheel.
-test-deployment: java $(INSTALLED)
-	$(BIN)/pytest -m deployment --numprocesses 2 --dist loadfile
+# A standalone cluster, Spark Connect, a stand-in for S3, faults, the notebooks and installing.
+test-deployment: $(INSTALLED)
+	$(WITH_JAVA) $(BIN)/pytest -m deployment --numprocesses 2 --dist loadfile
 
-test-spark-3.5: java
+test-spark-3.5:
 	$(PYTHON) -m venv build/spark-3.5
-	grep -iv -e '^pyspark==' -e '^py4j==' requirements.lock > build/spark-3.5/requirements.txt
-	build/spark-3.5/bin/pip install --quiet --requirement build/spark-3.5/requirements.txt 'pyspark==3.5.*' --editable .
+	grep -iv -e '^pyspark==' -e '^py4j==' requirements.lock > build/spark-3.5/constraints.txt
+	build/spark-3.5/bin/pip install --quiet --constraint build/spark-3.5/constraints.txt 'pyspark==3.5.*' --editable '.[dev]'
+	build/spark-3.5/bin/notestat java --fetch
 	build/spark-3.5/bin/pytest tests/cli tests/inputs tests/spark tests/commands
 
-# For spark-submit --archives. The workers need this Python at the same path, and bring their own pyspark.
+# For spark-submit --archives. The workers need this Python at the same path. spark-submit brings pyspark.
 environment:
+	rm -rf build/lib # setuptools would pack the modules of an earlier build too
 	$(PYTHON) -m venv --clear build/environment
 	build/environment/bin/pip install --quiet --constraint requirements.lock .
-	build/environment/bin/pip uninstall --quiet --yes pyspark py4j
+	build/environment/bin/pip uninstall --quiet --yes pyspark py4j py-rattler
 	mkdir -p $(dir $(ARCHIVE))
-	tar --create --gzip --file $(ARCHIVE) --directory build/environment .
+	tar --create --directory build/environment . | gzip --fast > $(ARCHIVE)
 
 compose-demo:
 	mkdir -p data
@@ -53,13 +57,17 @@ lock:
 	build/lock/bin/pip install --quiet '.[dev]' 'torch==2.13.0'
 	build/lock/bin/pip freeze --exclude notestat | sed 's/+cpu$$//' > requirements.lock
 
-java:
-	@$(if $(shell "$(JAVA)" -version 2>&1 | grep -E 'version "(1[7-9]|[2-9][0-9])'),:,\
-	$(error Spark needs Java 17 or later, and none was found. Install it, or set JAVA_HOME))
+java: $(CORE)
+	@$(BIN)/notestat java --fetch
 
-$(INSTALLED): pyproject.toml requirements.lock
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("notestat needs Python 3.11 or later. Try: make PYTHON=python3.11")'
+$(CORE): pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("notestat needs Python 3.11, 3.12 or 3.13. Try: make PYTHON=python3.13")'
 	@echo "Installing into .venv. The first time, this takes a few minutes."
 	@$(PYTHON) -m venv .venv
-	@$(BIN)/pip install --quiet --requirement requirements.lock --editable .
+	@$(BIN)/pip install --quiet --constraint requirements.lock --editable .
+	@touch $@
+
+$(INSTALLED): $(CORE)
+	@echo "Installing the networks' and the tests' packages."
+	@$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
 	@touch $@

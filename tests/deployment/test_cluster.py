@@ -7,11 +7,22 @@ from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
 import psutil
+import pyspark
 import pytest
 
+import notestat
+from tests.deployment.every_command import assert_same_study
 from tests.processes import BIN, ROOT, assert_same_tables, environment, free_port, listening, run, started, wait_for
 
 pytestmark = pytest.mark.deployment
+
+# Most clusters have settings of their own, which turn the log on.
+LOG_ON = """
+rootLogger.level = info
+rootLogger.appenderRef.console.ref = console
+appender.console.type = Console
+appender.console.name = console
+"""
 
 
 def is_healthy(service, port):
@@ -23,12 +34,14 @@ def is_healthy(service, port):
 def cluster(tmp_path_factory):
     folder, port, ui_port = tmp_path_factory.mktemp("cluster"), free_port(), free_port()
     url, workers = f"spark://127.0.0.1:{port}", []
+    (folder / "log4j2.properties").write_text(LOG_ON)
     with ExitStack() as stack:
         assert not is_healthy("master", ui_port)
         master = stack.enter_context(started("master.sh", log=folder / "master.log", MASTER_PORT=port, UI_PORT=ui_port))
         wait_for(lambda: is_healthy("master", ui_port))
         for name in ("a", "b"):
             own = {"NOTESTAT_MASTER": url, "WORKER_CORES": 1, "WORKER_DIR": folder / name, "UI_PORT": free_port()}
+            own |= {"SPARK_CONF_DIR": folder, "PYTHONPATH": ""}
             workers.append(stack.enter_context(started("worker.sh", log=folder / f"{name}.log", **own)))
             wait_for(lambda own=own: is_healthy("worker", own["UI_PORT"]))
         yield SimpleNamespace(url=url, ports={port, ui_port}, master=master, workers=workers, folder=folder)
@@ -103,14 +116,55 @@ def test_a_worker_that_lacks_packages_is_named_before_a_note_is_read(cluster, sy
     assert "Checking the notes" not in done.stdout + done.stderr
 
 
-def test_the_workers_run_from_the_packed_environment(cluster, pmi_of_larger, tmp_path):
-    arguments, expected = pmi_of_larger
+def test_every_command_with_a_driver_and_workers_from_the_packed_environment(cluster, study, exported, tmp_path):
     archive = tmp_path / "environment.tar.gz"
-    run("make", "environment", f"ARCHIVE={archive}", cwd=ROOT)
-    *command, job = submit(cluster, "pmi")
-    pythons = {"PYSPARK_DRIVER_PYTHON": sys.executable, "PYSPARK_PYTHON": "./environment/bin/python"}
-    run(*command, "--archives", f"{archive}#environment", job, *arguments, cwd=tmp_path, **pythons)
-    assert_same_tables(tmp_path / "run", expected)
+    run("make", "environment", f"ARCHIVE={archive}", cwd=ROOT, PYTHONPATH="")
+    (tmp_path / "environment").mkdir()
+    run("tar", "--extract", "--file", archive, "--directory", "environment", cwd=tmp_path)
+    python = "./environment/bin/python"
+    assert "No module named 'pyspark'" in run(python, "-c", "import pyspark", cwd=tmp_path, status=1).stderr
+
+    def submit_from_archive(name, *arguments):
+        *command, job = submit(cluster, name, f"pyspark.python={python}", "sql.shuffle.partitions=4")
+        return run(*command, "--archives", f"{archive}#environment", job, *arguments, cwd=tmp_path, PYTHONPATH="")
+
+    file, expected = study
+    submit_from_archive("run", file, "--out", "remote")
+    assert_same_study(tmp_path / "remote", expected)
+    assert notestat.load(tmp_path / "remote/pmi").record["versions"]["pyspark"] == pyspark.__version__
+    inspected = submit_from_archive("inspect", exported / "export").stdout
+    assert "\n".join(notestat.inspect(exported / "export").summary().splitlines()[:4]) in inspected
+
+
+FAILING_TASK = """
+import sys
+from notestat.spark.session.current import get_session
+
+def fail(batches):
+    raise ValueError("Zebedee " + "Quill")
+
+try:
+    get_session(sys.argv[1]).range(1, numPartitions=1).mapInArrow(fail, "id long").collect()
+except Exception as error:
+    sys.exit(0 if "Zebedee Quill" in str(error) else 1)
+"""
+
+
+@pytest.mark.parametrize("how", ["spark-submit", "--master", "with the log on"])
+def test_no_executors_log_quotes_what_a_task_failed_on(cluster, tmp_path, how):
+    script = tmp_path / "fail.py"
+    script.write_text(FAILING_TASK)
+    few = ["cores.max=1", "task.maxFailures=1"]
+    commands = {
+        "spark-submit": submit(cluster, "pmi", *few)[:-1],
+        "--master": [sys.executable],
+        "with the log on": submit(cluster, "pmi", *few, "executor.defaultJavaOptions=-Dlog=on")[:-1],
+    }
+    earlier = set(cluster.folder.glob("*/app-*/*/std*"))
+    run(*commands[how], script, cluster.url, cwd=tmp_path)
+    logs = set(cluster.folder.glob("*/app-*/*/std*")) - earlier
+    assert logs
+    assert any("Zebedee Quill" in log.read_text() for log in logs) == (how == "with the log on")
 
 
 def test_the_demo_as_docker_compose_runs_it(cluster, tmp_path):

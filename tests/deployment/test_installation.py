@@ -1,7 +1,9 @@
-"""From a wheel and from a git URL, away from the checkout."""
+"""On a machine with no Java: from a new clone, from a wheel and from a git URL."""
 
+import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -10,14 +12,40 @@ from tests.processes import ROOT, run
 pytestmark = pytest.mark.deployment
 
 
-def test_a_wheel_and_a_git_url_each_install_and_run(tmp_path):
-    source, pip, notestat = tmp_path / "source", tmp_path / "new/bin/pip", tmp_path / "new/bin/notestat"
-    shutil.copytree(ROOT / "lib", source / "lib", ignore=shutil.ignore_patterns("__pycache__", "*.egg-info"))
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(ROOT / name, source)
+@pytest.fixture(scope="module")
+def no_java(tmp_path_factory):
+    """The variables of a shell that has the system's programs but for Java, and nothing of this checkout's."""
+    programs = tmp_path_factory.mktemp("programs")
+    for name, path in {path.name: path for folder in ("/bin", "/usr/bin") for path in Path(folder).iterdir()}.items():
+        if name != "java":
+            (programs / name).symlink_to(path)
+    cleared = dict.fromkeys(["JAVA_HOME", "PYTHONPATH", "MAKEFLAGS"], "")
+    return cleared | {"PATH": programs, "PYTHON": os.path.realpath(sys.executable)}
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory, no_java):
+    """A repository of the files as they are now, and what `make demo` printed in it."""
+    folder = tmp_path_factory.mktemp("clone")
+    shutil.copytree(ROOT / "lib", folder / "lib", ignore=shutil.ignore_patterns("__pycache__", "*.egg-info"))
+    for name in ("pyproject.toml", "requirements.lock", "Makefile", "README.md"):
+        shutil.copy(ROOT / name, folder)
     for command in (["init"], ["add", "."], ["commit", "--message", "Copy"]):
-        run("git", "-c", "user.name=test", "-c", "user.email=test@localhost", *command, cwd=source)
-    run(sys.executable, "-m", "venv", "new", cwd=tmp_path)
+        run("git", "-c", "user.name=test", "-c", "user.email=test@localhost", *command, cwd=folder)
+    return folder, run("make", "demo", cwd=folder, **no_java)
+
+
+def test_make_demo_fetches_java_and_installs_only_what_it_needs(clone):
+    folder, done = clone
+    assert "Fetching Java 17" in done.stderr
+    assert "The report: runs/demo" in done.stdout
+    installed = run(folder / ".venv/bin/pip", "freeze", cwd=folder, PYTHONPATH="").stdout
+    assert [name for name in ("torch", "transformers", "playwright") if name in installed] == []
+
+
+def test_a_wheel_and_a_git_url_each_install_and_run(clone, no_java, tmp_path):
+    source = clone[0]
+    pip, notestat = source / ".venv/bin/pip", source / ".venv/bin/notestat"
     run(pip, "wheel", "--no-deps", source, cwd=tmp_path)
 
     # pip builds the same wheel from a git URL, so one demo will do.
@@ -26,11 +54,8 @@ def test_a_wheel_and_a_git_url_each_install_and_run(tmp_path):
         (f"git+{source.as_uri()}", ["simulate", "--out", "synthetic"], "Synthetic cohort"),
     ]
     for given, arguments, printed in trials:
-        run(pip, "install", "--no-compile", "--constraint", ROOT / "requirements.lock", given, cwd=tmp_path)
-        assert printed in run(notestat, *arguments, cwd=tmp_path, PYTHONPATH="").stdout
-        assert "torch" not in run(pip, "freeze", cwd=tmp_path).stdout
-        refusal = run(
-            notestat, "match", "a.csv", "--test", "b.csv", "--method", "esim", "--out", "c", cwd=tmp_path, status=2
-        )
-        assert "pip install '.[neural]'" in refusal.stderr
-        run(pip, "uninstall", "--yes", "notestat", cwd=tmp_path)
+        run(pip, "uninstall", "--yes", "notestat", cwd=tmp_path, PYTHONPATH="")
+        run(pip, "install", "--constraint", ROOT / "requirements.lock", given, cwd=tmp_path, PYTHONPATH="")
+        assert printed in run(notestat, *arguments, cwd=tmp_path, **no_java).stdout
+        esim = ["match", "a.csv", "--test", "b.csv", "--method", "esim", "--out", "c"]
+        assert "pip install '.[neural]'" in run(notestat, *esim, cwd=tmp_path, status=2, **no_java).stderr

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -30,12 +29,13 @@ from notestat.store.run_folder import RunWriter, writing
 from notestat.store.stages import Stages, working
 from notestat.store.temporary import temporary_folder
 from notestat.store.work_folder import DEFAULT_WORK_FOLDER
+from notestat.versions import version_of
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 
 _PACKAGES = (
-    "notestat", "pyspark", "pyarrow", "numpy", "scipy", "pandas", "numba", "PyStemmer", "regex", "scikit-learn",
-    "statsmodels", "gensim",
+    "notestat", "pyspark", "pyarrow", "numpy", "scipy", "pandas", "numba", "PyStemmer", "snowballstemmer", "regex",
+    "scikit-learn", "statsmodels", "gensim",
 )  # fmt: skip
 _OPTIONAL_PACKAGES = ("torch", "transformers")
 
@@ -188,4 +188,5 @@ def _recorded_input(given: object) -> object:
 
 def _versions() -> dict[str, str]:
     used = [*_PACKAGES, *(name for name in _OPTIONAL_PACKAGES if name in sys.modules)]
-    return {"python": platform.python_version()} | {name: version(name) for name in used}
+    known = {name: version for name in used if (version := version_of(name))}
+    return {"python": platform.python_version()} | known
