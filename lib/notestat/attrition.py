@@ -72,6 +72,8 @@ class Exclusion(StrEnum):
     UNCONFIRMED = "unconfirmed", "unconfirmed"
     NO_CODE = "no_code", "with no code"
     NO_LEARNT_CODE = "no_learnt_code", "with none of the codes that were learnt"
+    NO_SPLIT = "no_split", "in no part of the given split"
+    NOT_IN_TEST = "not_in_test", "outside the test part of the given split"
     NO_DIAGNOSIS = "no_diagnosis", "with no diagnosis row"
     EXCLUDED_CODE = "excluded_code", "with an excluding code"
     UNCONFIRMED_CODE = "unconfirmed_code", "who have the code, but only unconfirmed"

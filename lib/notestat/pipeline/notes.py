@@ -41,6 +41,7 @@ _COLUMN_OPTIONS = {
     "note_type": "type_col",
     "encounter_id": "encounter_col",
     "codes": "codes_col",
+    "split": "split_col",
 }
 _MAX_ROWS_TO_STREAM_FOR_SHARES = 50_000  # about half a second
 

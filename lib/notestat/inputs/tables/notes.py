@@ -20,6 +20,7 @@ _FIXES = {
     "note_type": "Name the notes' types with --type-col.",
     "encounter_id": "Name the notes' admission or visit with --encounter-col.",
     "codes": "Name the notes' codes with --codes-col.",
+    "split": "Name the column that says train, validation or test with --split-col.",
 }
 
 
