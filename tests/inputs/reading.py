@@ -29,7 +29,7 @@ def write_files(folder, files):
 
 
 def read_notes(source, named=None, encoding="utf-8", **options):
-    also = dict.fromkeys(["date", "note_type", "encounter_id"])
+    also = dict.fromkeys(["date", "note_type", "encounter_id", "author_id"])
     return _read(open_notes(source, named or {}, encoding=encoding, also=also, **options))
 
 

@@ -94,3 +94,22 @@ def test_a_folder_that_was_shared_without_its_private_part_loads(tmp_path):
 def test_every_patient_needs_a_note():
     with pytest.raises(notestat.InputError, match="Raise --n-notes"):
         notestat.simulate(n_patients=10, n_notes=9)
+
+
+def test_authors_and_remarks_change_nothing_else():
+    plain, fuller = (
+        notestat.simulate(n_patients=100, n_notes=2000, quiet=True, **options)
+        for options in ({}, {"n_authors": 7, "term_ratio": 8, "term_trend": 0.7})
+    )
+    notes = pd.read_parquet(fuller.notes)
+    without_remarks = notes.drop(columns="author_id").assign(text=notes.text.str.partition("\nIMPRESSION: ")[0])
+    pd.testing.assert_frame_equal(without_remarks, pd.read_parquet(plain.notes))
+    assert plain.terms is None
+    assert notes.author_id.nunique() == 7
+
+    terms = pd.read_csv(fuller.terms).query("concept == 'nonadherence'").term
+    notes = notes.merge(pd.read_parquet(fuller.cohort))
+    has_remark = notes.text.str.contains("|".join(terms), case=False)
+    assert has_remark[notes.label == 1].mean() > 2 * has_remark[notes.label == 0].mean()
+    is_early = pd.to_datetime(notes.date).dt.year < 2020
+    assert has_remark[is_early].mean() > 1.5 * has_remark[~is_early].mean()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Annotated, Any, ClassVar, Self
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import Field, model_validator
@@ -15,13 +16,15 @@ from notestat.runs.result import Result, Stored
 from notestat.runs.run import Run, start_run
 from notestat.runs.settings import RunOptions
 from notestat.schema import SYNTHETIC
-from notestat.simulation.notes import Note, write_notes
+from notestat.simulation.notes import write_notes
 from notestat.simulation.patients import Patient, draw_patients
+from notestat.simulation.remarks import CONCEPTS, Clinic, SignedNote, TermUse
 from notestat.store.location import Location
 from notestat.store.run_folder import locate
 
 _NOTES = "private/notes.parquet"
 _COHORT = "private/cohort.parquet"
+_TERMS = "terms.csv"
 _NOTE_COLUMNS = pa.schema(
     {
         "patient_id": pa.string(),
@@ -48,6 +51,23 @@ class SimulateSettings(RunOptions):
     n_patients: int = Field(400, ge=1, description="How many patients.")
     n_notes: int = Field(12_000, ge=1, description="How many notes in all.")
     case_share: float = Field(0.5, ge=0, le=1, description="The share of patients who have type 2 diabetes.")
+    n_authors: int | None = Field(None, ge=1, le=100_000, description="Add a column author_id, with so many authors.")
+    term_ratio: float | None = Field(
+        None,
+        ge=0.01,
+        le=100,
+        description="Add remarks such as 'noncompliant', and terms.csv to find them. Two of its concepts have this "
+        "odds ratio in cases.",
+    )
+    term_trend: float | None = Field(
+        None, ge=0.1, le=10, description="Add those remarks. The two concepts have this odds ratio from year to year."
+    )
+
+    @property
+    def term_use(self) -> TermUse | None:
+        if self.term_ratio is None and self.term_trend is None:
+            return None
+        return TermUse(self.term_ratio or 1, self.term_trend or 1)
 
     @model_validator(mode="after")
     def _a_note_each(self) -> Self:
@@ -66,13 +86,17 @@ def _path_of(folder: Location, record: Any, name: str) -> str | None:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SimulateResult(Result):
-    """`notes` and `cohort` are paths, ready for `pmi`; or None, for a folder shared without `private/`."""
+    """`notes` and `cohort` are paths, ready for `pmi`; or None, for a folder shared without `private/`.
+
+    `terms` is the path of the list for `rates`, where the notes have remarks.
+    """
 
     record: SimulateRecord
     notes: Annotated[str | None, Stored(_NOTES, read=_path_of)]
     cohort: Annotated[str | None, Stored(_COHORT, read=_path_of)]
+    terms: Annotated[str | None, Stored(_TERMS, read=_path_of)] = None
 
-    _offers: ClassVar = {"notes": _NOTES, "cohort": _COHORT}
+    _offers: ClassVar = {"notes": _NOTES, "cohort": _COHORT, "terms": _TERMS}
 
     def summary(self) -> str:
         return simulate_summary(self.record, self.folder)
@@ -83,10 +107,13 @@ def simulate(settings: SimulateSettings) -> SimulateResult:
     """Write a synthetic cohort with and without type 2 diabetes, and its notes."""
     with start_run(settings, SimulateResult) as run:
         with run.progress.step("Writing synthetic notes"):
-            notes = chain.from_iterable(map(write_notes, _patients(settings)))
-            n_notes = _write_rows(run, _NOTES, _NOTE_COLUMNS, notes)
+            columns = _NOTE_COLUMNS.append(pa.field("author_id", pa.string())) if settings.n_authors else _NOTE_COLUMNS
+            n_notes = _write_rows(run, _NOTES, columns, _notes(settings))
             n_patients = _write_rows(run, _COHORT, _COHORT_COLUMNS, _patients(settings))
             n_cases = sum(patient.label for patient in _patients(settings))
+        if settings.term_use:
+            terms = [(concept.name, term) for concept in CONCEPTS for term in concept.terms]
+            run.writer.write_table(_TERMS, pd.DataFrame(terms, columns=["concept", "term"]))
         counts = SyntheticCounts(notes=n_notes, patients=n_patients, cases=n_cases)
         record = SimulateRecord(**run.base_record("simulate"), synthetic=counts)
         return run.finish(SimulateResult, record)
@@ -99,7 +126,12 @@ def _patients(settings: SimulateSettings) -> Iterator[Patient]:
     )
 
 
-def _write_rows(run: Run, name: str, schema: pa.Schema, rows: Iterator[Note | Patient]) -> int:
+def _notes(settings: SimulateSettings) -> Iterator[SignedNote]:
+    clinic = Clinic(settings.n_authors or 1, settings.term_use, settings.seed)
+    return chain.from_iterable(clinic.sign(patient, write_notes(patient)) for patient in _patients(settings))
+
+
+def _write_rows(run: Run, name: str, schema: pa.Schema, rows: Iterator[SignedNote | Patient]) -> int:
     """How many rows there were. Each column is the rows' attribute of that name."""
     n_rows = 0
     with (

@@ -33,6 +33,7 @@ class NoteColumns(ExportedTable):
     note_type: Names = ()
     note_class: Names = ()  # the type of a note that has none, and a second name for that of any other
     encounter_id: Names = ()
+    author_id: Names = ()
     is_error: Names = ()  # marks the notes that were entered in error
     line: Names = ()  # numbers the rows of a note that takes several
     version: Names = ()  # tells the versions of such a note apart; with nothing else, the highest is the latest

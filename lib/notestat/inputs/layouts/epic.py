@@ -14,6 +14,7 @@ CLARITY = Export(
         patient_id=["PAT_ID"],
         text=["NOTE_TEXT"],
         encounter_id=["PAT_ENC_CSN_ID"],
+        author_id=["AUTHOR_USER_ID", "CURRENT_AUTHOR_ID", "AUTHOR_USER_ID_NAME", "CURRENT_AUTHOR_ID_NAME"],
         line=["LINE"],
         version=["NOTE_CSN_ID"],
         contact_day=["CONTACT_DATE_REAL"],

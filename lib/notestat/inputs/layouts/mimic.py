@@ -14,6 +14,7 @@ MIMIC_III = Export(
         encounter_id=["HADM_ID"],
         date=["CHARTDATE", "CHARTTIME"],
         note_type=["CATEGORY"],
+        author_id=["CGID"],
         is_error=["ISERROR"],
     ),
     diagnoses=DiagnosisColumns(

@@ -10,6 +10,7 @@ OMOP = Export(
         patient_id=["person_id"],
         text=["note_text"],
         encounter_id=["visit_occurrence_id"],
+        author_id=["provider_id"],
         date=["note_date", "note_datetime"],
         note_type=["note_title", "note_class_concept_id"],
         note_class=["note_class_concept_id"],

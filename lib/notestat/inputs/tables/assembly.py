@@ -11,7 +11,7 @@ from notestat.inputs.tables.lines import VERSION_COLUMNS, Cut, gather_lines
 
 STATUS_COLUMNS = ("deleted_at", "is_unsigned", "status")
 
-_READ_AS_IDS = {"patient_id", "note_id", "encounter_id", "note_type", "note_class", "status"}
+_READ_AS_IDS = {"patient_id", "note_id", "encounter_id", "author_id", "note_type", "note_class", "status"}
 # SQL exports write a missing value as NULL.
 _NOT_SET = r"(?i)^\s*(0([.,]0*)?|f|false|n|no|null|na|nan|nat|none|\\N)?\s*$"
 

@@ -19,6 +19,7 @@ _FIXES = {
     "date": "Name the notes' dates with --date-col.",
     "note_type": "Name the notes' types with --type-col.",
     "encounter_id": "Name the notes' admission or visit with --encounter-col.",
+    "author_id": "Name the notes' authors with --author-col.",
     "codes": "Name the notes' codes with --codes-col.",
     "split": "Name the column that says train, validation or test with --split-col.",
 }
@@ -33,15 +34,18 @@ def open_notes(
     patient_pattern: str | None = None,
     also: Mapping[str, str | None] | None = None,
     may_lack: Collection[str] = (),
+    more: Wanted | None = None,
     master: str | None = None,
 ) -> Table:
     """The notes as a table, in whichever layout they have. `named` has the user's names for our columns.
 
-    `date`, `note_type`, `encounter_id` and `codes` are read only if they are in `also`: with the reason why they are
-    needed, or with None if the notes may lack them. For those in `may_lack`, the user's name may be another table's.
+    Others than the ids and the text are read only if they are in `also`: with the reason why they are needed, or with
+    None if the notes may lack them. For those in `may_lack`, the user's name may be another table's. `more` are
+    columns that no layout has a name for.
     """
     reasons = {"patient_id": "", "text": "", "note_id": None, **(also or {})}
     columns = {ours: _column(ours, named.get(ours), reason, ours in may_lack) for ours, reason in reasons.items()}
+    columns |= more or {}
     layouts = [_export_layout(export.name, export.notes, columns) for export in known_exports() if export.notes]
     layouts += [_layout_with_lines(columns), Layout(columns)]
     table = open_table(

@@ -24,6 +24,7 @@ class Note(NamedTuple):
     encounter_id: str = ""
     date: str = ""
     note_type: str = ""
+    author_id: str = ""
     left_out: Exclusion | None = None
     text: str = ""
 
@@ -136,6 +137,7 @@ def _describe_document(entry: Entry) -> Note:
         # `date` is when the reference was made, which can be years after the care.
         date=whole_date(start_of(context.get("period")) or document.get("date")),
         note_type=concept_name(document.get("type")),
+        author_id=entry.first_person(document.get("author")),
     )
 
 
@@ -148,6 +150,7 @@ def _describe_report(entry: Entry) -> Note:
         encounter_id=entry.referenced_id(report.get("encounter"), "Encounter"),
         date=whole_date(date),
         note_type=concept_name(report.get("code")),
+        author_id=entry.first_person(report.get("resultsInterpreter")) or entry.first_person(report.get("performer")),
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -11,6 +12,8 @@ WRONG_FORM = (AttributeError, TypeError, KeyError)
 
 _REFERENCE = re.compile(r"(?:(?:^|/)([A-Za-z]+)/|^urn:uuid:|^)([^/]+)(?:/_history/[^/]*)?$")
 _MAX_REFERENCE_LENGTH = 2000
+_SEARCH = re.compile(r"([A-Za-z]+)\?(?:identifier=)?(.+)")
+_PEOPLE = ("", "Practitioner", "PractitionerRole", "Patient", "RelatedPerson")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +41,28 @@ class Entry:
         type_in_url, resource_id = split_reference(self.aliases.get(url, url))
         stated_type = type_in_url or text(reference.get("type")).rpartition("/")[2]
         return resource_id if stated_type in ("", resource_type) else ""
+
+    def first_person(self, references: list[JsonObject] | None) -> str:
+        """A key for the first of `references` that is no organisation or device; "" if there is none.
+
+        A note can be read without its author, so an element of the wrong form counts as missing.
+        """
+        with suppress(*WRONG_FORM):
+            for reference in references or []:
+                resource_type, key = self._type_and_key(reference)
+                if key and resource_type in _PEOPLE:
+                    return f"{resource_type or 'Practitioner'}/{key}"
+        return ""
+
+    def _type_and_key(self, reference: JsonObject) -> tuple[str, str]:
+        """The key is the id, or a search such as Synthea's Practitioner?identifier=..., or an identifier, or a name."""
+        url = text(reference.get("reference"))
+        search = _SEARCH.fullmatch(url)
+        resource_type, key = search.groups() if search else split_reference(self.aliases.get(url, url))
+        identifier = reference.get("identifier") or {}
+        if not key and identifier.get("value"):
+            key = f"{text(identifier.get('system'))}|{text(identifier['value'])}"
+        return resource_type or text(reference.get("type")).rpartition("/")[2], key or text(reference.get("display"))
 
 
 def split_reference(url: str) -> tuple[str, str]:
