@@ -31,7 +31,8 @@ class Role(IntEnum):
     END_AFTER_JOINER = 7
     END_WITH_PHRASE = 8
     PAUSE = 9
-    GRAMMAR = 10  # this one holds the bits of `Grammar`, not of `Assertion`
+    START = 10
+    GRAMMAR = 11  # this one holds the bits of `Grammar`, not of `Assertion`
 
 
 class Grammar(IntFlag):

@@ -25,7 +25,6 @@ BOUNDARY = 0  # in the place of a phrase, in a match of no words: a sentence or 
 
 _OPENS = OPENS_SENTENCE | OPENS_LABEL
 _HASH_MULTIPLIER = 0x2545F4914F6CDD1D
-_SLOTS_A_WORD = 1.5
 
 
 class PhraseTable:
@@ -36,9 +35,12 @@ class PhraseTable:
         words = _words_of([spelling for _, spelling in spellings])
         bounds = np.flatnonzero(words.shapes & OPENS_NOTE)
         numbers = np.array([number for number, _ in spellings], np.int64)
-        n_slots = 1 << int(_SLOTS_A_WORD * len(words.keys)).bit_length()
-        self._slots = np.zeros((n_slots, 2), np.int64)
-        _insert(words.keys, bounds, numbers, self._slots)
+        # Phrases share their beginnings. A first table counts those, so that the second can fit the processor's cache.
+        n_beginnings = len(words.keys)
+        for _ in range(2):
+            self._slots = np.zeros((1 << (2 * n_beginnings).bit_length(), 2), np.int64)
+            _insert(words.keys, bounds, numbers, self._slots)
+            n_beginnings = int(np.count_nonzero(self._slots[:, 1]))
 
     def find(self, words: Words, *, only_at: int = 0) -> Ints:
         """The matches in the text's order, a row each. None lies within another. The phrases are numbered from 1.
@@ -96,8 +98,8 @@ def _find(keys: Ints, shapes: Ints, slots: Ints, only_at: int, matches: Ints) ->
         hashed = 0
         for word in range(first, len(keys) - 1):
             # Only an answer goes with the sentence before it, as in "Fever? No."
-            is_cut = shapes[word] & _OPENS and (shapes[word] & OPENS_NOTE or not shapes[word - 1] & QUESTION)
-            if word > first and is_cut:
+            is_cut = shapes[word] & OPENS_SENTENCE and not shapes[word - 1] & QUESTION
+            if word > first and (is_cut or shapes[word] & (OPENS_NOTE | IN_HEADING)):
                 break
             hashed = _extended(hashed, keys[word])
             slot = np.uint64((hashed >> 32) & slot_mask)

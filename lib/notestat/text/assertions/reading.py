@@ -13,7 +13,7 @@ from notestat.schema import Bytes, Ints
 from notestat.text.assertions.flags import N_FLAGS
 from notestat.text.assertions.headings import Sections
 from notestat.text.assertions.scopes import CUE_START, CUE_STOP, FLAG, START, STOP
-from notestat.text.assertions.words import OPENS_SENTENCE, Words
+from notestat.text.assertions.words import Words
 from notestat.text.sentences import Sentences
 
 NO_CUE = -1
@@ -67,25 +67,22 @@ class Reading:
             flags[is_set] |= 1 << place
             cue_starts[is_set, place] = words.starts[scopes[chosen[is_set], CUE_START]]
             cue_ends[is_set, place] = words.ends[scopes[chosen[is_set], CUE_STOP] - 1]
-        return SpanAssertions(flags, self._sections_at(firsts), cue_starts, cue_ends)
+        sections = self._sections.numbers[np.searchsorted(self._sections.firsts, firsts, side="right") - 1]
+        return SpanAssertions(flags, sections, cue_starts, cue_ends)
 
     def pieces(self) -> Pieces:
         """The text, cut between words wherever the flags, the section or the sentence change."""
         words = self._words
-        sentence_bounds = self.sentences.bounds
         word_flags = np.zeros(len(words.starts), np.uint8)
         _set_flags(self._scopes, word_flags)
-
-        is_cut = np.append(False, word_flags[1:] != word_flags[:-1])
-        is_cut[self._sections.firsts] = True
-        is_cut &= words.shapes & OPENS_SENTENCE == 0
-        cuts = np.flatnonzero(is_cut)
-        n_cuts_before = np.searchsorted(words.starts[cuts], sentence_bounds)
-        bounds = np.insert(words.starts[cuts], n_cuts_before, sentence_bounds)
-        firsts = np.insert(cuts, n_cuts_before, np.searchsorted(words.starts, sentence_bounds))[:-1]
-        first_pieces = n_cuts_before + np.arange(len(sentence_bounds))
-        has_words = words.starts[firsts] < bounds[1:]  # an empty note takes nothing from the next
-        return Pieces(bounds, word_flags[firsts] * has_words, self._sections_at(firsts) * has_words, first_pieces)
+        capacity = len(words.starts) + len(self.sentences)
+        bounds, sections = np.empty((2, capacity), np.int64)
+        flags = np.empty(capacity, np.uint8)
+        first_pieces = np.empty(len(self.sentences.bounds), np.int64)
+        pieces = Pieces(bounds, flags, sections, first_pieces)
+        _cut(self.sentences.bounds, words.starts, word_flags, self._sections.firsts, self._sections.numbers, *pieces)
+        n_pieces = first_pieces[-1]
+        return Pieces(bounds[: n_pieces + 1], flags[:n_pieces], sections[:n_pieces], first_pieces)
 
     def headings(self) -> Headings:
         """The headings that open a section."""
@@ -94,9 +91,6 @@ class Reading:
         note_bounds = self.sentences.bounds[self.sentences.first_sentences]
         notes = np.searchsorted(note_bounds, starts, side="right") - 1
         return Headings(starts, self._words.ends[ends - 1], numbers, notes)
-
-    def _sections_at(self, words: Ints) -> Ints:
-        return self._sections.numbers[np.searchsorted(self._sections.firsts, words, side="right") - 1]
 
 
 @compiled
@@ -108,6 +102,33 @@ def _set_flags(scopes: Ints, word_flags: Bytes) -> None:
     for scope in range(len(scopes)):
         for word in range(scopes[scope, CUE_START], scopes[scope, CUE_STOP]):
             word_flags[word] &= ~scopes[scope, FLAG]
+
+
+@compiled
+def _cut(
+    sentence_bounds: Ints, word_starts: Ints, word_flags: Bytes, section_firsts: Ints, section_numbers: Ints,
+    bounds: Ints, flags: Bytes, sections: Ints, first_pieces: Ints,
+) -> None:  # fmt: skip
+    """Fill the columns of `Pieces`. A sentence without words, which is an empty note, has no flag and no section."""
+    piece = -1
+    word = heading = 0
+    for sentence in range(len(sentence_bounds) - 1):
+        piece += 1
+        first_pieces[sentence] = piece
+        bounds[piece], flags[piece], sections[piece] = sentence_bounds[sentence], 0, 0
+        first_word = word
+        while word_starts[word] < sentence_bounds[sentence + 1]:
+            is_heading = section_firsts[heading] == word
+            if is_heading or word == first_word or word_flags[word] != flags[piece]:
+                while section_firsts[heading] == word:
+                    heading += 1
+                if word > first_word:
+                    piece += 1
+                    bounds[piece] = word_starts[word]
+                flags[piece], sections[piece] = word_flags[word], section_numbers[heading - 1]
+            word += 1
+    first_pieces[-1] = piece + 1
+    bounds[piece + 1] = sentence_bounds[-1]
 
 
 @compiled

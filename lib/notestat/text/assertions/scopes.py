@@ -11,7 +11,15 @@ from notestat.schema import Ints
 from notestat.text.assertions.flags import N_FLAGS, Assertion, Grammar, Role
 from notestat.text.assertions.headings import Sections
 from notestat.text.assertions.phrases import BOUNDARY, END, FIRST, PHRASE
-from notestat.text.assertions.words import AFTER_BLANK_LINE, COLON, LETTERS, OPENS_LABEL, OPENS_NOTE, Words
+from notestat.text.assertions.words import (
+    AFTER_BLANK_LINE,
+    COLON,
+    LETTERS,
+    OPENS_LABEL,
+    OPENS_NOTE,
+    OPENS_SENTENCE,
+    Words,
+)
 
 # The columns of a scope: its one flag, its words, and the words of its cue.
 FLAG, START, STOP, CUE_START, CUE_STOP = range(5)
@@ -19,7 +27,7 @@ _Scopes = list[tuple[int, int, int, int, int]]
 
 _NEGATED, _UNCERTAIN = int(Assertion.NEGATED), int(Assertion.UNCERTAIN)
 _FORWARD, _NEXT_PHRASE, _NEXT_WORD, _BACKWARD, _PREVIOUS_PHRASE, _PREVIOUS_WORD = map(int, list(Role)[:6])
-_END, _END_AFTER_JOINER, _END_WITH_PHRASE, _PAUSE, _GRAMMAR = map(int, list(Role)[6:])
+_END, _END_AFTER_JOINER, _END_WITH_PHRASE, _PAUSE, _START, _GRAMMAR = map(int, list(Role)[6:])
 _COMMA, _AND, _OR, _OPENING_BRACKET, _CLOSING_BRACKET, _PHRASE_END, _LINK, _RESUME = map(int, Grammar)
 _JOINER = _COMMA | _AND | _OR
 _MAX_DEPTH = 2  # of brackets
@@ -62,10 +70,12 @@ def _scopes_of_cues(shapes: Ints, matches: Ints, roles: Ints) -> Ints:
         # A cue that can look either way looks back if its phrase ends with it.
         next_first, next_phrase = matches[cue + 1, FIRST], matches[cue + 1, PHRASE]
         is_cut = next_first == end and next_phrase == BOUNDARY
-        if is_cut or (next_first == end and roles[next_phrase, _GRAMMAR] & (_JOINER | _CLOSING_BRACKET | _PHRASE_END)):
+        closers = roles[next_phrase, _GRAMMAR] & (_COMMA | _AND | _CLOSING_BRACKET | _PHRASE_END)
+        is_closed = is_cut or (next_first == end and closers != 0)
+        if is_closed and not (roles[phrase, _FORWARD] and shapes[end] & LETTERS and closers == _PHRASE_END):
             ahead &= ~behind
         else:
-            behind &= ~(ahead | near)
+            behind &= ~(ahead | near) | (ahead & roles[phrase, _PREVIOUS_WORD])  # "versus" looks both ways
         if next_first < end:  # "is negative" gives way to "negative for"
             behind &= ~roles[next_phrase, _FORWARD]
         if first < negated_until and roles[phrase, _GRAMMAR] & _RESUME:  # "no findings suspicious for" is no doubt
@@ -74,7 +84,7 @@ def _scopes_of_cues(shapes: Ints, matches: Ints, roles: Ints) -> Ints:
         for place in range(N_FLAGS):
             flag = 1 << place
             if ahead & flag & roles[phrase, _NEXT_WORD]:
-                scopes.append((flag, end, end if is_cut else end + 1, first, end))
+                scopes.append((flag, first + 1, end if is_closed else end + 1, first, end))
             elif ahead & flag:
                 after_links = _skip_links(matches, roles, cue, flag)
                 stop = _forward_stop(shapes, matches, roles, cue, after_links, flag)
@@ -108,13 +118,15 @@ def _skip_links(matches: Ints, roles: Ints, cue: int, flag: int) -> int:
 def _forward_stop(shapes: Ints, matches: Ints, roles: Ints, cue: int, after_links: int, flag: int) -> int:
     """The word at which the scope of a cue that looks forward stops."""
     is_short = not roles[matches[cue, PHRASE], _FORWARD] & flag
+    # "No mass and fluid are seen" is one clause, but "there is no mass and fluid is seen" is two.
+    follows_verb = roles[matches[cue - 1, PHRASE], _END_WITH_PHRASE] & flag != 0
     joiner = joiner_end = _NOWHERE  # the comma or "and" before the current phrase
     new_clause = _NOWHERE  # a comma at which to stop, unless an "or" shows that the list goes on
     stop = depth = 0
     is_list = False
     for match in range(after_links, len(matches)):
         stop, end, phrase = matches[match, FIRST], matches[match, END], matches[match, PHRASE]
-        grammar = roles[phrase, _GRAMMAR]
+        grammar, pause = roles[phrase, _GRAMMAR], roles[phrase, _PAUSE]
         if phrase == BOUNDARY:
             # What a colon announces may be the next sentence, or a list of items.
             is_item = not shapes[stop] & LETTERS
@@ -128,24 +140,28 @@ def _forward_stop(shapes: Ints, matches: Ints, roles: Ints, cue: int, after_link
             if depth > _MAX_DEPTH or (depth < 0 and not is_list):
                 break
             depth = max(depth, 0)
-        elif depth > 0:
+        elif depth > 0 or (is_list and grammar & _LINK and shapes[stop] & OPENS_SENTENCE):  # an aside, or a bullet
             continue
         elif (roles[phrase, _FORWARD] | roles[phrase, _BACKWARD] | is_short * roles[phrase, _NEXT_PHRASE]) & flag:
             stop = end  # so that a term which holds that cue is still reached
             break
-        elif roles[phrase, _END] & flag or (is_short and (grammar & (_COMMA | _AND) or roles[phrase, _PAUSE] & flag)):
-            break
-        elif roles[phrase, _END_WITH_PHRASE] & flag:
+        elif roles[phrase, _END_WITH_PHRASE] & flag and (follows_verb or not (roles[phrase, _END] | pause) & flag):
             stop = stop if joiner == _NOWHERE else joiner
+            break
+        elif roles[phrase, _END] & flag or (is_short and grammar & _AND):
+            break
+        elif is_short and pause & flag:
+            stop = end
             break
         elif roles[phrase, _END_AFTER_JOINER] & flag and stop <= joiner_end:
             new_clause = joiner if new_clause == _NOWHERE else new_clause
-            if roles[matches[match - 1, PHRASE], _GRAMMAR] & _AND:
+            if is_short or roles[matches[match - 1, PHRASE], _GRAMMAR] & _AND:
                 break
         elif grammar & _OR:
             joiner = joiner_end = new_clause = _NOWHERE
         elif grammar & _JOINER:
             joiner, joiner_end = stop, end
+            new_clause = stop if is_short and new_clause == _NOWHERE else new_clause
     return stop if new_clause == _NOWHERE else new_clause
 
 
@@ -155,7 +171,7 @@ def _add_between_pauses(
 ) -> None:
     """Add a forward scope, less its pauses. Within brackets, what would end it only pauses it."""
     cue_first, cue_end = matches[cue, FIRST], matches[cue, END]
-    start = cue_end
+    start = cue_first + 1  # a term may start within the cue, as "change in vision" does
     for match in range(after_links, len(matches)):
         first, end, phrase = matches[match, FIRST], matches[match, END], matches[match, PHRASE]
         if first >= stop:
@@ -163,8 +179,8 @@ def _add_between_pauses(
         if start == _NOWHERE:
             if phrase == BOUNDARY or roles[phrase, _GRAMMAR] & (_COMMA | _OR | _RESUME):
                 start = end
-        elif (roles[phrase, _PAUSE] | roles[phrase, _END]) & flag:
-            scopes.append((flag, start, first, cue_first, cue_end))
+        elif roles[phrase, _PAUSE] & flag or (roles[phrase, _END] & flag and not roles[phrase, _GRAMMAR] & _LINK):
+            scopes.append((flag, start, first if roles[phrase, _END] & flag else end, cue_first, cue_end))
             start = _NOWHERE
     if start != _NOWHERE:
         scopes.append((flag, start, stop, cue_first, cue_end))
@@ -193,7 +209,7 @@ def _backward_start(shapes: Ints, matches: Ints, roles: Ints, cue: int, flag: in
             edge = first
         elif roles[phrase, _END] & flag and (grammar & _PHRASE_END or shapes[first] & COLON):
             return end
-        elif is_cue or (roles[phrase, _END] | roles[phrase, _END_WITH_PHRASE]) & flag:
+        elif is_cue or (roles[phrase, _END] | roles[phrase, _END_WITH_PHRASE] | roles[phrase, _START]) & flag:
             # A verb has the words up to the next joiner: "he had a cough and his fever has resolved".
             return end if after_joiner == _NOWHERE or shapes[first] & LETTERS == 0 else after_joiner
         elif grammar & _JOINER:
