@@ -52,7 +52,9 @@ class Exclusion(StrEnum):
     DUPLICATE = "duplicate", "repeating a note of the same patient", _MARKS_NOTES
     EMPTY = "empty", "empty"
     NO_WORDS = "no_words", "with no words"
+    NO_SECTION = "no_section", "with no words in the chosen sections"
     NOTHING_NEW = "nothing_new", "with only copied or template sentences"
+    NONE_AFFIRMED = "none_affirmed", "with no affirmed word"
 
     # Patients
     NOT_IN_COHORT = "not_in_cohort", "missing from the cohort"
@@ -82,6 +84,8 @@ class Exclusion(StrEnum):
     NOT_SAMPLED = "not_sampled", "not drawn as controls"
 
     # Words, pairs and vectors
+    OTHER_SECTION = "other_section", "outside the chosen sections"
+    NOT_AFFIRMED = "not_affirmed", "not affirmed"
     COPIED = "copied", "in copied sentences"
     TEMPLATE = "template", "in templates"
     OUTSIDE_VOCABULARY = "outside_vocabulary", "outside the vocabulary"

@@ -48,6 +48,16 @@ class RepeatedText(TypedDict):
     recommends_once: bool
 
 
+class ReadingRecord(TypedDict):
+    """What was done with sections and assertions."""
+
+    sections: list[str]  # only these counted
+    skip_sections: list[str]
+    assertions: Literal["ignore", "mark", "affirmed"]
+    marked: int  # tokens, before the vocabulary was cut
+    has_default_cues: bool  # whether the rules were those of the release that ran
+
+
 class RunCounts(TypedDict, total=False):
     """run.json's `counts`. A command has the keys for what it read."""
 
@@ -68,6 +78,7 @@ class RunCounts(TypedDict, total=False):
     all_pairs: Attrition
     copies: Copies
     repeated_text: RepeatedText
+    reading: ReadingRecord  # absent where all sections counted and assertions were ignored
     markup: int  # notes from which some was removed
     text: dict[str, int]  # notes by the values of Trouble; absent where there is none
     excluded_words: Attrition  # the entries of --exclude-words

@@ -4,7 +4,7 @@ from notestat.spark.transfer import parquet
 from notestat.store.location import Location
 from notestat.store.stages import Stage
 from notestat.text.anchors import Anchor
-from notestat.text.copies import SentenceChoice
+from notestat.text.reading import TextChoice
 from notestat.text.shares import Rates
 from notestat.text.tokenizer import TokenRules
 
@@ -16,9 +16,7 @@ def test_entries_that_match_no_word_are_counted_over_all_stages(spark, tmp_path)
         notes = spark.createDataFrame([("p", text) for text in texts], "patient_id string, text string")
         folder = Location.parse(tmp_path / name)
         marked = mark_sample(notes.selectExpr("text", "'p' as patient_id", "0 as group"), [Rates()])
-        parquet.write(
-            tokenize_notes(marked, rules, Anchor.parse(["fever"], rules), SentenceChoice()), folder, packed=True
-        )
+        parquet.write(tokenize_notes(marked, rules, Anchor.parse(["fever"], rules), TextChoice()), folder, packed=True)
         return Stage(folder, name, {})
 
     train = stage_of("train", "<p>Dr.Quorvax: fever</p>", None, "the")

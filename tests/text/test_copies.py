@@ -6,8 +6,10 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from notestat.attrition import Exclusion
 from notestat.schema import BREAK
-from notestat.text.copies import SentenceChoice, SentenceFilter, count_once, template_candidates
+from notestat.text.copies import NoteReader, count_once, template_candidates
+from notestat.text.reading import TextChoice
 from notestat.text.sentence_hashes import hash_sentences, letters_of
 from notestat.text.sentences import split_sentences
 from notestat.text.tokenizer import Tokenizer, TokenRules
@@ -69,12 +71,13 @@ def test_batches_of_any_size_give_what_a_literal_version_does(preset, seed):
     templates = n_patients.index[n_patients >= 4].to_numpy()
     assert len(templates) == len(literal.templates(notes, 4)) > 0
 
-    sentence_filter = SentenceFilter(SentenceChoice(is_once, templates if has_templates else None))
+    reader = NoteReader(tokenizer, TextChoice(is_once, templates if has_templates else None))
     found = []
     for _, batch in notes.groupby(notes.index // (1 + 3 * seed)):
-        chosen = sentence_filter.apply(tokenizer, pa.array(batch.text.tolist()), pa.array(batch.patient_id.tolist()))
+        chosen = reader.read(pa.array(batch.text.tolist()), pa.array(batch.patient_id.tolist()))
         assert tokenizer.read_notes(chosen.texts()).stems() == chosen.tokens.stems()
-        found += zip(runs_of(chosen.tokens), chosen.n_copied, chosen.n_template, strict=True)
+        n_lost = [chosen.n_left_out.get(reason, [0] * len(batch)) for reason in (Exclusion.COPIED, Exclusion.TEMPLATE)]
+        found += zip(runs_of(chosen.tokens), *n_lost, strict=True)
 
     literal_templates = literal.templates(notes, 4) if has_templates else ()
     expected = literal.choose(notes, once=is_once, templates=literal_templates, within_sentences=within_sentences)

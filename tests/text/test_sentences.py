@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notestat.schema import BREAK
+from notestat.text.segments import Segments
 from notestat.text.sentences import split_sentences
 from notestat.text.tokenizer import Tokenizer, TokenRules
 
@@ -100,7 +101,7 @@ def test_splitting_changes_no_clinical_token(texts):
 
 def test_some_sentences_can_be_joined_again():
     sentences = split_sentences(pa.array(["One. Two. Three.", "", "Four."]))
-    assert sentences.joined([True, False, True, True, False]).to_pylist() == ["One. Three.", "", ""]
+    assert Segments.whole(sentences).joined([True, False, True, True, False]).to_pylist() == ["One. Three.", "", ""]
 
 
 @pytest.mark.parametrize("preset", ["clinical", "paper"])

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from notestat.attrition import Exclusion
 from notestat.disclosure import MinCellSize
 from notestat.errors import InputError
 from notestat.groups import Groups
@@ -11,6 +12,7 @@ from notestat.run_record import AnchorRecord, AnchorUse
 from notestat.runs.run import Run
 from notestat.schema import ANCHOR_COLUMNS
 from notestat.text.anchors import Anchor
+from notestat.text.marks import split_mark
 
 _ROWS_AT_EACH_END = 10
 
@@ -22,10 +24,16 @@ def check_anchor_occurs(run: Run, corpus: Corpus, anchor: Anchor) -> None:
         return
     terms = " = ".join(map(repr, absent))
     nowhere = f"occurs nowhere in the {corpus.whose}notes"
-    if corpus.counts["template"]:
+    if corpus.counts[Exclusion.OTHER_SECTION]:
+        nowhere += " within the chosen sections"
+    if corpus.counts[Exclusion.TEMPLATE]:
         nowhere += " outside the templates, which are left out"
+    if corpus.rules.assertions != "ignore" and not any(split_mark(term)[0] for term in absent):
+        nowhere += " with all its words affirmed"
     near = near_spellings(run, corpus, absent)
     advice = f"Near spellings: {', '.join(near)}." if near else "Check its spelling, or try fewer words."
+    if corpus.rules.assertions == "mark":
+        advice += " For a negated term, write it as in no:diabetes."
     if len(absent) == len(anchor.terms):
         raise InputError(f"The anchor {terms} {nowhere}. It has no pairs to report. {advice}")
     run.warn(f"The anchor's synonym {terms} {nowhere}, so it adds nothing. {advice}")

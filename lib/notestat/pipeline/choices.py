@@ -4,10 +4,14 @@ from collections.abc import Iterator
 
 from notestat.inputs.table import Table
 from notestat.note_selection import NoteSelection, Period, type_key
+from notestat.pipeline.sections import section_choices
 from notestat.runs.settings import CohortOptions, NotesOptions, PeriodOptions, TextOptions
 
 
-def selection_from_options(settings: NotesOptions, cohort: Table | None) -> NoteSelection:
+def selection_from_options(
+    settings: NotesOptions, cohort: Table | None, training: NoteSelection | None = None
+) -> NoteSelection:
+    """What the options choose. The sections and the cues are a model's `training`'s, unless the user chose them."""
     period = None
     if cohort and "index_date" in cohort.names:
         period = Period()
@@ -24,8 +28,7 @@ def selection_from_options(settings: NotesOptions, cohort: Table | None) -> Note
             "ignores_index_dates": isinstance(settings, CohortOptions) and not settings.index_dates,
             "copies": sentences.copies,
             "templates": sentences.templates or None,
-            "sections": sentences.sections,
-            "skip_sections": sentences.skip_sections,
+            **(section_choices(settings, training) if isinstance(settings, TextOptions) else {}),
         }
     )
 
@@ -94,6 +97,13 @@ def differences(selection: NoteSelection, training: NoteSelection) -> Iterator[s
             f"In the model's training, {_templates(training)} were left out. Here {_templates(selection)} are. "
             "Leave out --templates to follow the model."
         )
+    if _sections(training) != _sections(selection):
+        yield (
+            f"The model learnt from {_sections(training)}. Here it is given {_sections(selection)}. "
+            "Leave out --sections and --skip-sections to follow the model."
+        )
+    if training.cues and training.cues != selection.cues:
+        yield "--cues gives other rules for assertions and sections than the model's own. Leave it out to use those."
     if training.period and not selection.period:
         yield "The model learnt from notes before an index date. Here there is none, so all notes count."
     if is_known("period") and selection.period and not training.period:
@@ -108,6 +118,12 @@ def _types(selection: NoteSelection) -> str:
         return "all types"
     noun = "the type" if len(selection.types) == 1 else "the types"
     return f"{noun} {', '.join(map(repr, selection.types))}"
+
+
+def _sections(selection: NoteSelection) -> str:
+    if selection.skip_sections:
+        return f"all sections but {', '.join(sorted(selection.skip_sections))}"
+    return f"only the sections {', '.join(sorted(selection.sections))}" if selection.sections else "all sections"
 
 
 def _templates(selection: NoteSelection) -> str:

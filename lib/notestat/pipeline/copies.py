@@ -9,11 +9,12 @@ from pyspark.sql import DataFrame
 
 from notestat.note_selection import NoteSelection
 from notestat.pipeline.notes import Notes
+from notestat.pipeline.sections import cue_rules, sections_that_count
 from notestat.runs.run import Run
 from notestat.runs.staging import spark_stage
 from notestat.spark.stages.copies import find_templates
 from notestat.spark.transfer import driver
-from notestat.text.copies import SentenceChoice
+from notestat.text.reading import TextChoice
 from notestat.text.tokenizer import TokenRules
 
 _HASH_TYPE = np.dtype(">i8")
@@ -54,9 +55,14 @@ def with_shareable_templates(run: Run, training: Notes, rules: TokenRules) -> No
     return with_templates(run, [training], rules)[0]
 
 
-def sentence_choice(selection: NoteSelection) -> SentenceChoice:
+def text_choice(selection: NoteSelection) -> TextChoice:
     """The choice that `selection` stands for, once its templates are found."""
     templates = None
     if selection.template_hashes is not None:
         templates = np.frombuffer(bytes.fromhex(selection.template_hashes), _HASH_TYPE).astype(np.int64)
-    return SentenceChoice(once=selection.copies == "once", templates=templates)
+    return TextChoice(
+        once=selection.copies == "once",
+        templates=templates,
+        sections=sections_that_count(selection),
+        cues=cue_rules(selection),
+    )

@@ -22,6 +22,7 @@ from notestat.inputs.tables.notes import open_notes
 from notestat.note_selection import NoteSelection, type_key
 from notestat.pipeline import choices
 from notestat.pipeline.lines import choose_cut
+from notestat.pipeline.sections import section_choices
 from notestat.pipeline.selection import choosable_types, select_notes
 from notestat.runs.group_options import GroupOptions
 from notestat.runs.run import Run
@@ -79,6 +80,8 @@ def open_notes_of(
 
     `training` is the selection of a saved model that is to be applied.
     """
+    if isinstance(settings, TextOptions):
+        section_choices(settings, training)  # so that a wrong name or rule fails before Spark starts
     also = dict(also or {})
     if training and training.types:
         also.setdefault("note_type", None)
@@ -205,7 +208,7 @@ def _choose_selection(
     cohort: Table | None,
     training: NoteSelection | None,
 ) -> NoteSelection:
-    selection = choices.selection_from_options(settings, cohort)
+    selection = choices.selection_from_options(settings, cohort, training)
     if training is None:
         return selection
     types_at_hand = set()

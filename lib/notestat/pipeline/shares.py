@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame
 from notestat.disclosure import DEFAULT_MIN_PATIENTS, MinCellSize
 from notestat.errors import InputError
 from notestat.inputs.dates import read_days
-from notestat.pipeline.copies import sentence_choice
+from notestat.pipeline.copies import text_choice
 from notestat.pipeline.notes import Notes
 from notestat.run_record import RepeatedText, TextShares
 from notestat.spark.stages.sentence_sample import collect_sample, mark_sample
@@ -62,7 +62,7 @@ def repeated_text(
         return record
     sample = _with_days(sample, notes)
     by_note = sample.tokens_by_note(
-        min_patients=record["template_patients"], templates=sentence_choice(selection).templates
+        min_patients=record["template_patients"], templates=text_choice(selection).templates
     )
     overall = _add_up(by_note.assign(everyone=True), "everyone").iloc[0]
     if not min_cell_size.allows(overall.n_patients):

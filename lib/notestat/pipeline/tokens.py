@@ -13,8 +13,9 @@ from notestat.disclosure import MinCellSize
 from notestat.errors import InputError
 from notestat.inputs.tables.word_lists import read_word_list
 from notestat.pipeline.accounts import note_attrition, text_account
-from notestat.pipeline.copies import sentence_choice, with_templates
+from notestat.pipeline.copies import text_choice, with_templates
 from notestat.pipeline.notes import Notes
+from notestat.pipeline.sections import check_sections, reading_account, warn_of_language
 from notestat.pipeline.shares import SampledNotes, marked_for_sample, repeated_text
 from notestat.run_record import RunCounts
 from notestat.runs.run import Run
@@ -23,8 +24,10 @@ from notestat.runs.staging import spark_stage
 from notestat.spark.stages.patients import count_patients_by_word
 from notestat.spark.stages.token_batches import (
     TOKEN_BATCHES,
+    WORDLESS,
     add_up_counts,
     count_unmatched_exclusions,
+    distinct_in,
     tokenize_notes,
 )
 from notestat.spark.stages.vocabulary import most_frequent_stems
@@ -68,33 +71,58 @@ def token_rules(settings: CorpusOptions) -> TokenRules:
     return rules.excluding(read_word_list(settings.exclude_words, role="words to exclude"))
 
 
-def tokenize_corpus(run: Run, notes: Notes, rules: TokenRules, anchor: Anchor | None = None, whose: str = "") -> Corpus:
-    """The tokens of the sentences that count. Templates that the selection does not name are found among `notes`."""
+def tokenize_corpus(
+    run: Run,
+    notes: Notes,
+    rules: TokenRules,
+    anchor: Anchor | None = None,
+    whose: str = "",
+    *,
+    counts_affirmed: bool = False,
+) -> Corpus:
+    """The tokens of the text that counts. Templates that the selection does not name are found among `notes`.
+
+    With `counts_affirmed`, each note's ids in the token batches have `n_affirmed`, its affirmed anchors.
+    """
     (notes,) = with_templates(run, [notes], rules)
-    choice = sentence_choice(notes.selection)
+    choice = text_choice(notes.selection)
     stage = spark_stage(
         run,
         "tokens",
         f"Tokenizing the {whose}notes" if whose else "Tokenizing",
-        [notes.fingerprint, rules, anchor, choice],
-        lambda: tokenize_notes(marked_for_sample(notes), rules, anchor, choice),
+        [notes.fingerprint, rules, anchor, choice, counts_affirmed],
+        lambda: tokenize_notes(marked_for_sample(notes), rules, anchor, choice, counts_affirmed=counts_affirmed),
         packed=True,
     )
     counts, anchor_hits = add_up_counts(stage)
     driver.check_complete(stage, counts["notes"], notes.n_notes, "notes")
-    if not counts["tokens"] and counts["template"]:
-        raise InputError(
-            f"Every word of the {whose}notes is in a template. Nothing is left to analyse. Raise --templates, or pass "
-            "--templates 0."
-        )
+    if choice.sections is not None:
+        check_sections(run, notes.selection, distinct_in([stage], "sections"), whose)
     if not counts["tokens"]:
-        raise InputError(
-            f"The column {notes.table.names['text']!r} of {notes.table.shown} holds no words. Every {whose}note is "
-            "empty, or only numbers and stop words. Name the notes' column with --text-col."
-        )
+        raise _nothing_left(notes, counts, whose)
+    if choice.sections is not None or rules.assertions != "ignore" or counts_affirmed:
+        warn_of_language(run, notes.selection, rules.language)
+    else:
+        run.warn_unused("cues", because="this run reads no assertions and chooses no sections")
     run.warn(*trouble_warnings(notes.text_troubles), *trouble_warnings(counts, whose))
     batches = parquet.read(notes.spark, stage.folder, TOKEN_BATCHES)
     return Corpus(notes, rules, stage, batches, counts, anchor_hits, whose, run.settings.min_cell_size)
+
+
+def _nothing_left(notes: Notes, counts: Counter[str], whose: str) -> InputError:
+    """The error for notes with no token that counts. It names the step that took the last ones."""
+    facts_and_fixes = {
+        Exclusion.NOT_AFFIRMED: ("negated, uncertain, hypothetical or of the family", "Pass --assertions mark."),
+        Exclusion.TEMPLATE: ("in a template", "Raise --templates, or pass --templates 0."),
+        Exclusion.OTHER_SECTION: ("in a section that is left out", "Choose others: inspect lists the common ones."),
+    }
+    for reason, (fact, fix) in facts_and_fixes.items():
+        if counts[reason]:
+            return InputError(f"Every word of the {whose}notes is {fact}. Nothing is left to analyse. {fix}")
+    return InputError(
+        f"The column {notes.table.names['text']!r} of {notes.table.shown} holds no words. Every {whose}note is "
+        "empty, or only numbers and stop words. Name the notes' column with --text-col."
+    )
 
 
 def choose_vocabulary(run: Run, corpus: Corpus, size: int) -> pd.DataFrame:
@@ -122,9 +150,8 @@ def token_attrition(corpora: Sequence[Corpus], n_tokens_used: int, *exclusions: 
     `exclusions` are the notes that counted, and are in none of `corpora`.
     """
     totals = sum((corpus.counts for corpus in corpora), Counter[str]())
-    without_tokens = {Exclusion.EMPTY: totals["empty"], Exclusion.NO_WORDS: totals["no_words"]}
-    if totals["nothing_new"]:
-        without_tokens[Exclusion.NOTHING_NEW] = totals["nothing_new"]
+    without_tokens = {Exclusion.EMPTY: 0, Exclusion.NO_WORDS: 0}
+    without_tokens |= {reason: totals[reason] for reason in WORDLESS if totals[reason]}
     account = note_attrition(corpora[0].notes, *exclusions, without_tokens)
     account |= text_account(corpora[0].notes, totals)
     return account | word_use(corpora, n_tokens_used)
@@ -134,17 +161,21 @@ def word_use(corpora: Sequence[Corpus], n_tokens_used: int) -> RunCounts:
     """What became of the tokens of all `corpora`, and how many of them are copied or template."""
     totals = sum((corpus.counts for corpus in corpora), Counter[str]())
     selection = corpora[0].notes.selection
-    left_out = {}
-    if selection.templates:
-        left_out[Exclusion.TEMPLATE] = totals["template"]
-    if selection.copies == "once":
-        left_out[Exclusion.COPIED] = totals["copied"]
+    assertions = corpora[0].rules.assertions
+    is_chosen = {
+        Exclusion.OTHER_SECTION: bool(selection.sections or selection.skip_sections),
+        Exclusion.TEMPLATE: bool(selection.templates),
+        Exclusion.COPIED: selection.copies == "once",
+        Exclusion.NOT_AFFIRMED: assertions == "affirmed",
+    }
+    left_out = {reason: totals[reason] for reason in is_chosen if is_chosen[reason]}
     n_read = totals["tokens"] + sum(left_out.values())
     left_out[Exclusion.OUTSIDE_VOCABULARY] = totals["tokens"] - n_tokens_used
 
     parts = [SampledNotes(corpus.notes, corpus.stage) for corpus in corpora]
     repeated = repeated_text(parts, corpora[0].min_cell_size, is_training=corpora[0].whose == "training ")
-    return RunCounts(tokens=attrition(n_read, left_out), repeated_text=repeated) | excluded_word_attrition(corpora)
+    account = RunCounts(tokens=attrition(n_read, left_out), repeated_text=repeated)
+    return account | reading_account(selection, assertions, totals["marked"]) | excluded_word_attrition(corpora)
 
 
 def excluded_word_attrition(corpora: Sequence[Corpus]) -> RunCounts:

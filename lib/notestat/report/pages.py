@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from notestat.attrition import Exclusion
-from notestat.report import copies, text
+from notestat.report import copies, reading, text
 
 
 def render(template: str, **facts: Any) -> str:
@@ -37,5 +37,9 @@ def _environment() -> Environment:
         "exclusion": lambda reason: Exclusion(reason).label,
         "column_list": text.column_list,
     }
-    environment.globals |= {"group_name": text.group_name, "copy_words": copies}
+    environment.globals |= {
+        "group_name": text.group_name,
+        "copy_words": copies,
+        "reading_methods": reading.reading_methods,
+    }
     return environment

@@ -10,6 +10,7 @@ import pandas as pd
 from notestat.attrition import Exclusion
 from notestat.errors import plural
 from notestat.report.copies import share_lines
+from notestat.report.reading import reading_facts
 from notestat.store.run_folder import RECORD, REPORT
 from notestat.store.run_json import FIGURES, TABLES
 from notestat.text.troubles import Trouble
@@ -131,6 +132,8 @@ def count_lines(counts: Mapping[str, Any]) -> list[str]:
     for key, words in _ATTRITION_WORDS.items():
         if counts.get(key):
             lines.append(_attrition_line(counts[key], words))
+    if reading := counts.get("reading"):
+        lines += [_line(heading, text) for heading, text in reading_facts(reading)]
     if any(counts.get("copies", {}).values()):
         lines.append(_copies_line(counts["copies"]))
     if repeated := counts.get("repeated_text"):

@@ -2,14 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from itertools import product
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from notestat.errors import InputError
 from notestat.schema import Bools, Ints
+from notestat.text.marks import PREFIXES, UNMARKED, split_mark
 from notestat.text.tokenizer import Tokenizer, TokenRules
 from notestat.text.tokens import RaggedArray, Tokens, Word
+
+
+class Occurrences(NamedTuple):
+    """Those of an anchor's occurrences that overlap no earlier one, as positions among the tokens."""
+
+    starts: Ints
+    ends: Ints
+    marks: Ints
+    n_by_term: list[int]  # overlaps included, and marked ones not
+
+    def is_kept(self, n_tokens: int) -> Bools:
+        """For each token, whether it stays once each occurrence is merged into its first token."""
+        steps = np.zeros(n_tokens + 1, np.int8)
+        steps[self.starts + 1] += 1
+        steps[self.ends] -= 1
+        return np.cumsum(steps[:-1], dtype=np.int8) == 0
 
 
 @dataclass(frozen=True)
@@ -33,31 +51,47 @@ class Anchor:
     @property
     def token(self) -> str:
         """The one token that stands for all the terms, named after the first."""
-        return "_".join(self.phrases[0])
+        first, *others = self.phrases[0]
+        return "_".join([first, *(split_mark(stem)[1] for stem in others)])
 
     def merge(self, tokens: Tokens) -> tuple[Tokens, list[int]]:
-        """The tokens with the anchor merged, and how often each term occurs, overlaps included."""
+        """The tokens with the anchor merged, and how often each term occurs, overlaps included.
+
+        A term whose words all have one mark is merged too, into a word that is not the anchor: `no:heart_failur`.
+        """
+        found = self.find(tokens)
+        words = [Word(prefix + self.terms[0], prefix + self.token) for prefix in PREFIXES]
+        n_marks = found.marks.max(initial=UNMARKED) + 1
+        codes = tokens.codes.values.copy()
+        codes[found.starts] = len(tokens.words) + found.marks
+        merged_codes = RaggedArray(codes, tokens.codes.offsets).keep(found.is_kept(len(codes)))
+        return replace(tokens, words=[*tokens.words, *words[:n_marks]], codes=merged_codes), found.n_by_term
+
+    def find(self, tokens: Tokens) -> Occurrences:
+        stems = {word.stem for word in tokens.words}
+        prefixes = [""] if split_mark(self.token)[0] else PREFIXES
         spans = []
-        n_occurrences = []
-        for phrase in self.phrases:
-            starts = _find_phrase(phrase, tokens).tolist()
-            spans += [(start, start + len(phrase)) for start in starts]
-            n_occurrences.append(len(starts))
+        n_by_term = [0] * len(self.phrases)
+        for (mark, prefix), (term, phrase) in product(enumerate(prefixes), enumerate(self.phrases)):
+            marked_phrase = tuple(prefix + stem for stem in phrase)
+            starts = _find_phrase(marked_phrase, tokens).tolist() if stems.issuperset(marked_phrase) else []
+            spans += [(start, start + len(phrase), mark) for start in starts]
+            if mark == UNMARKED:
+                n_by_term[term] = len(starts)
         spans.sort(key=lambda span: (span[0], -span[1]))  # from the left, and the longest term first
 
-        anchor_code = len(tokens.words)
-        codes = tokens.codes.values.copy()
-        is_kept = np.ones(len(codes), bool)
+        apart = []
         last_end = 0
-        for start, end in spans:
+        for start, end, mark in spans:
             if start >= last_end:
-                codes[start] = anchor_code
-                is_kept[start + 1 : end] = False
+                apart.append((start, end, mark))
                 last_end = end
+        first_tokens, ends, marks = np.array(apart, np.int64).reshape(-1, 3).T
+        return Occurrences(first_tokens, ends, marks, n_by_term)
 
-        words = [*tokens.words, Word(self.terms[0], self.token)]
-        merged_codes = RaggedArray(codes, tokens.codes.offsets).keep(is_kept)
-        return replace(tokens, words=words, codes=merged_codes), n_occurrences
+    def count_by_note(self, merged: Tokens) -> Ints:
+        """How often each note has the anchor, among tokens that `merge` gave."""
+        return merged.codes.keep(_has_stem(merged, self.token)[merged.codes.values]).lengths()
 
 
 def _find_phrase(phrase: tuple[str, ...], tokens: Tokens) -> Ints:

@@ -1,14 +1,13 @@
-"""Leaving out the sentences that a patient's record repeats, and templates. docs/copies.md gives the reasons."""
-
-from dataclasses import dataclass, replace
+"""Finding the sentences that a patient's record repeats, and templates. docs/copies.md gives the reasons."""
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from notestat.schema import Bools, Ints
+from notestat.text.reading import ReadNotes, TextChoice, WholeNotes
 from notestat.text.sentence_hashes import Hashes, hash_sentences, letters_of
-from notestat.text.sentences import Sentences, split_sentences
+from notestat.text.sentences import split_sentences
 from notestat.text.tokenizer import Tokenizer, TokenRules
 from notestat.text.tokens import Tokens
 
@@ -16,68 +15,31 @@ from notestat.text.tokens import Tokens
 MIN_TEMPLATE_LETTERS = 50
 
 
-@dataclass(frozen=True, eq=False)
-class SentenceChoice:
-    """Which sentences count."""
+class NoteReader:
+    """Reads batch after batch by a `TextChoice`. With `finds_copies` it tells the copies even where they count.
 
-    once: bool = False  # only where each first occurs in its patient's record
-    templates: Hashes | None = None  # those to leave out, in ascending order
-
-    @property
-    def keeps_all(self) -> bool:
-        return not self.once and self.templates is None
-
-
-@dataclass(frozen=True)
-class ChosenSentences:
-    """A batch of notes with only the sentences that count."""
-
-    tokens: Tokens  # by note, with a break wherever words were taken out
-    sentences: Sentences  # all of them
-    is_kept: Bools
-    n_copied: Ints  # each note's tokens in copies, other than of templates
-    n_template: Ints
-
-    def texts(self) -> pa.Array:
-        """What is left of each note's text."""
-        return self.sentences.joined(self.is_kept)
-
-
-class SentenceFilter:
-    """Applies a `SentenceChoice` to batch after batch.
-
-    To count once, a patient's notes must come in the order in which they were written, and only a batch's last patient
+    To find copies, a patient's notes must come in the order in which they were written, and only a batch's last patient
     may go on in the next. Of that record it remembers 8 bytes for each distinct sentence, and no text.
     """
 
-    def __init__(self, choice: SentenceChoice) -> None:
+    def __init__(self, tokenizer: Tokenizer, choice: TextChoice, *, finds_copies: bool = False) -> None:
+        self._tokenizer = tokenizer
         self._choice = choice
+        self._finds_copies = finds_copies or choice.once
         self._last_patient: object = None
         self._seen: Hashes = np.empty(0, np.int64)  # in the last patient's record so far, in ascending order
 
-    def apply(self, tokenizer: Tokenizer, texts: pa.Array, patient_ids: pa.Array) -> ChosenSentences:
-        """The sentences of `texts` that count. The texts are plain, and there is at least one."""
-        sentences = split_sentences(texts)
-        hashed = hash_sentences(tokenizer, sentences)
-        is_template = np.zeros(len(sentences), bool)
+    def read(self, texts: pa.Array, patient_ids: pa.Array) -> ReadNotes:
+        """What counts in `texts`. They are plain, and there is at least one."""
+        whole = WholeNotes(texts, self._tokenizer, self._choice, self._tokenizer.rules.assertions)
+        is_template = None
         if self._choice.templates is not None:
-            is_template = is_long(letters_of(sentences).counts) & is_among(hashed.hashes, self._choice.templates)
-        is_copy = np.zeros(len(sentences), bool)
-        if self._choice.once:
-            is_copy = self._find_copies(hashed.hashes, sentences.notes(), patient_ids) & ~is_template
-        is_kept = ~is_copy & ~is_template
-
-        codes = hashed.tokens.codes
-        lengths = codes.lengths()
-        has_break = np.full(len(sentences), tokenizer.rules.within_sentences) | (~is_kept & (lengths > 0))
-        kept_codes = codes.keep(np.repeat(is_kept, lengths)).joined(sentences.first_sentences, has_break)
-        return ChosenSentences(
-            tokens=replace(hashed.tokens, codes=kept_codes).compact(),
-            sentences=sentences,
-            is_kept=is_kept,
-            n_copied=np.add.reduceat(np.where(is_copy, lengths, 0), sentences.first_sentences[:-1]),
-            n_template=np.add.reduceat(np.where(is_template, lengths, 0), sentences.first_sentences[:-1]),
-        )
+            is_candidate = is_long(letters_of(whole.sentences).counts)
+            is_template = is_candidate & is_among(whole.sentence_hashes, self._choice.templates)
+        if not self._finds_copies:
+            return ReadNotes(whole, templates=is_template)
+        is_copy = self._find_copies(whole.copy_hashes(), whole.sentences.notes(), patient_ids)
+        return ReadNotes(whole, is_copy if is_template is None else is_copy & ~is_template, is_template)
 
     def _find_copies(self, hashes: Hashes, notes: Ints, patient_ids: pa.Array) -> Bools:
         """For each sentence, whether its patient's record had it before, in this batch or an earlier one."""
@@ -97,7 +59,7 @@ class SentenceFilter:
 
 def count_once(texts: pa.Array, patient_ids: pa.Array, rules: TokenRules) -> Tokens:
     """The tokens of `texts` as `--copies once` gives them, with no Spark. Each patient's earlier notes come first."""
-    return SentenceFilter(SentenceChoice(once=True)).apply(Tokenizer(rules), texts, patient_ids).tokens
+    return NoteReader(Tokenizer(rules), TextChoice(once=True)).read(texts, patient_ids).tokens
 
 
 def template_candidates(tokenizer: Tokenizer, texts: pa.Array) -> tuple[Ints, Hashes]:

@@ -44,10 +44,14 @@ def hash_sentences(tokenizer: Tokenizer, sentences: Sentences, wanted: Bools | N
     compared = tokens
     if tokens.excluded_stems:
         compared = tokenizer.without_exclusions.read_sentences(sentences, wanted)
-    digests = b"".join(blake2b(word.stem.encode(), digest_size=8).digest() for word in compared.words)
+    return HashedSentences(tokens, hash_rows(compared))
+
+
+def hash_rows(tokens: Tokens) -> Hashes:
+    """The hash of the stems in each row of `tokens`, which have no breaks."""
+    digests = b"".join(blake2b(word.stem.encode(), digest_size=8).digest() for word in tokens.words)
     word_hashes = np.frombuffer(digests, "<u8").astype(np.uint64)
-    hashes = _hash_rows(word_hashes, compared.codes.values, compared.codes.offsets)
-    return HashedSentences(tokens, hashes.view(np.int64))
+    return _hash_rows(word_hashes, tokens.codes.values, tokens.codes.offsets).view(np.int64)
 
 
 def letters_of(sentences: Sentences) -> Letters:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from notestat.schema import Bools, Bytes, Ints
+from notestat.schema import Bytes, Ints
 from notestat.text.chunks import as_bytes
 from notestat.text.outline import outline_of
 from notestat.text.sentence_rules import mark_starts
@@ -28,22 +28,16 @@ class Sentences:
 
     def texts(self) -> pa.Array:
         """Each sentence as a string. The text is not copied."""
-        return _as_strings(self.text, self.bounds)
+        return as_strings(self.text, self.bounds)
 
     def note_texts(self) -> pa.Array:
         """Each note as a string."""
-        return _as_strings(self.text, self.bounds[self.first_sentences])
+        return as_strings(self.text, self.bounds[self.first_sentences])
 
     def notes(self) -> Ints:
         """The note in which each sentence lies."""
         n_sentences = np.diff(self.first_sentences)
         return np.repeat(np.arange(len(n_sentences)), n_sentences)
-
-    def joined(self, wanted: Bools) -> pa.Array:
-        """Each note's text with only the sentences that are `wanted`."""
-        text, bounds = as_bytes(self.texts().filter(wanted))
-        n_wanted_before = np.append(0, np.cumsum(wanted))
-        return _as_strings(text, bounds[n_wanted_before[self.first_sentences]])
 
 
 def split_sentences(texts: pa.Array) -> Sentences:
@@ -61,5 +55,6 @@ def split_sentences(texts: pa.Array) -> Sentences:
     return Sentences(text, outline, bounds, n_inner_before + np.arange(len(note_bounds)))
 
 
-def _as_strings(text: Bytes, bounds: Ints) -> pa.Array:
+def as_strings(text: Bytes, bounds: Ints) -> pa.Array:
+    """The stretches of UTF-8 `text` between these `bounds`, which are not copied."""
     return pa.LargeStringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds), pa.py_buffer(text))

@@ -14,7 +14,9 @@ from notestat.schema import BREAK, Bools, Ints
 from notestat.text import clinical, paper
 from notestat.text.chunks import ChunkTable
 from notestat.text.excluded_words import forms_of_entry, words_within
+from notestat.text.marks import split_mark
 from notestat.text.pieces import Kind, Piece
+from notestat.text.segments import Segments
 from notestat.text.sentences import Sentences, split_sentences
 from notestat.text.stemming import stemmer_for
 from notestat.text.stop_words import NEGATIONS, default_stop_words
@@ -65,7 +67,7 @@ class TokenRules:
     def excluding(self, entries: Iterable[str]) -> Self:
         """These rules, but dropping each word of the `entries` in place of any that were excluded before."""
         forms_by_entry = [forms_of_entry(entry) for entry in entries]
-        keeping_all = replace(self.without_exclusions(), stop_words=frozenset())
+        keeping_all = replace(self.without_exclusions(), stop_words=frozenset(), assertions="ignore")
         stems_by_form = iter(Tokenizer(keeping_all).read_terms(chain.from_iterable(forms_by_entry)))
         stems_of_entries = []
         for forms in forms_by_entry:
@@ -128,17 +130,31 @@ class Tokenizer:
             return self._read(sentences.texts(), has_lower_case)
         return self._read(sentences.texts().filter(wanted), has_lower_case[wanted])
 
+    def read_segments(self, segments: Segments) -> Tokens:
+        """The tokens of the segments' sentences, with each segment in the place of a note."""
+        sentences = segments.sentences
+        has_lower_case = _has_lower_case(sentences.note_texts())[sentences.notes()]
+        return self._read(segments.texts(), has_lower_case, first_texts=segments.first_segments)
+
     @cached_property
     def without_exclusions(self) -> "Tokenizer":
         """A tokenizer that also keeps the words to exclude."""
         return Tokenizer(self.rules.without_exclusions())
 
     def read_terms(self, terms: Iterable[str]) -> list[list[str]]:
-        """The stems of terms that a user typed. "ALL" is read as it would be amid lower-case text."""
-        texts = pa.array(list(terms), pa.string())
-        return self._read(texts, has_lower_case=np.ones(len(texts), bool)).stems()
+        """The stems of terms that a user typed. "ALL" is read as it would be amid lower-case text.
 
-    def _read(self, texts: pa.Array, has_lower_case: Bools, *, with_breaks: bool = False) -> Tokens:
+        Where words are marked, a mark before a term goes to each of its words.
+        """
+        parts = [split_mark(term) if self.rules.assertions == "mark" else ("", term) for term in terms]
+        texts = pa.array([text for _, text in parts], pa.string())
+        stems_by_term = self._read(texts, has_lower_case=np.ones(len(texts), bool)).stems()
+        return [[prefix + stem for stem in stems] for (prefix, _), stems in zip(parts, stems_by_term, strict=True)]
+
+    def _read(
+        self, texts: pa.Array, has_lower_case: Bools, *, with_breaks: bool = False, first_texts: Ints | None = None
+    ) -> Tokens:
+        """With `first_texts`, each run of texts from one of those on is a sentence, which `has_lower_case` is for."""
         is_clinical = self.rules.preset != "paper"
         if is_clinical:
             texts = clinical.prepare(texts)
@@ -146,6 +162,8 @@ class Tokenizer:
         codes = pieces.values >> _KIND_BITS
         if is_clinical:
             kinds = RaggedArray(pieces.values & _KIND_MASK, pieces.offsets)
+            if first_texts is not None:
+                kinds = kinds.regrouped(first_texts)
             codes[clinical.stop_words_in_capitals(kinds, has_lower_case)] = _NO_WORD
         lowest_kept = BREAK if with_breaks else 0
         kept = RaggedArray(codes, pieces.offsets).keep(codes >= lowest_kept)

@@ -50,6 +50,10 @@ class RaggedArray:
         kept = np.flatnonzero(wanted)
         return type(self)(self.values[kept], np.searchsorted(kept, self.offsets))
 
+    def regrouped(self, first_rows: Ints) -> Self:
+        """The rows `first_rows[i]:first_rows[i + 1]` as one row i."""
+        return type(self)(self.values, self.offsets[first_rows])
+
     def joined(self, first_rows: Ints, has_break_before: Bools) -> Self:
         """The rows `first_rows[i]:first_rows[i + 1]` as one note i, such as its sentences, with breaks between some.
 

@@ -11,7 +11,7 @@ from notestat.coding.labels import RECORD_KEYS, SPLITS, LabelledRecords
 from notestat.commands.code.settings import CodeSettings
 from notestat.commands.code.sources import Sources
 from notestat.note_selection import NoteSelection
-from notestat.pipeline.copies import sentence_choice
+from notestat.pipeline.copies import text_choice
 from notestat.pipeline.dates import with_days
 from notestat.pipeline.notes import Notes, load_notes
 from notestat.pipeline.tokens import Corpus
@@ -62,7 +62,7 @@ def stage_texts(run: Run, corpus: Corpus, max_tokens: int) -> Stage:
     title = f"Gathering the {corpus.whose}texts"
     inputs = [corpus.stage, max_tokens]
     n_characters = _CHARACTERS_PER_WORD * max_tokens
-    choice = sentence_choice(corpus.notes.selection)
+    choice = text_choice(corpus.notes.selection)
     frame = corpus.notes.frame
     return spark_stage(run, "texts", title, inputs, lambda: sorted_texts(frame, n_characters, corpus.rules, choice))
 

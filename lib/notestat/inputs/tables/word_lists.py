@@ -7,7 +7,13 @@ from notestat.store.location import PathLike
 
 
 def read_word_list(path: PathLike, *, role: str) -> list[str]:
-    """The entries, one a line. A list is UTF-8, whatever the notes' encoding."""
+    """The entries, one a line."""
+    entries = [line.strip() for line in read_utf_8(path, role=role).splitlines()]
+    return [entry for entry in entries if entry]
+
+
+def read_utf_8(path: PathLike, *, role: str) -> str:
+    """The text of a file of words. It is UTF-8, whatever the notes' encoding."""
     file = existing(path, role)
     not_utf_8 = InputError(
         f"{file} is not UTF-8 text. It was given as the {role}, and read wrongly its words would match nothing. "
@@ -20,5 +26,4 @@ def read_word_list(path: PathLike, *, role: str) -> list[str]:
             raise not_utf_8 from None
     if "\0" in content:  # UTF-16 with no byte-order mark
         raise not_utf_8
-    entries = [line.strip() for line in content.splitlines()]
-    return [entry for entry in entries if entry]
+    return content

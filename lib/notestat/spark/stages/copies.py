@@ -1,11 +1,10 @@
-"""Finding templates, and reading notes with only the sentences that count.
+"""Finding templates, and putting each record in the order in which its copies are found.
 
-To count once, the text is shuffled by patient and sorted, which Spark does on disk if need be. The record then streams
+To find copies, the text is shuffled by patient and sorted, which Spark does on disk if need be. The record then streams
 past the tokenizer, so no task holds a whole one.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from datetime import date
 
 import pyarrow as pa
@@ -13,16 +12,14 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from notestat.spark.stages.plain_text import PlainNotes, map_plain_notes, worker_tokenizer
-from notestat.spark.transfer.batches import as_one_array, map_regrouped
-from notestat.spark.transfer.order import check_order
-from notestat.text.copies import ChosenSentences, SentenceChoice, SentenceFilter, template_candidates
+from notestat.text.copies import template_candidates
 from notestat.text.tokenizer import TokenRules
 
 # The note's id where the user's table has one. `note_id` can be a row number, on which no result may depend.
 GIVEN_ID = "given_id"
 DAY_OF_UNDATED = date.max.toordinal() + 1
 
-_ORDER = ["patient_id", "day", "place"]
+WRITING_ORDER = ["day_written", "place"]  # within a record
 # Between notes that are alike in all of that, these decide whose record keeps the sentences.
 _TIE_BREAKERS = ["record_id", "note_id"]
 _CANDIDATES = pa.schema({"hash": pa.int64(), "patient": pa.int64()})
@@ -40,29 +37,6 @@ def find_templates(notes: DataFrame, rules: TokenRules, min_patients: int) -> Da
     candidates = map_plain_notes(texts, list_candidates, _CANDIDATES)
     n_patients = candidates.groupBy("hash").agg(F.count_distinct("patient").alias("n_patients"))
     return n_patients.where(F.col("n_patients") >= min_patients).select("hash")
-
-
-def map_chosen_sentences(
-    notes: DataFrame,
-    rules: TokenRules,
-    choice: SentenceChoice,
-    kernel: Callable[[PlainNotes, ChosenSentences], Iterable[pa.Table]],
-    schema: pa.Schema,
-) -> DataFrame:
-    """The rows that `kernel` gives for each batch of `notes` and those of its sentences that count. Lazy."""
-
-    def choose(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[PlainNotes, ChosenSentences]]:
-        sentence_filter = SentenceFilter(choice)
-        for batch in check_order(batches, _ORDER) if choice.once else filter(len, batches):
-            plain = PlainNotes.of(pa.table(batch))
-            patient_ids = as_one_array(plain.ids["patient_id"])
-            chosen = sentence_filter.apply(worker_tokenizer(rules), plain.texts, patient_ids)
-            if choice.once:
-                plain = replace(plain, ids=plain.ids.drop_columns(["day", "place"]))
-            yield plain, chosen
-
-    ordered = _in_order_of_writing(notes) if choice.once else notes.drop("day")
-    return map_regrouped(ordered.drop(GIVEN_ID), choose, lambda both: kernel(*both), schema)
 
 
 def patient_key() -> Column:
@@ -83,11 +57,13 @@ def place_in_day(notes: DataFrame) -> Column:
     return F.concat(*parts).cast("binary")
 
 
-def _in_order_of_writing(notes: DataFrame) -> DataFrame:
+def in_order_of_writing(notes: DataFrame) -> DataFrame:
+    """`notes` with the columns WRITING_ORDER, and with each patient's side by side in that order. Lazy."""
     day = F.coalesce("day", F.lit(DAY_OF_UNDATED)) if "day" in notes.columns else F.lit(DAY_OF_UNDATED)
     by_patient = notes.withColumn("patient_id", _without_collation("patient_id")).repartition("patient_id")
-    placed = by_patient.withColumns({"day": day, "place": place_in_day(notes)})
-    return placed.sortWithinPartitions(*_ORDER, *(name for name in _TIE_BREAKERS if name in notes.columns))
+    placed = by_patient.withColumns({"day_written": day, "place": place_in_day(notes)})
+    tie_breakers = [name for name in _TIE_BREAKERS if name in notes.columns]
+    return placed.sortWithinPartitions("patient_id", *WRITING_ORDER, *tie_breakers)
 
 
 def _without_collation(name: str) -> Column:

@@ -12,13 +12,14 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from notestat.schema import BREAK, Ints
-from notestat.spark.stages.copies import GIVEN_ID, map_chosen_sentences
-from notestat.spark.stages.plain_text import PlainNotes, map_plain_notes
+from notestat.spark.stages.copies import GIVEN_ID
+from notestat.spark.stages.plain_text import PlainNotes
+from notestat.spark.stages.reading import map_read_notes
 from notestat.spark.stages.token_batches import TokenBatch, map_token_batches
 from notestat.spark.transfer import driver
 from notestat.spark.transfer.batches import group_bounds, whole_groups
 from notestat.store.stages import Stage
-from notestat.text.copies import ChosenSentences, SentenceChoice
+from notestat.text.reading import ReadNotes, TextChoice
 from notestat.text.tokenizer import TokenRules
 
 Content = TypeVar("Content")
@@ -57,19 +58,16 @@ def sorted_tokens(token_batches: DataFrame, vocabulary: list[str]) -> DataFrame:
     return _sorted_by_record(map_token_batches(token_batches, encode, _schema_with(pa.binary())))
 
 
-def sorted_texts(notes: DataFrame, n_characters: int, rules: TokenRules, choice: SentenceChoice) -> DataFrame:
+def sorted_texts(notes: DataFrame, n_characters: int, rules: TokenRules, choice: TextChoice) -> DataFrame:
     """The start of each note's plain text that counts, with a record's notes side by side and in order. Lazy."""
 
-    def shorten(plain: PlainNotes, chosen: ChosenSentences | None = None) -> Iterator[pa.Table]:
-        texts = chosen.texts() if chosen else plain.texts
-        yield plain.ids.select(_NOTE_IDS).append_column("content", pc.utf8_slice_codeunits(texts, 0, n_characters))
+    def shorten(plain: PlainNotes, read: ReadNotes) -> Iterator[pa.Table]:
+        starts = pc.utf8_slice_codeunits(read.texts(), 0, n_characters)
+        yield plain.ids.select(_NOTE_IDS).append_column("content", starts)
 
-    schema = _schema_with(pa.string())
-    if choice.keeps_all:
-        return _sorted_by_record(map_plain_notes(notes.select(*_NOTE_IDS, "text"), shorten, schema))
     ordering = [name for name in ("day", "note_id", GIVEN_ID) if name in notes.columns]
     needed = notes.select(*_NOTE_IDS, *ordering, "text")
-    return _sorted_by_record(map_chosen_sentences(needed, rules, choice, shorten, schema))
+    return _sorted_by_record(map_read_notes(needed, rules, choice, shorten, _schema_with(pa.string())))
 
 
 def stream_tokens(stage: Stage) -> Iterator[tuple[pd.DataFrame, list[Ints]]]:

@@ -9,21 +9,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
-from notestat.schema import BREAK
-from notestat.spark.stages.copies import GIVEN_ID, map_chosen_sentences
-from notestat.spark.stages.plain_text import TEXT_COUNTS, PlainNotes, map_plain_notes, worker_tokenizer
+from notestat.attrition import Exclusion
+from notestat.schema import BREAK, Ints
+from notestat.spark.stages.plain_text import TEXT_COUNTS, PlainNotes
+from notestat.spark.stages.reading import map_read_notes
 from notestat.spark.stages.sentence_sample import SAMPLE_CELLS, sample_cells
 from notestat.spark.transfer import driver
 from notestat.spark.transfer.batches import map_batches
 from notestat.spark.transfer.packing import one_row, unpack
 from notestat.store.stages import Stage
 from notestat.text.anchors import Anchor
-from notestat.text.copies import ChosenSentences, SentenceChoice
+from notestat.text.marks import count_marked
+from notestat.text.reading import ReadNotes, TextChoice
 from notestat.text.tokenizer import TokenRules
 from notestat.text.tokens import RaggedArray, Tokens
 
-# `tokens` are those that count, and `copied` and `template` the others. Notes with `nothing_new` had only those.
-_COUNTS = ["notes", "empty", "no_words", "nothing_new", *TEXT_COUNTS, "tokens", "copied", "template"]
+# Why a note can have no token that counts, and why a token can be left out.
+WORDLESS = (Exclusion.EMPTY, Exclusion.NO_WORDS, Exclusion.NO_SECTION, Exclusion.NOTHING_NEW, Exclusion.NONE_AFFIRMED)
+_LEFT_OUT = (Exclusion.OTHER_SECTION, Exclusion.TEMPLATE, Exclusion.COPIED, Exclusion.NOT_AFFIRMED)
+# `tokens` are those that count, and `marked` are among them.
+_COUNTS = ["notes", *TEXT_COUNTS, "tokens", "marked", *(reason.value for reason in (*WORDLESS, *_LEFT_OUT))]
 TOKEN_BATCHES = pa.schema(
     {
         "ids": pa.binary(),
@@ -32,6 +37,7 @@ TOKEN_BATCHES = pa.schema(
         **dict.fromkeys(_COUNTS, pa.int64()),
         "anchor_hits": pa.list_(pa.int64()),
         "excluded_stems": pa.list_(pa.string()),
+        "sections": pa.list_(pa.string()),
         **SAMPLE_CELLS,
     }
 )
@@ -50,25 +56,32 @@ class TokenBatch:
         return self.codes.recode(places.to_numpy())
 
 
-def tokenize_notes(notes: DataFrame, rules: TokenRules, anchor: Anchor | None, choice: SentenceChoice) -> DataFrame:
-    """A row of `TOKEN_BATCHES` for each batch of `notes`, which `mark_sample` has marked. Lazy."""
+def tokenize_notes(
+    notes: DataFrame, rules: TokenRules, anchor: Anchor | None, choice: TextChoice, *, counts_affirmed: bool = False
+) -> DataFrame:
+    """A row of `TOKEN_BATCHES` for each batch of `notes`, which `mark_sample` has marked. Lazy.
 
-    def tokenize(plain: PlainNotes, chosen: ChosenSentences | None = None) -> Iterator[pa.Table]:
-        tokens = chosen.tokens if chosen else worker_tokenizer(rules).read_notes(plain.texts)
+    With `counts_affirmed`, each note's ids have `n_affirmed`: its anchors that count and are affirmed.
+    """
+
+    def tokenize(plain: PlainNotes, read: ReadNotes) -> Iterator[pa.Table]:
+        ids = plain.ids.select([name for name in plain.ids.column_names if name not in ("sampled", "day")])
+        tokens = read.tokens
         anchor_hits: list[int] = []
         if anchor:
             tokens, anchor_hits = anchor.merge(tokens)
+        if anchor and counts_affirmed:
+            ids = ids.append_column("n_affirmed", [_count_affirmed(anchor, tokens, read)])
         yield one_row(
-            **_as_cells(plain.ids.drop_columns("sampled"), tokens),
-            **_count(plain, tokens, chosen),
+            **_as_cells(ids, tokens),
+            **_count(plain, tokens, read),
             anchor_hits=anchor_hits,
             excluded_stems=sorted(tokens.excluded_stems),
+            sections=read.whole.sections_found(),
             **sample_cells(plain, rules),
         )
 
-    if choice.keeps_all:
-        return map_plain_notes(notes.drop("day", GIVEN_ID), tokenize, TOKEN_BATCHES)
-    return map_chosen_sentences(notes, rules, choice, tokenize, TOKEN_BATCHES)
+    return map_read_notes(notes, rules, choice, tokenize, TOKEN_BATCHES)
 
 
 def map_token_batches(
@@ -99,11 +112,28 @@ def count_unmatched_exclusions(stages: Sequence[Stage], rules: TokenRules) -> in
     """How many entries of the list of words to exclude matched no word in any of these stages of token batches."""
     if not rules.n_excluded_entries:
         return 0
-    matched_stems: set[str] = set()
-    for stage in stages:
-        for batch in driver.stream(stage, ["excluded_stems"]):
-            matched_stems.update(batch["excluded_stems"].flatten().unique().to_pylist())
+    matched_stems = distinct_in(stages, "excluded_stems")
     return sum(stems.isdisjoint(matched_stems) for stems in rules.stems_of_entries)
+
+
+def distinct_in(stages: Sequence[Stage], column: str) -> set[str]:
+    """All that the lists of one column hold, in any of these stages."""
+    distinct: set[str] = set()
+    for stage in stages:
+        for batch in driver.stream(stage, [column]):
+            distinct.update(batch[column].flatten().unique().to_pylist())
+    return distinct
+
+
+def _count_affirmed(anchor: Anchor, merged: Tokens, read: ReadNotes) -> Ints:
+    """Each note's affirmed anchors. Where assertions are ignored, they are read only in the notes that have any."""
+    counts = anchor.count_by_note(merged)
+    has_anchor = counts > 0
+    if read.whole.mode == "ignore" and has_anchor.any():
+        marked, _ = anchor.merge(read.marking(has_anchor).tokens)
+        # The `paper` preset can find more once a note is split into sentences.
+        counts[has_anchor] = np.minimum(counts[has_anchor], anchor.count_by_note(marked))
+    return counts
 
 
 def _as_cells(ids: pa.Table, tokens: Tokens) -> dict[str, pa.Table]:
@@ -119,23 +149,31 @@ def _as_cells(ids: pa.Table, tokens: Tokens) -> dict[str, pa.Table]:
     }
 
 
-def _count(plain: PlainNotes, tokens: Tokens, chosen: ChosenSentences | None) -> dict[str, int]:
+def _count(plain: PlainNotes, tokens: Tokens, read: ReadNotes) -> dict[str, int]:
     """The batch's `_COUNTS`."""
     codes = tokens.codes
     n_tokens = codes.lengths() - codes.keep(codes.values == BREAK).lengths()
-    n_copied = chosen.n_copied if chosen else np.zeros_like(n_tokens)
-    n_template = chosen.n_template if chosen else np.zeros_like(n_tokens)
-    had_no_token = n_tokens + n_copied + n_template == 0
+    n_lost = {reason: read.n_left_out.get(reason, np.zeros_like(n_tokens)) for reason in _LEFT_OUT}
+
+    # A note that has no token left is counted under the step that took its last ones.
+    n_affirmed_or_not = n_tokens + n_lost[Exclusion.NOT_AFFIRMED]
+    n_in_sections = n_affirmed_or_not + n_lost[Exclusion.COPIED] + n_lost[Exclusion.TEMPLATE]
+    had_no_token = n_in_sections + n_lost[Exclusion.OTHER_SECTION] == 0
     n_empty = pc.utf8_trim_whitespace(plain.texts.filter(had_no_token)).to_pylist().count("")
+    wordless = {
+        Exclusion.EMPTY: n_empty,
+        Exclusion.NO_WORDS: had_no_token.sum() - n_empty,
+        Exclusion.NO_SECTION: np.sum((n_in_sections == 0) & ~had_no_token),
+        Exclusion.NOTHING_NEW: np.sum((n_affirmed_or_not == 0) & (n_in_sections > 0)),
+        Exclusion.NONE_AFFIRMED: np.sum((n_tokens == 0) & (n_affirmed_or_not > 0)),
+    }
     return {
         "notes": len(plain.texts),
-        "empty": n_empty,
-        "no_words": had_no_token.sum() - n_empty,
-        "nothing_new": np.sum((n_tokens == 0) & ~had_no_token),
         **{name: plain.counts[name] for name in TEXT_COUNTS},
         "tokens": n_tokens.sum(),
-        "copied": n_copied.sum(),
-        "template": n_template.sum(),
+        "marked": count_marked(tokens) if read.whole.mode == "mark" else 0,
+        **{reason.value: n_notes for reason, n_notes in wordless.items()},
+        **{reason.value: n_by_note.sum() for reason, n_by_note in n_lost.items()},
     }
 
 

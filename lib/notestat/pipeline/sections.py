@@ -1,0 +1,105 @@
+"""--sections, --skip-sections and --cues: the rules to read by, the sections' names, and whether they occur."""
+
+import difflib
+import re
+from collections.abc import Collection, Sequence
+
+from notestat.errors import InputError
+from notestat.inputs.tables.word_lists import read_utf_8
+from notestat.note_selection import NoteSelection
+from notestat.run_record import ReadingRecord, RunCounts
+from notestat.runs.run import Run
+from notestat.runs.settings import TextOptions, flag
+from notestat.store.location import Location
+from notestat.text.assertions import CueRules
+from notestat.text.stop_words import ENGLISH
+from notestat.text.tokenizer import AssertionMode
+
+_TO_SEE_HEADINGS = "inspect lists the sections that the notes have, and --cues adds headings."
+
+
+def section_choices(settings: TextOptions, training: NoteSelection | None) -> dict[str, object]:
+    """A selection's `cues`, `sections` and `skip_sections`: as the user says, or else as in a model's training."""
+    if settings.cues:
+        rules = CueRules.from_user(read_utf_8(settings.cues, role="cues"), str(Location.parse(settings.cues)))
+    else:
+        rules = cue_rules(training or NoteSelection())
+    options = ("sections", "skip_sections")
+    chooser = training if training and settings.model_fields_set.isdisjoint(options) else settings
+    return {"cues": rules.text} | {option: _as_kinds(getattr(chooser, option), rules, option) for option in options}
+
+
+def cue_rules(selection: NoteSelection) -> CueRules:
+    return CueRules(selection.cues) if selection.cues else CueRules.default()
+
+
+def sections_that_count(selection: NoteSelection) -> tuple[str, ...] | None:
+    """None where all do."""
+    if selection.skip_sections:
+        return tuple(name for name in cue_rules(selection).sections if name not in selection.skip_sections)
+    return selection.sections or None
+
+
+def check_sections(run: Run, selection: NoteSelection, found: Collection[str], whose: str = "") -> None:
+    """Warn of each section that was named and is not among those `found`, and refuse a choice that leaves no text."""
+    counting = sections_that_count(selection)
+    if counting is None:
+        return
+    option = "sections" if selection.sections else "skip_sections"
+    named = getattr(selection, option)
+    if found and set(counting).isdisjoint(found):
+        fact = "No {}note has a section {}" if selection.sections else "All text of the {}notes is in {}"
+        fix = f"Change {flag(option)}" if run.settings.changed(option) else f"Pass {flag(option)} '' to use all text"
+        raise InputError(f"{fact.format(whose, _either(named))}. Nothing is left to analyse. {fix}: {_TO_SEE_HEADINGS}")
+    if absent := [name for name in named if name not in found]:
+        effect = "adds nothing" if selection.sections else "left out nothing"
+        run.warn(f"No {whose}note has a section {_either(absent)}, so naming it {effect}. {_TO_SEE_HEADINGS}")
+
+
+def warn_of_language(run: Run, selection: NoteSelection, language: str) -> None:
+    """Say so if the rules that notestat comes with are applied to notes in another language."""
+    if language not in ENGLISH and cue_rules(selection) == CueRules.default():
+        run.warn(
+            f"The rules for assertions and sections are English, and the language is {language}. They miss most of "
+            "its negations and headings, so most words pass as affirmed. Give rules for it with --cues."
+        )
+
+
+def reading_account(selection: NoteSelection, assertions: AssertionMode = "ignore", n_marked: int = 0) -> RunCounts:
+    """run.json's `counts.reading`. Empty where all sections count and assertions are ignored."""
+    if assertions == "ignore" and sections_that_count(selection) is None:
+        return RunCounts()
+    reading = ReadingRecord(
+        sections=list(selection.sections),
+        skip_sections=list(selection.skip_sections),
+        assertions=assertions,
+        marked=n_marked,
+        has_default_cues=cue_rules(selection) == CueRules.default(),
+    )
+    return RunCounts(reading=reading)
+
+
+def _as_kinds(names: Sequence[str], rules: CueRules, option: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_as_kind(name, rules, option) for name in names))
+
+
+def _as_kind(name: str, rules: CueRules, option: str) -> str:
+    """The section that a user's name stands for: its own name in any case and spacing, or one of its headings."""
+    kinds = {_key(heading): listed.section for heading, listed in rules.lexicon.headings.items() if not listed.within}
+    kinds |= {_key(kind): kind for kind in rules.sections}
+    if _key(name) in kinds:
+        return kinds[_key(name)]
+    near = difflib.get_close_matches(_key(name), kinds, n=1)
+    guess = f" The nearest is {kinds[near[0]]}." if near else ""
+    raise InputError(
+        f"The rules know no section {name!r}.{guess} They have: {', '.join(rules.sections)}. Correct {flag(option)}, "
+        "or add the section with --cues."
+    )
+
+
+def _key(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", name.casefold()))
+
+
+def _either(names: Sequence[str]) -> str:
+    return " or ".join(names)
