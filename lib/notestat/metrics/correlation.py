@@ -1,42 +1,23 @@
-"""Spearman's and Pearson's correlations, and a bootstrap that resamples the same pairs for every predictor."""
+"""Spearman's and Pearson's correlations, for many weightings of the same pairs at once."""
 
 import numpy as np
 
 from notestat.schema import Floats
 
 METRICS = ("spearman", "pearson")
-N_RESAMPLES = 2000
-_CELLS_PER_BATCH = 1 << 19
 _NEGLIGIBLE_VARIANCE = 1e-20  # as a share of the squared range
 
 
 def correlations(truth: Floats, predictors: Floats, weights: Floats) -> Floats:
     """Each predictor's correlations with `truth` in each draw, as (metrics, predictors, draws).
 
-    `truth` is (n,) and `predictors` (p, n). `weights` is (draws, n), and says how often each pair was drawn. A draw in
+    `truth` is (n,) and `predictors` (p, n). `weights` is (draws, n), and says how often each pair counts. A draw in
     which either side is constant gives NaN.
     """
     true_ranks = _ranks(truth, weights)
     spearman = [_pearson(true_ranks, _ranks(values, weights), weights) for values in predictors]
     pearson = [_pearson(truth, values, weights) for values in predictors]
     return np.array([spearman, pearson])
-
-
-def bootstrap(truth: Floats, predictors: Floats, seed: int) -> tuple[Floats, Floats]:
-    """The estimates, as (metrics, predictors), and their resampled values, with one more axis."""
-    random = np.random.default_rng(seed)
-    n_pairs = len(truth)
-    equal_chances = np.full(n_pairs, 1 / n_pairs)
-    n_batches = min(N_RESAMPLES, 1 + N_RESAMPLES * n_pairs // _CELLS_PER_BATCH)
-
-    resampled = []
-    for batch in np.array_split(np.arange(N_RESAMPLES), n_batches):
-        weights = random.multinomial(n_pairs, equal_chances, len(batch)).astype(float)
-        resampled.append(correlations(truth, predictors, weights))
-
-    each_pair_once = np.ones((1, n_pairs))
-    estimates = correlations(truth, predictors, each_pair_once)[..., 0]
-    return estimates, np.concatenate(resampled, axis=-1)
 
 
 def percentile_interval(resampled: Floats) -> tuple[float, float]:
@@ -60,9 +41,10 @@ def _ranks(values: Floats, weights: Floats) -> Floats:
 
 def _pearson(x: Floats, y: Floats, weights: Floats) -> Floats:
     """The weighted correlation in each draw. `x` and `y` are (n,) or (draws, n)."""
+    totals = weights.sum(axis=1, keepdims=True).clip(1)
 
     def weighted_mean(values: Floats) -> Floats:
-        return (values * weights).sum(axis=1, keepdims=True) / weights.shape[1]
+        return (values * weights).sum(axis=1, keepdims=True) / totals
 
     # Centred first, so that rounding is small beside the range, and a constant draw can be told from it.
     x = x - x.mean(axis=-1, keepdims=True)
@@ -73,7 +55,7 @@ def _pearson(x: Floats, y: Floats, weights: Floats) -> Floats:
     y_variance = weighted_mean(y_deviations * y_deviations)
     covariance = weighted_mean(x_deviations * y_deviations)
 
-    x_varies = x_variance > _NEGLIGIBLE_VARIANCE * np.ptp(x) ** 2
-    y_varies = y_variance > _NEGLIGIBLE_VARIANCE * np.ptp(y) ** 2
+    x_varies = x_variance > _NEGLIGIBLE_VARIANCE * np.ptp(x, axis=-1, keepdims=True) ** 2
+    y_varies = y_variance > _NEGLIGIBLE_VARIANCE * np.ptp(y, axis=-1, keepdims=True) ** 2
     variances = np.where(x_varies & y_varies, x_variance * y_variance, np.nan)
     return (covariance / np.sqrt(variances))[:, 0]

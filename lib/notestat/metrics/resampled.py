@@ -7,6 +7,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
+from notestat.metrics.correlation import METRICS as CORRELATIONS
 from notestat.metrics.correlation import percentile_interval
 from notestat.schema import Floats
 
@@ -46,14 +47,16 @@ def differences(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def over_seeds(rows: pd.DataFrame) -> pd.DataFrame:
-    """The mean of each model's runs. Each draw resamples the runs too, so the intervals allow for the seed."""
+    """The mean of each model's runs. Each draw has an error for the seeds too, by Student's t of the runs' spread."""
     random = np.random.default_rng(DRAWS_SEED)
     means = []
     for (model, metric), runs in rows.groupby(["model", "metric"], sort=False):
-        draws = np.stack(list(runs.draws))  # (runs, draws)
-        drawn_runs = random.integers(len(runs), size=draws.shape)
-        mean_draws = np.take_along_axis(draws, drawn_runs, axis=0).mean(axis=0)
-        value_and_draws = np.append(runs.value.mean(), mean_draws)
+        mean_draws = np.stack(list(runs.draws)).mean(axis=0)
+        if len(runs) > 1:
+            # Resampling so few runs would never reach beyond the best and the worst of them.
+            mean_draws = mean_draws + runs.value.sem() * random.standard_t(len(runs) - 1, len(mean_draws))
+        lowest = -1 if metric in CORRELATIONS else 0
+        value_and_draws = np.append(runs.value.mean(), mean_draws.clip(lowest, 1))
         means.append(as_rows(model, {metric: value_and_draws}, runs.n.iloc[0]))
     return pd.concat(means, ignore_index=True)
 

@@ -1,4 +1,4 @@
-"""Evaluating sets of vectors against people's scores: on the pairs that all cover, and with the same resamples."""
+"""Evaluating sets of vectors against people's scores: on the pairs that all cover, so that differences are paired."""
 
 from itertools import combinations
 
@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from notestat.errors import InputError
-from notestat.metrics.correlation import METRICS, bootstrap, percentile_interval
+from notestat.metrics.correlation import METRICS
+from notestat.metrics.pair_jackknife import PairJackknife
 from notestat.schema import Floats
 from notestat.vectors.word_vectors import WordVectors
 
@@ -37,19 +38,18 @@ def check_enough(dataset: str, scores: pd.Series, cosines: pd.DataFrame) -> None
             raise _constant(dataset, f"cosine in {name}")
 
 
-def evaluate(scores: pd.Series, cosines: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+def evaluate(pairs: pd.DataFrame, cosines: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each set's correlations; and for every two sets, the later one's minus the earlier one's. With 95% intervals."""
     names = list(cosines)
-    estimates, resampled = bootstrap(scores.to_numpy(float), cosines.to_numpy(float).T, seed)
+    scores = pairs.score.to_numpy(float)
+    jackknife = PairJackknife.of(scores, cosines.to_numpy(float).T, list(pairs.term_1), list(pairs.term_2))
     metric_rows = []
     difference_rows = []
-    for metric, values, draws in zip(METRICS, estimates, resampled, strict=True):
-        for name, value, set_draws in zip(names, values, draws, strict=True):
-            metric_rows.append((name, metric, value, *percentile_interval(set_draws)))
+    for at, metric in enumerate(METRICS):
+        for place, name in enumerate(names):
+            metric_rows.append((name, metric, *jackknife.estimate(at, place)))
         for earlier, later in combinations(range(len(names)), 2):
-            difference = values[later] - values[earlier]
-            interval = percentile_interval(draws[later] - draws[earlier])
-            difference_rows.append((names[later], names[earlier], metric, difference, *interval))
+            difference_rows.append((names[later], names[earlier], metric, *jackknife.difference(at, later, earlier)))
 
     metrics = pd.DataFrame(metric_rows, columns=["vectors", "metric", "value", "ci_low", "ci_high"])
     numbers = ["difference", "ci_low", "ci_high"]
