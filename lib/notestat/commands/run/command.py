@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import pandas as pd
 
+from notestat.commands import find_command
 from notestat.commands.run.planned_run import PlannedRun
 from notestat.commands.run.settings import StudySettings
 from notestat.commands.run.steps import StudySteps
@@ -14,7 +15,14 @@ from notestat.commands.similarity.command import SimilarityResult
 from notestat.errors import InputError
 from notestat.pipeline.supervised import RESAMPLES
 from notestat.report.contents import Report
-from notestat.report.study import StudyFindings, StudyRecord, leftover_warnings, study_report, study_summary
+from notestat.report.study import (
+    StepFindings,
+    StudyFindings,
+    StudyRecord,
+    leftover_warnings,
+    study_report,
+    study_summary,
+)
 from notestat.report.supervised.comparison import compare_models
 from notestat.runs.command import Topic, command, validate
 from notestat.runs.result import Result, Stored
@@ -22,7 +30,7 @@ from notestat.runs.run import input_locations, start_run
 from notestat.runs.settings import ClusterOptions
 from notestat.store.location import Location
 from notestat.store.run_folder import RECORD, REPORT, read_record, read_table
-from notestat.store.run_json import FIGURES, TABLES
+from notestat.store.run_json import FIGURES, PRIVATE, TABLES
 from notestat.store.study_steps import STEPS
 
 _METRICS = "metrics.csv"
@@ -45,11 +53,15 @@ class StudyResult(Result):
         return {name: str(Location.parse(self.folder) / name) for name in self.record["steps"]}
 
     def summary(self) -> str:
-        findings = _findings(Location.parse(self.folder), self.record)
-        return study_summary(self.record, self.folder, self.metrics, findings)
+        folder = Location.parse(self.folder)
+        findings = _findings(folder, self.record)
+        return study_summary(self.record, self.folder, self.metrics, findings, _steps(folder, self.record))
 
     def _report(self) -> Report | None:
-        return study_report(self.record, _findings(Location.parse(self.folder), self.record))
+        if not _has_report({step["command"] for step in self.record["steps"].values()}):
+            return None
+        folder = Location.parse(self.folder)
+        return study_report(self.record, _findings(folder, self.record), _steps(folder, self.record))
 
 
 @command(StudySettings, Topic.STUDIES, is_step=False, default_out=None)
@@ -94,17 +106,22 @@ def _holds_a_study(out: str | None) -> bool:
     return (folder / STEPS).exists()  # a kill can have left its run.json aside
 
 
+def _has_report(commands: set[str]) -> bool:
+    """Whether a study of these commands has one: unless all its runs are of one command that has none."""
+    return len(commands) > 1 or any(REPORT in find_command(name).result._files() for name in commands)
+
+
 def _files_of(runs: list[PlannedRun]) -> list[str]:
     """The files that a study of these runs can write at its top. A user's file may have any other name."""
     results = {run.definition.result for run in runs}
     steps_files = {name for result in results for name in result._files()}
-    files = []
+    files = [REPORT] if _has_report({run.command for run in runs}) else []
     if _METRICS in steps_files:
         files.append(_METRICS)
     if RESAMPLES in steps_files:
         files.append(_COMPARISONS)
     if RESAMPLES in steps_files or SimilarityResult in results:
-        files += [REPORT, FIGURES, TABLES]
+        files += [FIGURES, TABLES]
     return files
 
 
@@ -120,6 +137,19 @@ def _findings(folder: Location, record: StudyRecord) -> StudyFindings:
         if "task" in step_record:
             trained[name] = (step_record, read_table(folder / name, step_record, RESAMPLES))
     return StudyFindings(similarities, compare_models(trained), warnings)
+
+
+def _steps(folder: Location, record: StudyRecord) -> list[StepFindings]:
+    """Each run's summary as it is where `private/` was left behind, with paths from the study's folder."""
+    steps = []
+    for name in record["steps"]:
+        step_record = read_record(folder / name)
+        shared_files = [file for file in step_record["files"] if not file.startswith(f"{PRIVATE}/")]
+        result = find_command(step_record["command"]).result._load(folder / name, step_record | {"files": shared_files})
+        summary = result.summary().replace(result.folder, name)
+        report = f"{name}/{REPORT}" if REPORT in shared_files else None
+        steps.append(StepFindings(name, step_record["command"], summary, report))
+    return steps
 
 
 def _all_metrics(folder: Location, record: StudyRecord) -> pd.DataFrame | None:
