@@ -91,11 +91,11 @@ def test_words_of_one_topic_are_neighbours(folder, options):
 @pytest.mark.parametrize(
     ("options", "unused"),
     [
-        ({"method": "ppmi-svd"}, "epochs architecture negative subsample threads add_context unseen_pairs"),
-        ({"method": "glove"}, "architecture negative subsample add_context"),
+        ({"method": "ppmi-svd"}, "epochs architecture negative subsample threads add_context subwords unseen_pairs"),
+        ({"method": "glove"}, "architecture negative subsample add_context subwords"),
         ({"method": "fasttext"}, "add_context unseen_pairs"),
-        ({"architecture": "cbow"}, "add_context unseen_pairs"),
-        ({}, "unseen_pairs"),
+        ({"architecture": "cbow"}, "add_context subwords unseen_pairs"),
+        ({}, "subwords unseen_pairs"),
     ],
     ids=str,
 )

@@ -3,6 +3,7 @@
 import re
 import shutil
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -75,12 +76,20 @@ def test_the_baselines_are_fitted_on_the_window(folder):
     centred = notestat.reembed(folder / "raw.txt", method="center", **WINDOW).vectors
     np.testing.assert_allclose(centred, raw - raw[10:70].mean(axis=0), atol=1e-5)
     white = notestat.reembed(folder / "raw.txt", method="whiten", whiten_power=1, dim=4, fit_size=50, quiet=True)
-    np.testing.assert_allclose(white.vectors[-50:].cov(), np.eye(4), atol=1e-5)
+    np.testing.assert_allclose(white.vectors[35:85].cov(), np.eye(4), atol=1e-5)
+
+
+def test_a_window_on_the_rarest_words_is_warned_of(folder):
+    def warnings(**window):
+        return notestat.reembed(folder / "raw.txt", method="center", quiet=True, **window).record["warnings"]
+
+    assert warnings(fit_size=50) == warnings(fit_size=120) == warnings(fit_size=50, fit_start=50) == []
+    assert "among the rarest of the 120 words" in warnings(fit_size=50, fit_start=70)[0]
 
 
 @pytest.mark.parametrize("options", [{}, {"distance": "geodesic", "placement": "multiple"}])
 def test_words_with_one_vector_stay_together(folder, options):
-    result = notestat.reembed(folder / "copies.txt", fit_size=100, neighbors=12, quiet=True, **options)
+    result = notestat.reembed(folder / "copies.txt", fit_start=20, fit_size=100, neighbors=12, quiet=True, **options)
     vectors = result.vectors.to_numpy()
     np.testing.assert_allclose(vectors[1::4], vectors[::4], atol=1e-7)
     assert "which counts once: 75" in result.summary()
@@ -152,7 +161,7 @@ def test_nearest_in_a_pmi_run_is_by_pmi():
     [
         ("reembed raw.txt --fit-size 60 --neighbors 6", "6, which is not above the dimension, 6"),
         ("reembed raw.txt --fit-size 60 --neighbors 60", "not below the length of the window of 60 words"),
-        ("reembed copies.txt --fit-size 60 --neighbors 15", "which has 15 distinct vectors"),
+        ("reembed copies.txt --fit-start 0 --fit-size 60 --neighbors 15", "which has 15 distinct vectors"),
         ("reembed raw.txt --fit-start 61 --fit-size 60 --neighbors 9", "words 62 to 121, past the end .* has 120"),
         ("reembed raw.txt", "words 1 to 1,001, past the end"),
         ("reembed raw.txt --fit-size 60 --neighbors 20 --dim 7", "have 6 dimensions"),
@@ -195,6 +204,13 @@ def test_a_study_takes_a_grid_all_at_once_or_a_point_at_a_time(folder):
     page = (folder / "study/report.html").read_text()
     assert (page.count("By neighbours"), page.count("The pairs that moved most")) == (1, 1)
     assert "AUC" not in result.summary()
+    links = [unquote(link) for link in re.findall(r'href="([^"#]+\.html)"', page)]
+    assert set(links) == {
+        str(path.relative_to(folder / "study")) for path in (folder / "study").glob("*/**/report.html")
+    }
+    for text in (page, result.summary()):
+        assert "MLLE with 30 neighbours, fitted on words 31 to 90" in text
+    assert str(folder / "study/manifold") not in page
 
     def ran():
         steps = notestat.run(folder / "study.toml", quiet=True).record["steps"]

@@ -25,7 +25,7 @@ WORDS = [
         ("HEART", "heart", "heart"),
         ("aspirin", "Aspirin", "Aspirin"),
         (" heart \u00a0attack", "heart attack", "heart attack"),
-        ("Heart Failure", "heart_failure", ""),
+        ("Heart Failure", "heart_failure", "heart_failure"),
         ("disease of heart", "disease of heart", "disease heart"),
         ("Crohn's disease", "crohn disease", "crohn disease"),
         ("type II disease", "type2 disease", "type2 disease"),

@@ -70,11 +70,13 @@ def nearest(settings: NearestSettings) -> NearestResult:
 
 
 def _by_cosine(settings: NearestSettings, source: Location) -> _Lookup:
-    vector_set = open_vectors(settings.vectors, settings.encoding)
+    vector_set = open_vectors(settings.vectors, settings.encoding, with_subwords=True)
     vectors = vector_set.vectors
-    (term_rows,) = vectors.rows_of([settings.word])
-    if not term_rows:
-        raise _unknown(settings.word, source, vectors.term_rules, vectors.words)
+    (reading,) = vectors.read([settings.word])
+    term_rows = reading.rows
+    if not reading.is_covered:
+        error = _unknown(settings.word, source, vectors.term_rules, vectors.words)
+        raise InputError(" ".join([str(error), *vector_set.subword_warnings(source)]))
     (direction,) = vectors.directions_of([settings.word])
     if np.isnan(direction).any():
         raise InputError(f"The vector of {settings.word!r} is all zeros. It has no direction. Try another word.")
@@ -82,9 +84,12 @@ def _by_cosine(settings: NearestSettings, source: Location) -> _Lookup:
     rows, cosines = vectors.nearest_to(direction, settings.top, but=term_rows)
     neighbors = pd.DataFrame({"word": [vectors.words[row] for row in rows], "cosine": cosines})
     warnings = list(vector_set.warnings)
+    if reading.unseen:
+        n_words = plural(len(reading.unseen), "word was", "words were")
+        warnings.append(f"{n_words} scored by subwords, not being in the vectors: {', '.join(reading.unseen)}.")
     if vector_set.n_repeated:
         warnings.append(f"{plural(vector_set.n_repeated, 'row was', 'rows were')} left out for repeating a word.")
-    return _Lookup([vectors.words[row] for row in term_rows], neighbors, warnings)
+    return _Lookup([vectors.words[row] for row in term_rows] + reading.unseen, neighbors, warnings)
 
 
 def _by_pmi(settings: NearestSettings, folder: Location, record: Record) -> _Lookup:

@@ -1,6 +1,6 @@
 """`notestat reembed`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Literal
 
@@ -10,7 +10,8 @@ from pydantic import Field
 from notestat.errors import InputError
 from notestat.inputs.sources import existing
 from notestat.manifold import linear
-from notestat.manifold.mlle import MLLE, Distance, Placement, distinct_rows
+from notestat.manifold.mlle import MLLE, distinct_rows, fit_placer
+from notestat.manifold.placement import Distance, Placement
 from notestat.pipeline.vectors import RUN_FOLDERS_ARE_UTF8, VectorsResult, open_vectors, write_vector_set
 from notestat.report.vectors.records import Hyperparameters, ReembedRecord
 from notestat.report.vectors.summary import reembed_summary
@@ -21,9 +22,11 @@ from notestat.runs.run import Run, start_run
 from notestat.runs.settings import RunOptions
 from notestat.schema import Floats, Singles
 from notestat.store.location import Location
+from notestat.vectors.subwords import Reembedding
 from notestat.vectors.word_vectors import WordVectors
 
 _USUAL_START = 7000
+_RAREST_SHARE = 0.1
 _WORDS_A_BATCH = 8192
 # The options that not every method has a use for.
 _OPTIONS_OF_METHOD = {
@@ -39,7 +42,10 @@ class ReembedSettings(RunOptions):
     vectors: FolderGiven = Field(description="A file of vectors, most frequent word first, or a run folder with one.")
     method: Literal["mlle", "center", "whiten"] = Field("mlle", description="MLLE, or one of its linear baselines.")
     fit_start: int | None = Field(
-        None, ge=0, description="How many words come before the window. By default 7,000, or as many as can."
+        None,
+        ge=0,
+        description="How many words come before the window. By default 7,000, or in a small vocabulary as many as "
+        "come after it.",
     )
     fit_size: int = Field(1001, ge=2, description="The window's length: how many words the method is fitted on.")
     neighbors: int = Field(500, ge=1, description="For mlle: above the dimension, and below --fit-size.")
@@ -89,22 +95,23 @@ def reembed(settings: ReembedSettings) -> ReembedResult:
     is_from_run = existing(settings.vectors, "vectors").is_folder()
     with start_run(settings, ReembedResult) as run:
         with run.progress.step("Reading the vectors"):
-            source = open_vectors(settings.vectors, settings.encoding)
-        run.warn(*source.warnings)
+            source = open_vectors(settings.vectors, settings.encoding, with_subwords=True)
+        run.warn(*source.warnings, *source.subword_warnings(Location.parse(settings.vectors)))
         _warn_of_unused_options(run, settings, is_from_run=is_from_run)
 
         old = source.vectors
         start = _window_start(settings, len(old.words))
+        run.warn(*_window_warnings(settings, start, len(old.words)))
         dim = _new_dimension(settings, old.dim)
         window = old.matrix[start : start + settings.fit_size].astype(float)
         distinct, _ = distinct_rows(window)
         check_neighbours(settings, dim, len(distinct))
         with run.progress.step("Fitting"):
-            place = _fit(settings, window, dim)
+            reembedding = _fit(settings, window, dim)
 
         written = write_vector_set(
             run,
-            WordVectors(old.words, _place_all(run, place, old.matrix, dim)),
+            _reembedded(run, reembedding, old, dim),
             hyperparameters=_hyperparameters(settings, start, dim),
             tokenizer=source.about["reading"],
             source_digest=old.digest(),
@@ -130,10 +137,7 @@ def _warn_of_unused_options(run: Run, settings: ReembedSettings, *, is_from_run:
 
 def _window_start(settings: ReembedSettings, n_words: int) -> int:
     """How many words come before the window."""
-    start = settings.fit_start
-    if start is None:
-        last_possible = max(0, n_words - settings.fit_size)
-        start = min(_USUAL_START, last_possible)
+    start = _default_start(settings, n_words) if settings.fit_start is None else settings.fit_start
     end = start + settings.fit_size
     if end > n_words:
         options = "--fit-start or --fit-size" if start else "--fit-size"
@@ -142,6 +146,23 @@ def _window_start(settings: ReembedSettings, n_words: int) -> int:
             f"{Location.parse(settings.vectors)} has {n_words:,}. Lower {options}."
         )
     return start
+
+
+def _default_start(settings: ReembedSettings, n_words: int) -> int:
+    """The paper's, but no later than puts the window in the middle: the rarest words' vectors are mostly noise."""
+    n_outside = max(0, n_words - settings.fit_size)
+    return min(_USUAL_START, n_outside // 2)
+
+
+def _window_warnings(settings: ReembedSettings, start: int, n_words: int) -> list[str]:
+    default = _default_start(settings, n_words)
+    n_after = n_words - start - settings.fit_size
+    if start <= default or n_after >= _RAREST_SHARE * n_words:
+        return []
+    return [
+        f"The window ends among the rarest of the {n_words:,} words, whose vectors are the least reliable. "
+        f"Without --fit-start it would start after word {default:,}."
+    ]
 
 
 def _new_dimension(settings: ReembedSettings, old_dim: int) -> int:
@@ -161,7 +182,7 @@ def _hyperparameters(settings: ReembedSettings, start: int, dim: int) -> Hyperpa
     return of_all_methods | of_this_method
 
 
-def _fit(settings: ReembedSettings, window: Floats, dim: int) -> linear.Map:
+def _fit(settings: ReembedSettings, window: Floats, dim: int) -> Reembedding:
     if settings.method == "center":
         return linear.centring(window)
     if settings.method == "whiten":
@@ -173,15 +194,21 @@ def _fit(settings: ReembedSettings, window: Floats, dim: int) -> linear.Map:
         distance=settings.distance,
         placement=settings.placement,
     )
-    return model.fit(window).transform
+    return fit_placer(model, window)
 
 
-def _place_all(run: Run, place: linear.Map, old: Singles, dim: int) -> Singles:
+def _reembedded(run: Run, reembedding: Reembedding, old: WordVectors, dim: int) -> WordVectors:
+    """The new vectors. MLLE is not linear, so subwords stay as they are, and a word made of them is placed later."""
+    subwords = replace(old.subwords, reembeddings=(*old.subwords.reembeddings, reembedding)) if old.subwords else None
+    return WordVectors(old.words, _place_all(run, reembedding, old.matrix, dim), subwords=subwords)
+
+
+def _place_all(run: Run, reembedding: Reembedding, old: Singles, dim: int) -> Singles:
     """(words, dim): every word's new vector."""
     new = np.empty((len(old), dim), np.float32)
     with run.progress.step("Placing the words"):
         for start in range(0, len(old), _WORDS_A_BATCH):
             run.progress.report(f"{start:,} of {len(old):,}")
             batch = slice(start, start + _WORDS_A_BATCH)
-            new[batch] = place(old[batch].astype(float))
+            new[batch] = reembedding.transform(old[batch].astype(float))
     return new

@@ -1,7 +1,7 @@
 """Modified locally linear embedding, as a scikit-learn estimator."""
 
 from numbers import Integral, Real
-from typing import Literal, Self, get_args
+from typing import Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,18 +9,13 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from notestat.errors import InputError
-from notestat.manifold import tangents
 from notestat.manifold.alignment import alignment_matrix, bottom_directions, choose_eta
 from notestat.manifold.dense import in_threads
-from notestat.manifold.neighbours import Geodesics, others_only, smallest, squared_distances
-from notestat.manifold.weights import Frame, barycentric_weights
+from notestat.manifold.placement import Distance, NeighbourGraph, Placement, Placer, batches
+from notestat.manifold.weights import barycentric_weights
 from notestat.schema import Floats, Ints
 
-Distance = Literal["euclidean", "geodesic"]
-Placement = Literal["barycentric", "multiple"]
-
 _FIT_REG = 1e-3  # scikit-learn's `reg` reaches only its transform
-_ROWS_A_BATCH = 128
 
 
 class MLLE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -81,20 +76,14 @@ class MLLE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         self._check_choices()
         self._check_sizes(n_points, n_features, n_components)
 
-        centred = points - points.mean(axis=0)
-        squares = squared_distances(centred, centred)
-        self._geodesics = Geodesics.among(squares, self.n_neighbors) if self.distance == "geodesic" else None
-        distances = self._geodesics.between_fitted() if self._geodesics else squares
-        neighbours = smallest(others_only(distances), self.n_neighbors)
-
-        self._frame = Frame.around(points, neighbours)
-        weights = _fitted_weights(self._frame, neighbours, squares)
-        self._eta, ranks = choose_eta(points, neighbours, n_components)
-        alignment = alignment_matrix(points, neighbours, weights, self._eta, ranks)
-        self._embedded = bottom_directions(alignment, n_components)
+        graph = NeighbourGraph.among(points, self.n_neighbors, self.distance)
+        eta, ranks = choose_eta(points, graph.neighbours, n_components)
+        alignment = alignment_matrix(points, graph.neighbours, _fitted_weights(graph), eta, ranks)
+        embedded = bottom_directions(alignment, n_components)
+        self._placer = Placer(graph, embedded, eta, self.reg, self.placement)
 
         self._n_features_out = int(n_components)
-        self.embedding_ = self._embedded[row_of]
+        self.embedding_ = embedded[row_of]
         self.n_distinct_ = n_points
         return self
 
@@ -102,28 +91,7 @@ class MLLE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         """The embedding of the points `X`: from shape (n, n_features) to (n, n_components)."""
         check_is_fitted(self)
         points = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
-        batches = [points[rows] for rows in _batches(len(points))]
-        return np.concatenate(in_threads(self._place, batches))
-
-    def _place(self, points: Floats) -> Floats:
-        """Each point's place in the embedding: the weighted mean of its neighbours' places."""
-        targets = self._frame.enter(points)
-        squares = squared_distances(targets, self._frame.points)
-        distances = self._geodesics.from_new(squares) if self._geodesics else squares
-        neighbours = smallest(distances, self.n_neighbors)
-        weights = barycentric_weights(self._frame, targets, neighbours, squares, self.reg)
-        if self.placement == "multiple":
-            for target, near, row in zip(targets, neighbours, weights, strict=True):
-                row[near] = self._mean_weights(self._frame.points[near] - target, row[near])
-        return weights @ self._embedded
-
-    def _mean_weights(self, offsets: Floats, regularised: Floats) -> Floats:
-        """The mean of a point's weight vectors w. It minimises the paper's equation 6, the sum of |y - Y'w|^2."""
-        leading = tangents.leading_directions(offsets, self._eta)
-        if leading.shape[1] == len(offsets):  # no near-null space, and so no other weights
-            return regularised
-        sums = tangents.weight_sums(leading, regularised)
-        return sums.total / sums.n_vectors
+        return self._placer.transform(points)
 
     def _check_choices(self) -> None:
         if self.distance not in get_args(Distance) or self.placement not in get_args(Placement):
@@ -159,14 +127,16 @@ def distinct_rows(points: Floats) -> tuple[Floats, Ints]:
     return points[first_rows], row_of
 
 
-def _fitted_weights(frame: Frame, neighbours: Ints, squares: Floats) -> Floats:
+def fit_placer(model: MLLE, points: Floats) -> Placer:
+    """What places any point, once `model` is fitted on `points`."""
+    return model.fit(points)._placer
+
+
+def _fitted_weights(graph: NeighbourGraph) -> Floats:
     """(N, N): each fitted point's regularised weights on its neighbours."""
+    frame = graph.frame
 
     def weigh(rows: slice) -> Floats:
-        return barycentric_weights(frame, frame.points[rows], neighbours[rows], squares[rows], _FIT_REG)
+        return barycentric_weights(frame, frame.points[rows], graph.neighbours[rows], graph.squares[rows], _FIT_REG)
 
-    return np.concatenate(in_threads(weigh, _batches(len(neighbours))))
-
-
-def _batches(n_rows: int) -> list[slice]:
-    return [slice(start, start + _ROWS_A_BATCH) for start in range(0, n_rows, _ROWS_A_BATCH)]
+    return np.concatenate(in_threads(weigh, batches(len(graph.points))))

@@ -88,12 +88,13 @@ class FeatureExtractor:
         """For each pair: how its words align, whether its numbers and negations agree, and its lengths."""
         directions = sentences.directions(self.centre)
         idf = self.idf("words", sentences.words)
-        numbers = {place for place, word in enumerate(sentences.words) if re.search(r"\d", word)}
+        numbers = {place: word for place, word in enumerate(sentences.words) if re.search(r"\d", word)}
         negations = {place for place, word in enumerate(sentences.words) if word in NEGATIONS}
         rows = []
         for first, second in zip(sentences.first, sentences.second, strict=True):
             alignment = _alignment(directions[first] @ directions[second].T, idf[first], idf[second])
-            unshared_numbers = numbers & (set(first) ^ set(second))
+            first_numbers = {numbers[place] for place in numbers.keys() & set(first)}
+            unshared_numbers = first_numbers ^ {numbers[place] for place in numbers.keys() & set(second)}
             is_one_negated = negations.isdisjoint(first) != negations.isdisjoint(second)
             log_lengths = sorted(np.log1p([len(first), len(second)]))
             rows.append([*alignment, np.log1p(len(unshared_numbers)), is_one_negated, *log_lengths])

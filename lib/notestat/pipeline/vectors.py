@@ -12,6 +12,7 @@ from notestat.attrition import Attrition, Exclusion, attrition
 from notestat.errors import InputError, RunError
 from notestat.inputs.formats.vector_files import read_vector_file
 from notestat.inputs.sources import existing
+from notestat.pipeline.subwords import SUBWORDS, read_subwords, write_subwords
 from notestat.report.vectors.records import Hyperparameters, Provenance, TokenizerRecord, VectorsRecord
 from notestat.runs.result import Result
 from notestat.runs.run import Run
@@ -32,18 +33,28 @@ class VectorSet:
     about: Provenance
     n_repeated: int = 0  # rows left out, since an earlier one has their word
     warnings: list[str] = field(default_factory=list)  # which hold for any result from these vectors
+    has_subwords: bool = False  # whether its run kept any; `vectors` has them if they were asked for, and at hand
 
     @property
     def counts(self) -> Attrition:
         n_read = len(self.vectors.words) + self.n_repeated
         return attrition(n_read, {Exclusion.REPEATED_WORD: self.n_repeated})
 
+    def subword_warnings(self, name: object) -> list[str]:
+        """For a set that was opened with its subwords."""
+        if self.vectors.subwords or not self.has_subwords:
+            return []
+        return [
+            f"The subwords of {name} are not at hand, so a word that it lacks has no vector. They are in "
+            f"{SUBWORDS}, which stays behind when a folder is shared."
+        ]
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class VectorsResult(Result):
     """A run that wrote vectors."""
 
-    _other_files = (VECTORS,)
+    _other_files = (VECTORS, SUBWORDS)
     _offers: ClassVar[Mapping[str, str]] = {"vectors": ""}
 
     @cached_property
@@ -53,10 +64,10 @@ class VectorsResult(Result):
         return pd.DataFrame(vectors.matrix, pd.Index(vectors.words, name="word"))
 
 
-def open_vectors(path: str, encoding: str = "utf-8") -> VectorSet:
-    """The vectors of a run folder, or of a file in that `encoding`."""
+def open_vectors(path: str, encoding: str = "utf-8", *, with_subwords: bool = False) -> VectorSet:
+    """The vectors of a run folder, or of a file in that `encoding`. Only a fastText run has subwords."""
     place = existing(path, "vectors")
-    return _open_run(place) if place.is_folder() else _open_file(place, encoding)
+    return _open_run(place, with_subwords) if place.is_folder() else _open_file(place, encoding)
 
 
 def encode_terms(encoder_name: str, terms: Iterable[str]) -> VectorSet:
@@ -81,17 +92,23 @@ def write_vector_set(
     """run.json's `vectors`, once they are written. Later runs that read them repeat the `warnings`."""
     if not np.isfinite(vectors.matrix).all():
         raise RunError("Some of the vectors came out infinite or NaN, so none were written. Try another --method.")
+    digest = vectors.digest()
     with run.progress.step("Writing the vectors"):
         write_vectors(run.writer.place_for(VECTORS), vectors.words, vectors.matrix)
-    return VectorsRecord(
+        if vectors.subwords:
+            write_subwords(run.writer.place_for(SUBWORDS), vectors.subwords, digest)
+    written = VectorsRecord(
         words=len(vectors.words),
         dim=vectors.dim,
-        digest=vectors.digest(),
+        digest=digest,
         recipe=hyperparameters,
         source=source_digest,
         reading=tokenizer,
         warnings=warnings,
     )
+    if vectors.subwords:
+        written["subwords"] = len(vectors.subwords.buckets)
+    return written
 
 
 def tokenizer_record(settings: Mapping[str, Any]) -> TokenizerRecord:
@@ -110,7 +127,7 @@ def rules_of(record: TokenizerRecord) -> TokenRules:
     return TokenRules(record["tokenizer"], record["stem"], record["language"], stop_words)
 
 
-def _open_run(folder: Location) -> VectorSet:
+def _open_run(folder: Location, with_subwords: bool) -> VectorSet:
     record = read_record(folder)
     file = locate(folder, record, VECTORS)
     if file is None:
@@ -126,11 +143,14 @@ def _open_run(folder: Location) -> VectorSet:
             "its folder."
         )
     rules = rules_of(written["reading"]) if written["reading"] else None
+    subwords_file = locate(folder, record, SUBWORDS) if with_subwords else None
+    subwords = read_subwords(subwords_file, written["digest"]) if subwords_file else None
     return VectorSet(
-        vectors=replace(vector_set.vectors, rules=rules),
+        vectors=replace(vector_set.vectors, rules=rules, subwords=subwords),
         about=Provenance(recipe=written["recipe"], source=written["source"], reading=written["reading"]),
         n_repeated=vector_set.n_repeated,
         warnings=written.get("warnings", record["warnings"]),
+        has_subwords="subwords" in written,
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from notestat.errors import RunError
 from notestat.schema import BREAK, Ints, Singles
+from notestat.vectors.subwords import Subwords
 
 Architecture = Literal["skip-gram", "cbow"]
 # Each call starts again at the first note. A note is its words' positions in the vocabulary, and perhaps breaks.
@@ -61,6 +62,21 @@ def train_word2vec(
     notes: NoteStream, counts: dict[str, int], training: Training, after_epoch: Callable[[int], None]
 ) -> tuple[Singles, Singles]:
     """The word vectors and the context vectors, each (words, dim), in the order of the words in `counts`."""
+    model = fit_model(notes, counts, training, after_epoch)
+    rows = [model.wv.key_to_index[word] for word in counts]
+    return model.wv.vectors[rows], model.syn1neg[rows]
+
+
+def train_fasttext(
+    notes: NoteStream, counts: dict[str, int], training: Training, after_epoch: Callable[[int], None]
+) -> tuple[Singles, Subwords]:
+    """The word vectors, in the order of the words in `counts`, and the subwords."""
+    model = fit_model(notes, counts, training, after_epoch)
+    return model.wv[list(counts)], Subwords.of_gensim(model)
+
+
+def fit_model(notes: NoteStream, counts: dict[str, int], training: Training, after_epoch: Callable[[int], None]) -> Any:
+    """gensim's model, trained."""
     model = _new_model(training, len(counts))
     model.build_vocab_from_freq(counts)
     texts = _Texts(notes, list(counts), after_epoch)
@@ -71,8 +87,7 @@ def train_word2vec(
     n_expected = n_tokens * training.epochs
     if n_read != n_expected:
         raise RunError(f"Training read {n_read:,} tokens of {n_expected:,}. Check the work folder.")
-    rows = [model.wv.key_to_index[word] for word in counts]
-    return model.wv.vectors[rows], model.syn1neg[rows]
+    return model
 
 
 def _new_model(training: Training, n_words: int) -> Any:

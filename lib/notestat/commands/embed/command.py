@@ -69,7 +69,7 @@ def embed(settings: EmbedSettings) -> EmbedResult:
         fit = train(run, settings, corpus, vocabulary)
         written = write_vector_set(
             run,
-            WordVectors(list(vocabulary.word), fit.matrix),
+            WordVectors(list(vocabulary.word), fit.matrix, subwords=fit.subwords),
             hyperparameters=settings.hyperparameters(),
             tokenizer=tokenizer_record(dict(settings)),
             source_digest=None,

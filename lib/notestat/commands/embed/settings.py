@@ -17,7 +17,7 @@ EPOCHS = {"word2vec": 5, "fasttext": 5, "glove": 15}
 # The options that not every method has a use for.
 _OPTIONS_OF_METHOD = {
     "word2vec": ("epochs", "architecture", "negative", "subsample", "threads", "add_context"),
-    "fasttext": ("epochs", "architecture", "negative", "subsample", "threads"),
+    "fasttext": ("epochs", "architecture", "negative", "subsample", "threads", "subwords"),
     "glove": ("epochs", "unseen_pairs", "threads"),
     "ppmi-svd": (),
 }
@@ -45,6 +45,10 @@ class EmbedSettings(CorpusOptions):
     )
     add_context: bool = Field(True, description="For word2vec's skip-gram: add each word's context vector to it.")
     unseen_pairs: bool = Field(True, description="For glove: also fit a sample of the pairs that never occur.")
+    subwords: bool = Field(
+        True,
+        description="For fasttext: keep the subwords, under private/, so that an unseen word has a vector.",
+    )
     center: bool = Field(True, description="Subtract the mean of all the words' vectors.")
     threads: int | None = Field(
         None,
@@ -109,6 +113,7 @@ class EmbedSettings(CorpusOptions):
             used[option] = getattr(self, option)
         if "epochs" in used:
             used["epochs"] = self.epochs or EPOCHS[self.method]
+        used.pop("subwords", None)  # keeping them changes no vector
         if self.method == "glove":
             del used["threads"]  # they change its speed alone
         if "threads" in used:

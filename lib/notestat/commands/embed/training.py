@@ -18,7 +18,8 @@ from notestat.spark.stages import contexts
 from notestat.vectors.counts import Cooccurrences
 from notestat.vectors.glove import train_glove
 from notestat.vectors.ppmi import ppmi_svd
-from notestat.vectors.word2vec import NoteStream, Training, train_word2vec
+from notestat.vectors.subwords import Subwords
+from notestat.vectors.word2vec import NoteStream, Training, train_fasttext, train_word2vec
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class FitResult:
     matrix: Singles  # (words, dim)
     n_distinct_pairs: int | None = None  # for glove and ppmi-svd
     losses: list[float] | None = None  # for glove, by epoch
+    subwords: Subwords | None = None  # for fasttext
 
 
 def train(run: Run, settings: EmbedSettings, corpus: Corpus, vocabulary: pd.DataFrame) -> FitResult:
@@ -38,8 +40,9 @@ def train(run: Run, settings: EmbedSettings, corpus: Corpus, vocabulary: pd.Data
         fit = _word2vec(run, settings, _shuffled_notes(run, settings, corpus, vocabulary), vocabulary)
     if not settings.center:
         return fit
-    centred = fit.matrix - fit.matrix.mean(axis=0, dtype=float)
-    return replace(fit, matrix=centred.astype(np.float32))
+    centre = fit.matrix.mean(axis=0, dtype=float)
+    subwords = replace(fit.subwords, centre=centre) if fit.subwords else None
+    return replace(fit, matrix=(fit.matrix - centre).astype(np.float32), subwords=subwords)
 
 
 def _shuffled_notes(run: Run, settings: EmbedSettings, corpus: Corpus, vocabulary: pd.DataFrame) -> NoteStream:
@@ -81,6 +84,9 @@ def _word2vec(run: Run, settings: EmbedSettings, notes: NoteStream, vocabulary: 
     )
     counts = dict(zip(vocabulary.word, vocabulary.n_tokens.tolist(), strict=True))
     with run.progress.step(f"Training {settings.method}"):
+        if training.with_subwords:
+            matrix, subwords = train_fasttext(notes, counts, training, _reporter(run, training.epochs))
+            return FitResult(matrix, subwords=subwords if settings.subwords else None)
         word_vectors, context_vectors = train_word2vec(notes, counts, training, _reporter(run, training.epochs))
     if hyperparameters.get("add_context"):
         return FitResult(word_vectors + context_vectors)

@@ -11,6 +11,7 @@ from notestat.commands.match.settings import MatchSettings
 from notestat.commands.match.training import train_matchers
 from notestat.matching.sentences import Sentences
 from notestat.neural.extras import check_extras
+from notestat.pipeline.subwords import SUBWORDS_FILE
 from notestat.pipeline.supervised import PREDICTIONS, TaskResult, open_encoder, warn_of_training_options
 from notestat.report.contents import Report
 from notestat.report.supervised.page import match_report
@@ -31,7 +32,7 @@ class MatchResult(TaskResult):
     record: TrainingRecord | AppliedMatcherRecord
     predictions: Annotated[pd.DataFrame | None, Stored(PREDICTIONS)] = None
 
-    _other_files = (REPORT, f"{FOLDER}/model.json", f"{FOLDER}/weights.npz")
+    _other_files = (REPORT, f"{FOLDER}/model.json", f"{FOLDER}/weights.npz", f"{FOLDER}/{SUBWORDS_FILE}")
     _offers: ClassVar = {"model": FOLDER}
 
     def summary(self) -> str:
@@ -75,12 +76,15 @@ def _apply(run: Run, settings: MatchSettings, files: PairFiles, saved: SavedMatc
 
     pairs = files["all"].pairs
     with run.progress.step("Scoring"):
-        predicted = matcher.score(Sentences.of(pairs, saved.vectors), settings.device, encoder)
+        sentences = Sentences.of(pairs, saved.vectors)
+        predicted = matcher.score(sentences, settings.device, encoder)
     run.writer.write_table(PREDICTIONS, pairs.assign(prediction=predicted).reset_index(names="row"))
 
     record = cast(AppliedMatcherRecord, run.base_record("match"))
     record["counts"] = pair_attrition(files)
     record["applied"] = AppliedMatcher(method=matcher.method)
+    if saved.vectors and saved.vectors.subwords:
+        record["words_by_subwords"] = len(sentences.words_by_subwords())
     return record
 
 

@@ -1,12 +1,13 @@
 """A model of sentence pairs as it is saved, a public format. It holds the sentences' words, so it is private."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import BaseModel
 
 from notestat.commands.match.matchers import Matcher
 from notestat.matching.features import FeatureExtractor
+from notestat.pipeline.subwords import SUBWORDS_FILE, read_subwords, write_subwords
 from notestat.pipeline.vectors import VectorSet, rules_of
 from notestat.store import model_folder
 from notestat.store.location import Location
@@ -20,6 +21,7 @@ FOLDER = f"private/{model_folder.FOLDER}"
 class _VectorsDescription(BaseModel):
     reading: Any  # a TokenizerRecord: how text became these words, where that is known
     words: list[str]
+    has_subwords: bool = False  # in a file beside model.json
 
 
 class _Description(BaseModel):
@@ -47,8 +49,13 @@ def save_matcher(writer: RunWriter, matcher: Matcher, vector_set: VectorSet | No
     if matcher.method == "pretrained":
         description.pretrained = pretrained
     elif vector_set:
-        description.vectors = _VectorsDescription(reading=vector_set.about["reading"], words=vector_set.vectors.words)
-        weights["vectors"] = vector_set.vectors.matrix
+        vectors = vector_set.vectors
+        description.vectors = _VectorsDescription(
+            reading=vector_set.about["reading"], words=vectors.words, has_subwords=bool(vectors.subwords)
+        )
+        weights["vectors"] = vectors.matrix
+        if vectors.subwords:
+            write_subwords(writer.place_for(f"{FOLDER}/{SUBWORDS_FILE}"), vectors.subwords, vectors.digest())
     model_folder.write_model(writer, KIND, description.model_dump(), weights, FOLDER)
 
 
@@ -63,4 +70,6 @@ def load_matcher(given: Location) -> SavedMatcher:
         if description.vectors:
             reading = description.vectors.reading
             vectors = WordVectors(description.vectors.words, weights["vectors"], rules_of(reading) if reading else None)
+            if description.vectors.has_subwords:
+                vectors = replace(vectors, subwords=read_subwords(folder / SUBWORDS_FILE, vectors.digest()))
         return SavedMatcher(Matcher(description.method, extractor, weights), vectors, description.pretrained)

@@ -13,11 +13,13 @@ from notestat.inputs.table import Table
 from notestat.matching.features import FeatureExtractor
 from notestat.matching.sentences import Sentences
 from notestat.metrics import correlation, resampled
+from notestat.metrics.pair_jackknife import PairJackknife
 from notestat.pipeline import supervised
 from notestat.pipeline.vectors import VectorSet, open_vectors
 from notestat.report.supervised.records import SplitSize, TaskRecord, TrainingRecord
 from notestat.runs.run import Run
 from notestat.schema import Floats
+from notestat.store.location import Location
 
 _ROLES = {"train": "training pairs", "validation": "validation pairs", "test": "test pairs"}
 
@@ -55,6 +57,9 @@ def train_matchers(
     record["counts"] = pair_attrition(files)
     record["task"] = _task_record(saved, splits, validation_spearman)
     record["vectors"] = vectors_record
+    if vector_set and vector_set.vectors.subwords:
+        each_split = [pairs.sentences.words_by_subwords() for pairs in (training, validation, test)]
+        record["words_by_subwords"] = len(set().union(*each_split))
     return record, _evaluate(record, splits["test"], test_predictions, files["test"].table)
 
 
@@ -77,7 +82,9 @@ def _read_vectors(run: Run, settings: MatchSettings) -> VectorSet | None:
     if not settings.vectors:
         return None
     with run.progress.step("Reading the vectors"):
-        return open_vectors(settings.vectors, settings.encoding)
+        vector_set = open_vectors(settings.vectors, settings.encoding, with_subwords=True)
+    run.warn(*vector_set.subword_warnings(Location.parse(settings.vectors)))
+    return vector_set
 
 
 def _as_scored(pairs: pd.DataFrame, vector_set: VectorSet | None) -> ScoredPairs:
@@ -96,7 +103,8 @@ def _task_record(saved: Matcher, splits: dict[str, pd.DataFrame], validation: di
     return TaskRecord(
         method=saved.method,
         baseline="tfidf",
-        test_digest=resampled.digest_of(splits["test"].to_numpy().ravel()),
+        # With the method of the draws, since an earlier release's bootstrap draws do not pair with them.
+        test_digest=resampled.digest_of(["jackknife", *splits["test"].to_numpy().ravel()]),
         split={split: SplitSize(records=len(pairs)) for split, pairs in splits.items()},
         validation=validation,
         history=saved.history,
@@ -107,16 +115,18 @@ def _evaluate(
     record: TrainingRecord, test: pd.DataFrame, predicted: dict[str, Floats], source: Table
 ) -> dict[str, pd.DataFrame]:
     """The result's tables. `predicted` is by method."""
-    tables = supervised.evaluation_tables(record, _bootstrap(test.score.to_numpy(float), predicted), source)
+    tables = supervised.evaluation_tables(record, _with_draws(test, predicted), source)
     predictions = test.assign(prediction=predicted[record["task"]["method"]], **predicted).sort_index()
     return tables | {"predictions": predictions.reset_index(names="row")}
 
 
-def _bootstrap(scores: Floats, predicted: dict[str, Floats]) -> dict[str, dict[str, Floats]]:
-    """By method and then by metric: its value, followed by its bootstrap draws."""
-    values, draws = correlation.bootstrap(scores, np.array(list(predicted.values())), resampled.DRAWS_SEED)
+def _with_draws(test: pd.DataFrame, predicted: dict[str, Floats]) -> dict[str, dict[str, Floats]]:
+    """By method and then by metric: its value, followed by the draws that give its interval."""
+    predictors = np.array(list(predicted.values()))
+    jackknife = PairJackknife.of(test.score.to_numpy(float), predictors, list(test.sentence_1), list(test.sentence_2))
+    draws = jackknife.draws(resampled.DRAWS_SEED)
     by_method: dict[str, dict[str, Floats]] = {method: {} for method in predicted}
     for row, metric in enumerate(correlation.METRICS):
         for column, method in enumerate(predicted):
-            by_method[method][metric] = np.append(values[row, column], draws[row, column])
+            by_method[method][metric] = np.append(jackknife.values[row, column], draws[row, column])
     return by_method

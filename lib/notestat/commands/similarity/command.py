@@ -1,8 +1,10 @@
 """`notestat similarity`."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Annotated
 
+import numpy as np
 import pandas as pd
 
 from notestat.attrition import Exclusion, attrition
@@ -16,11 +18,12 @@ from notestat.neural.extras import check_extras
 from notestat.report.contents import Report
 from notestat.report.vectors.findings import Similarities
 from notestat.report.vectors.page import similarity_report
-from notestat.report.vectors.records import DatasetRecord, SimilarityRecord
+from notestat.report.vectors.records import DatasetRecord, SimilarityRecord, SubwordUse
 from notestat.report.vectors.summary import similarity_summary
 from notestat.runs.command import Topic, command
 from notestat.runs.result import Result, Stored
 from notestat.runs.run import Run, start_run
+from notestat.schema import Bools
 from notestat.store.location import Location
 from notestat.store.run_folder import REPORT
 from notestat.vectors.evaluation import check_enough
@@ -28,7 +31,7 @@ from notestat.vectors.evaluation import check_enough
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SimilarityResult(Result):
-    """The run folder's tables. `not_covered` is None for a folder that was shared without `private/`."""
+    """The run folder's tables. The last two are None for a folder that was shared without `private/`."""
 
     record: SimilarityRecord
     metrics: Annotated[pd.DataFrame, Stored("metrics.csv")]
@@ -37,6 +40,7 @@ class SimilarityResult(Result):
     tsne: Annotated[pd.DataFrame, Stored("tsne.parquet")]
     # A user may have taken the terms from the notes, and these are the rare ones.
     not_covered: Annotated[pd.DataFrame | None, Stored("private/not_covered.csv")]
+    subword_cosines: Annotated[pd.DataFrame | None, Stored("private/subword_cosines.parquet")] = None
 
     _other_files = (REPORT,)
 
@@ -76,20 +80,28 @@ def similarity(settings: SimilaritySettings) -> SimilarityResult:
         for dataset in datasets.values():
             run.warn(*dataset.warnings)
         measured = measure_sets(run, settings, vector_paths, pairs)
+        if not any(vector_set.has_subwords for vector_set in measured.values()):
+            run.warn_unused("subwords", because="none of the vectors has any")
         cosines = pd.DataFrame({name: vector_set.cosines for name, vector_set in measured.items()})
         for name in datasets:
             check_enough(name, pairs.score, cosines[pairs.dataset == name])
 
-        with run.progress.step("Resampling the pairs"):
+        with run.progress.step("Correlating"):
             metrics, comparisons = tables.correlations(pairs, cosines, settings.seed)
+        # A pair that only subwords cover has a rare term too. It counts, and is named only under private/.
+        is_rare = np.any([vector_set.is_by_subwords for vector_set in measured.values()], axis=0)
         shareable = {
             "metrics": metrics,
             "comparisons": comparisons,
-            "cosines": tables.covered_cosines(pairs, cosines),
-            "tsne": tables.tsne_maps(pairs, cosines, measured, settings.seed),
+            "cosines": tables.covered_cosines(pairs[~is_rare], cosines),
+            "tsne": tables.tsne_maps(pairs, cosines[~is_rare].reindex(pairs.index), measured, settings.seed),
+        }
+        private = {
+            "not_covered": tables.not_covered(pairs, cosines),
+            "subword_cosines": tables.covered_cosines(pairs[is_rare], cosines) if is_rare.any() else None,
         }
         record = _record(run, measured, datasets, pairs, cosines)
-        return run.finish(SimilarityResult, record, shareable | {"not_covered": tables.not_covered(pairs, cosines)})
+        return run.finish(SimilarityResult, record, shareable | private)
 
 
 def _all_pairs(datasets: dict[str, WordPairs]) -> pd.DataFrame:
@@ -112,11 +124,27 @@ def _record(
     pairs: pd.DataFrame,
     cosines: pd.DataFrame,
 ) -> SimilarityRecord:
+    dataset_records = {}
+    for name, dataset in datasets.items():
+        is_own = (pairs.dataset == name).to_numpy()
+        dataset_records[name] = _dataset_record(dataset, cosines[is_own])
+        if by_subwords := _subword_use(measured, is_own):
+            dataset_records[name]["by_subwords"] = by_subwords
     return SimilarityRecord(
         **run.base_record("similarity"),
         sets={name: vector_set.record for name, vector_set in measured.items()},
-        datasets={name: _dataset_record(dataset, cosines[pairs.dataset == name]) for name, dataset in datasets.items()},
+        datasets=dataset_records,
     )
+
+
+def _subword_use(measured: dict[str, MeasuredSet], is_wanted: Bools) -> dict[str, SubwordUse]:
+    """For each set that scored any of the wanted pairs by subwords."""
+    uses = {}
+    for name, vector_set in measured.items():
+        unseen = [words for words in compress(vector_set.unseen, is_wanted) if words]
+        if unseen:
+            uses[name] = SubwordUse(pairs=len(unseen), words=len(set().union(*unseen)))
+    return uses
 
 
 def _dataset_record(dataset: WordPairs, cosines: pd.DataFrame) -> DatasetRecord:

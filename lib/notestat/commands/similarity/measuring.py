@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from notestat.commands.similarity.settings import SimilaritySettings
@@ -9,7 +10,7 @@ from notestat.inputs.tables.word_pairs import TERMS
 from notestat.pipeline.vectors import VectorSet, encode_terms, open_vectors
 from notestat.report.vectors.records import SetRecord
 from notestat.runs.run import Run
-from notestat.schema import Floats
+from notestat.schema import Bools, Floats
 from notestat.vectors.evaluation import pair_cosines
 
 _MAX_CANDIDATES = 2000
@@ -20,6 +21,12 @@ class MeasuredSet:
     record: SetRecord
     cosines: Floats  # of all the files' pairs, end to end; NaN for one that is not covered
     directions: dict[str, Floats]  # of the terms that might be mapped
+    unseen: list[set[str]]  # for each pair, its words that were scored by their subwords
+    has_subwords: bool  # whether or not they were used
+
+    @property
+    def is_by_subwords(self) -> Bools:
+        return np.array([bool(words) for words in self.unseen], bool)
 
 
 def measure_sets(
@@ -29,7 +36,10 @@ def measure_sets(
     measured = {}
     for name, path in paths.items():
         with run.progress.step(f"Reading {name}"):
-            measured[name] = _measure(run, open_vectors(path, settings.encoding), pairs)
+            vector_set = open_vectors(path, settings.encoding, with_subwords=settings.subwords)
+            if settings.subwords:
+                run.warn(*vector_set.subword_warnings(name))
+            measured[name] = _measure(run, vector_set, pairs)
     for encoder in settings.pretrained:
         name = f"{encoder} (pretrained)" if encoder in paths else encoder
         with run.progress.step(f"Encoding the terms with {encoder}"):
@@ -61,4 +71,7 @@ def _measure(run: Run, vector_set: VectorSet, pairs: pd.DataFrame) -> MeasuredSe
     )
     terms = terms_of(map_candidates(pairs))
     directions = dict(zip(terms, vectors.directions_of(terms), strict=True))
-    return MeasuredSet(record, pair_cosines(vectors, pairs), directions)
+    cosines = pair_cosines(vectors, pairs)
+    both_readings = zip(vectors.read(list(pairs.term_1)), vectors.read(list(pairs.term_2)), cosines, strict=True)
+    unseen = [set() if np.isnan(cosine) else {*first.unseen, *second.unseen} for first, second, cosine in both_readings]
+    return MeasuredSet(record, cosines, directions, unseen, vector_set.has_subwords)

@@ -22,6 +22,7 @@ class SimilaritySettings(RunOptions):
     pretrained: Annotated[list[EncoderName], Several] = Field(
         [], description="A transformer encoder to evaluate too: a Hugging Face name or a folder. Repeat it for several."
     )
+    subwords: bool = Field(True, description="Score a word that a fasttext run lacks by its subwords.")
     term_cols: TwoNames = Field([], description="The two columns of terms, by name or by number.")
     score_col: ColumnName | None = Field(
         None, coerce_numbers_to_str=True, description="The column of scores, by name or by number."

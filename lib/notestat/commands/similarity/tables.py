@@ -25,7 +25,7 @@ def correlations(pairs: pd.DataFrame, cosines: pd.DataFrame, seed: int) -> tuple
     all_comparisons = []
     for dataset, rows in _covered(pairs, cosines).groupby("dataset", sort=False):
         in_order = rows.sort_values([*TERMS, "score"])  # so that the file's order does not move the intervals
-        metrics, comparisons = evaluate(in_order.score, cosines.loc[in_order.index], seed)
+        metrics, comparisons = evaluate(in_order, cosines.loc[in_order.index])
         metrics = metrics.assign(model="cosine", variant="", seed=seed, dataset=dataset, split="all")
         comparisons.insert(0, "dataset", dataset)
         all_metrics.append(metrics[METRIC_COLUMNS])

@@ -1,5 +1,8 @@
 """What one run of `code` or `match` found, from its shareable files alone."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import pandas as pd
 
 from notestat.errors import plural
@@ -65,7 +68,16 @@ class TaskEvaluation:
 
 def matching_facts(record: Trained) -> list[str]:
     """The sentences that a reader of `match`'s results needs beside the counts."""
-    return [_split_fact(record, "pairs"), *_training_facts(record)]
+    return [_split_fact(record, "pairs"), *_training_facts(record), *subword_facts(record)]
+
+
+def subword_facts(record: Mapping[str, Any]) -> list[str]:
+    n_words = record.get("words_by_subwords")
+    if n_words is None:
+        return []
+    return [
+        f"{plural(n_words, 'word that the vectors lack was', 'words that the vectors lack were')} scored by subwords."
+    ]
 
 
 def coding_facts(record: CodingRecord) -> list[str]:

@@ -36,6 +36,7 @@ class TrainingRecord(RunRecord):
     counts: RunCounts
     task: TaskRecord
     vectors: StartingVectors | None
+    words_by_subwords: NotRequired[int]  # distinct words of the sentences, where the vectors have subwords
 
 
 class TestLabels(TypedDict):
@@ -88,6 +89,7 @@ class AppliedMatcher(TypedDict):
 class AppliedMatcherRecord(RunRecord):
     counts: RunCounts
     applied: AppliedMatcher
+    words_by_subwords: NotRequired[int]
 
 
 Trained = TrainingRecord | CodingRecord

@@ -9,6 +9,7 @@ from notestat.report.supervised.findings import (
     coding_facts,
     matching_facts,
     metric_name,
+    subword_facts,
     truncation_facts,
 )
 from notestat.report.supervised.records import (
@@ -47,7 +48,7 @@ def match_summary(record: TrainingRecord, folder: str, evaluation: TaskEvaluatio
 
 def applied_matcher_summary(record: AppliedMatcherRecord, folder: str) -> str:
     headline = f"{record['applied']['method']} scored {record['counts']['all_pairs']['used']:,} pairs."
-    return _summary(record, folder, headline, facts=[], tables=[])
+    return _summary(record, folder, headline, subword_facts(record), tables=[])
 
 
 def comparison_blocks(comparisons: list[ModelComparison]) -> list[list[str]]:

@@ -7,12 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from notestat.metrics.correlation import N_RESAMPLES
 from notestat.report.contents import Plot, Report, names_for
 from notestat.report.tables import difference_columns
 from notestat.report.vectors import figures
 from notestat.report.vectors.findings import Similarities, before_and_after, headline
-from notestat.report.vectors.summary import coverage, describe
+from notestat.report.vectors.summary import coverage, describe, subword_facts
 from notestat.report.vectors.sweeps import AXIS_LABELS, sweeps
 
 _MAX_CHANGES = 6
@@ -50,7 +49,8 @@ def similarity_report(record: Mapping[str, Any], runs: dict[str, Similarities]) 
         "headline": headline(findings),
         "sweeps": swept_labels,
         "changes": changes,
-        "n_resamples": N_RESAMPLES,
+        "subword_facts": subword_facts,
+        "has_subwords": any("by_subwords" in dataset for run in findings for dataset in run.datasets.values()),
         "coverage": coverage,
         "describe": describe,
     }

@@ -35,6 +35,7 @@ class VectorsRecord(Provenance):
     digest: str
     # Those of the run's warnings that hold for any use of the vectors. Where the key is missing, all do.
     warnings: NotRequired[list[str]]
+    subwords: NotRequired[int]  # how many fastText's private file holds
 
 
 class EmbedRecord(RunRecord):
@@ -60,11 +61,17 @@ class SetRecord(TypedDict):
     source: str | None
 
 
+class SubwordUse(TypedDict):
+    pairs: int
+    words: int  # distinct
+
+
 class DatasetRecord(TypedDict):
     """A file of scored pairs."""
 
     pairs: Attrition
     covered_by: dict[str, int]  # the number of its pairs that each set covers
+    by_subwords: NotRequired[dict[str, SubwordUse]]  # those of them that a set covers only with its subwords
     columns: list[str]
     skipped_lines: dict[str, int]
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from notestat.attrition import Exclusion
-from notestat.metrics.correlation import N_RESAMPLES
+from notestat.errors import plural
 from notestat.report.text import (
     WHO,
     count_lines,
@@ -30,7 +30,7 @@ from notestat.run_record import RunCounts
 
 def embed_summary(record: EmbedRecord, folder: str) -> str:
     counts = record["counts"]
-    lines = [_title(record["vectors"]), *count_lines(counts)]
+    lines = [_title(record["vectors"]), *count_lines(counts), *_subword_lines(record["vectors"])]
     if "sets" in counts:
         lines += _set_lines(counts)
     if "losses" in record:
@@ -43,7 +43,7 @@ def embed_summary(record: EmbedRecord, folder: str) -> str:
 
 
 def reembed_summary(record: ReembedRecord, folder: str) -> str:
-    lines = [_title(record["vectors"]), *count_lines(record["counts"])]
+    lines = [_title(record["vectors"]), *count_lines(record["counts"]), *_subword_lines(record["vectors"])]
     hyperparameters = record["vectors"]["recipe"] or {}
     n_copies = hyperparameters["fit_size"] - record["distinct_in_window"]
     if hyperparameters["method"] == "mlle" and n_copies:
@@ -75,7 +75,7 @@ def nearest_summary(record: NearestRecord, source: str, neighbors: pd.DataFrame)
 def similarity_summary(findings: Similarities, folder: str) -> str:
     blocks = [_dataset_lines(findings, dataset) for dataset in findings.datasets]
     paired = "; those of differences are paired" if len(findings.sets) > 1 else ""
-    remarks = [f"Intervals are 95%, from {N_RESAMPLES:,} resamples of the pairs{paired}."]
+    remarks = [f"Intervals are 95%, and allow for pairs that share a term{paired}."]
     for name, vector_set in findings.sets.items():
         n_repeated = vector_set["counts"]["left_out"][Exclusion.REPEATED_WORD]
         if n_repeated:
@@ -115,6 +115,20 @@ def coverage(dataset: DatasetRecord) -> str:
     counted = f"{pairs['read']:,} pairs read, {pairs['used']:,} used"
     reasons = exclusions_in_words(pairs["left_out"])
     return f"{counted}; left out: {reasons}" if reasons else counted
+
+
+def subword_facts(dataset: DatasetRecord) -> list[str]:
+    facts = []
+    for name, use in dataset.get("by_subwords", {}).items():
+        words = plural(use["words"], "word", "words")
+        facts.append(f"{name} scored {words} by subwords, in {plural(use['pairs'], 'pair', 'pairs')}.")
+    return facts
+
+
+def _subword_lines(vectors: VectorsRecord) -> list[str]:
+    if "subwords" not in vectors:
+        return []
+    return [f"  Subwords  {vectors['subwords']:,} are kept under private/, so that an unseen word has a vector"]
 
 
 def _title(vectors: VectorsRecord) -> str:
@@ -185,8 +199,9 @@ def _dataset_lines(findings: Similarities, dataset: str) -> list[str]:
         if is_compared:
             row += _comparison_cells(findings, dataset, name)
         rows.append(row)
+    subwords = [f"  {fact}" for fact in subword_facts(dataset_record)]
     skipped = count_lines({"skipped_lines": {"pairs": dataset_record["skipped_lines"]}})
-    return [f"{dataset}: {coverage(dataset_record)}", *skipped, *table(rows, n_left=1)]
+    return [f"{dataset}: {coverage(dataset_record)}", *skipped, *table(rows, n_left=1), *subwords]
 
 
 def _comparison_cells(findings: Similarities, dataset: str, name: str) -> list[str]:
