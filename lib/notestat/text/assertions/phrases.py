@@ -1,5 +1,6 @@
 """Finding the rules' phrases among a batch's words, through a hash table of every phrase's beginnings."""
 
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -32,8 +33,7 @@ class PhraseTable:
 
     def __init__(self, phrases: Iterable[str]) -> None:
         spellings = [(number, spelling) for number, phrase in enumerate(phrases, 1) for spelling in _cases_of(phrase)]
-        words = _words_of([spelling for _, spelling in spellings])
-        bounds = np.flatnonzero(words.shapes & OPENS_NOTE)
+        words, bounds = _words_of([spelling for _, spelling in spellings])
         numbers = np.array([number for number, _ in spellings], np.int64)
         # Phrases share their beginnings. A first table counts those, so that the second can fit the processor's cache.
         n_beginnings = len(words.keys)
@@ -52,14 +52,19 @@ class PhraseTable:
 
 
 def _cases_of(phrase: str) -> set[str]:
-    """A word's key ignores the case of ASCII letters only."""
-    return {phrase} if phrase.isascii() else {phrase, phrase.upper(), phrase.capitalize(), phrase.title()}
+    """The ways to write a phrase that differ in their keys, which ignore the case of ASCII letters only."""
+    if phrase.isascii():
+        return {phrase}
+    cases = [phrase, phrase.upper(), phrase.capitalize(), phrase.title()]
+    return {unicodedata.normalize(form, case) for case in cases for form in ("NFC", "NFD")}
 
 
-def _words_of(phrases: list[str]) -> Words:
+def _words_of(phrases: list[str]) -> tuple[Words, Ints]:
+    """The words of all the phrases, and the bounds of each phrase among them."""
     text, bounds = as_bytes(pa.array(phrases, pa.string()))
     text = text[: bounds[-1]]
-    return split_words(Sentences(text, outline_of(text, bounds), bounds, np.arange(len(bounds))))
+    words = split_words(Sentences(text, outline_of(text, bounds), bounds, np.arange(len(bounds))))
+    return words, np.searchsorted(words.starts, bounds)
 
 
 @compiled

@@ -2,10 +2,13 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
+
+import regex
 
 from notestat.errors import InputError
 from notestat.text.assertions.flags import Assertion, Grammar, Role
@@ -20,8 +23,9 @@ _HEADER_START = re.compile(r"\[\s*[a-zA-Z]{2}")  # "[ ]" and "[x]" are cues
 _LIST_NAME = re.compile(r"<([a-z][a-z_ ]*)>")
 _NAME = re.compile(r"[a-z][a-z0-9_]*")
 # As words.py reads a text: a hyphen between two words is a space.
-_WORD = re.compile(r"[^\W_]+(?:(?:'(?=[^\W\d_])|(?<=\d)[.,:](?=\d))[^\W_]+)*|\S")
-_INNER_HYPHEN = re.compile(r"(?<=[^\W_])-(?=[^\W_])")
+_IN_WORD = r"[\p{L}\p{M}0-9]"
+_WORD = regex.compile(rf"(?:[0-9]+[.,:](?=[0-9]))*{_IN_WORD}+(?:'(?=\p{{L}}){_IN_WORD}+)*|_+|\S")
+_INNER_HYPHEN = regex.compile(rf"(?<={_IN_WORD})[-\u2010-\u2013](?={_IN_WORD})")
 _FLAGS = {name.lower(): flag for name, flag in Assertion.__members__.items()}
 _ROLES = {role.name.lower().replace("_", " "): role for role in Role if role is not Role.GRAMMAR}
 _GRAMMAR = {name.lower().replace("_", " "): part for name, part in Grammar.__members__.items()}
@@ -192,10 +196,16 @@ def _remove(lexicon: Lexicon, block: Block, lists: dict[str, list[str]]) -> None
 def _read_lists(blocks: list[Block]) -> dict[str, list[str]]:
     """The word lists. They are read first, so that a word that a user adds joins every cue that names its list."""
     lists: dict[str, list[str]] = {}
+    named = {name for block in blocks for line in block.phrases for name in _LIST_NAME.findall(line.text)}
     for block in blocks:
         if block.kind == "list":
             if len(block.details) != 1 or not _LIST_NAME.fullmatch(f"<{block.details[0]}>"):
                 raise block.header.error("needs one name for the list, in letters. Write it as in [list: relative].")
+            if block.details[0] not in named:
+                raise block.header.error(
+                    f"starts the list {block.details[0]!r}, which no phrase names, so it would do nothing. Use "
+                    f"<{block.details[0]}> in a phrase, or add to one of these: {', '.join(sorted(named))}."
+                )
             words = [phrase for line in block.phrases for phrase in _expand(line, lists)]
             lists.setdefault(block.details[0], []).extend(words)
         elif block.kind == "remove" and block.details:
@@ -222,4 +232,5 @@ def _expand(line: Line, lists: dict[str, list[str]]) -> Iterator[str]:
 
 
 def _normal_form(phrase: str) -> str:
-    return " ".join(_WORD.findall(_INNER_HYPHEN.sub(" ", phrase.replace("’", "'"))))
+    plain = unicodedata.normalize("NFC", phrase).replace("’", "'")
+    return " ".join(_WORD.findall(_INNER_HYPHEN.sub(" ", plain)))

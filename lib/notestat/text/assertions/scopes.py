@@ -16,6 +16,7 @@ from notestat.text.assertions.words import (
     COLON,
     LETTERS,
     OPENS_LABEL,
+    OPENS_LINE,
     OPENS_NOTE,
     OPENS_SENTENCE,
     Words,
@@ -77,7 +78,7 @@ def _scopes_of_cues(shapes: Ints, matches: Ints, roles: Ints) -> Ints:
         else:
             behind &= ~(ahead | near) | (ahead & roles[phrase, _PREVIOUS_WORD])  # "versus" looks both ways
         if next_first < end:  # "is negative" gives way to "negative for"
-            behind &= ~roles[next_phrase, _FORWARD]
+            behind &= ~(roles[next_phrase, _FORWARD] | roles[next_phrase, _END])
         if first < negated_until and roles[phrase, _GRAMMAR] & _RESUME:  # "no findings suspicious for" is no doubt
             ahead &= ~_UNCERTAIN
 
@@ -129,7 +130,8 @@ def _forward_stop(shapes: Ints, matches: Ints, roles: Ints, cue: int, after_link
         grammar, pause = roles[phrase, _GRAMMAR], roles[phrase, _PAUSE]
         if phrase == BOUNDARY:
             # What a colon announces may be the next sentence, or a list of items.
-            is_item = not shapes[stop] & LETTERS
+            is_line = shapes[stop] & OPENS_LINE != 0 and shapes[stop - 1] & (LETTERS | COLON) != 0
+            is_item = is_line or not shapes[stop] & LETTERS
             goes_on = shapes[stop - 1] & COLON or (is_list and is_item and not shapes[stop] & AFTER_BLANK_LINE)
             if shapes[stop] & (OPENS_NOTE | OPENS_LABEL) or not goes_on:
                 break

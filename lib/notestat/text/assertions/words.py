@@ -26,21 +26,25 @@ OPENS_NOTE = 2048
 OPENS_LABEL = 4096  # headings.py sets this and the next
 IN_HEADING = 8192
 
-_LOWER, _CAPITAL, _DIGIT, _SPACE, _NEWLINE = 1, 2, 4, 8, 16
+_LOWER, _CAPITAL, _DIGIT, _SPACE, _NEWLINE, _TAIL = 1, 2, 4, 8, 16, 32
 _LETTER = _LOWER | _CAPITAL
+_IN_WORD = _LETTER | _DIGIT
 _CHARACTERS = {
-    _LOWER: string.ascii_lowercase + chr(TAIL),
+    _LOWER: string.ascii_lowercase,
     _CAPITAL: string.ascii_uppercase,
     _DIGIT: string.digits,
     _SPACE: " ",
     _NEWLINE: "\n",
+    _TAIL: chr(TAIL),
 }
-_KINDS = np.array([sum(k for k, some in _CHARACTERS.items() if chr(byte) in some) for byte in range(256)], np.uint8)
+_KINDS = np.array([sum(k for k, some in _CHARACTERS.items() if chr(byte) in some) for byte in range(256)], np.int8)
 _MARKS = {":": COLON, "?": QUESTION} | dict.fromkeys("/&()'", IN_LABEL)
-_MARK_SHAPES = np.array([_MARKS.get(chr(byte), 0) for byte in range(256)], np.uint16)
-_FOLDED = np.frombuffer(bytes(range(256)).lower(), np.uint8)
+_MARK_SHAPES = np.array([_MARKS.get(chr(byte), 0) for byte in range(256)], np.int16)
 _HASH_MULTIPLIER = 0x100000001B3
-_APOSTROPHE, _QUOTE, _HYPHEN, _COMMA, _DOT, _COLON, _OTHER = b"'\"-,.:_"
+_QUOTE_LENGTH = len("’".encode())
+_EM_DASH_END = "—".encode()[-1]
+_CASE_BIT = 32  # a digit has it already
+_APOSTROPHE, _QUOTE, _HYPHEN, _COMMA, _DOT, _COLON, _OTHER, _TAB, _BLANK = b"'\"-,.:_\t "
 
 
 class Words(NamedTuple):
@@ -70,69 +74,81 @@ def _split(
     """
     n_words = 0
     for note in range(len(first_sentences) - 1):
-        place = OPENS_NOTE | OPENS_LINE
-        is_after_colon = False
+        place = OPENS_NOTE | OPENS_LINE  # what the next word comes after
+        shape = 0
         for sentence in range(first_sentences[note], first_sentences[note + 1]):
             place |= OPENS_SENTENCE
             at = bounds[sentence]
             stop = bounds[sentence + 1]
             while at < stop:
                 start = at
-                mark = outline[np.uint64(at)]
-                kind = _KINDS[mark]
+                first = np.int64(outline[np.uint64(at)])
+                kind = _KINDS[np.uint64(first)]
                 at += 1
-                if kind & _SPACE:
-                    if at < stop and _KINDS[outline[np.uint64(at)]] & _SPACE:
-                        place |= AFTER_GAP
-                    continue
-                if kind & _NEWLINE:
-                    place |= AFTER_BLANK_LINE if place & OPENS_LINE else OPENS_LINE
-                    continue
-
-                if kind:
-                    key = np.int64(_FOLDED[text[np.uint64(start)]])
-                    kinds = kind
+                if kind & _IN_WORD:
+                    key = first | _CASE_BIT
+                    kinds = np.int64(kind)
                     while at < stop:
-                        byte = outline[np.uint64(at)]
-                        if _KINDS[byte] & (_LETTER | _DIGIT):
-                            kinds |= _KINDS[byte] if byte != TAIL else np.uint8(0)
-                            key = key * _HASH_MULTIPLIER ^ _FOLDED[text[np.uint64(at)]]
-                            at += 1
-                            continue
-                        if _KINDS[byte]:
+                        byte = np.int64(outline[np.uint64(at)])
+                        if _KINDS[np.uint64(byte)] & _IN_WORD:
+                            kinds |= _KINDS[np.uint64(byte)]
+                            key = key * _HASH_MULTIPLIER ^ (byte | _CASE_BIT)
+                        elif byte == _BLANK:
                             break
-                        # A mark stays in the word in "doesn't", "2.5" and "10:30".
-                        after = at + 1 if text[at] < TAIL else at + 3
-                        following = _KINDS[outline[after]] if after < stop else 0
-                        is_apostrophe = byte == _APOSTROPHE or (byte == _QUOTE and text[at] >= TAIL)
-                        is_point = byte in (_DOT, _COMMA, _COLON) and following & _DIGIT
-                        if not ((is_apostrophe and following & _LETTER) or (is_point and kinds == _DIGIT)):
-                            break
-                        key = key * _HASH_MULTIPLIER ^ (_APOSTROPHE if is_apostrophe else np.int64(byte))
-                        at = after
+                        elif byte == TAIL:
+                            # A letter outside ASCII counts by its bytes. An accent or an invisible mark does not count.
+                            is_letter = outline[at - 1] != TAIL and text[at - 1] >= TAIL
+                            key = key * _HASH_MULTIPLIER ^ text[at - 1] if is_letter else key
+                            while at + 1 < stop and text[at + 1] & 0xC0 == 0x80:
+                                key = key * _HASH_MULTIPLIER ^ text[at] if is_letter else key
+                                at += 1
+                            key = key * _HASH_MULTIPLIER ^ text[at] if is_letter else key
+                        else:
+                            # A mark stays in the word in "doesn't", "2.5" and "10:30".
+                            after = at + 1 if text[at] < TAIL else at + _QUOTE_LENGTH
+                            following = _KINDS[outline[after]] if after < stop else 0
+                            is_apostrophe = byte == _APOSTROPHE or (byte == _QUOTE and text[at] >= TAIL)
+                            is_point = byte in (_DOT, _COMMA, _COLON) and kinds == _DIGIT and following & _DIGIT != 0
+                            if not (is_point or (is_apostrophe and following & _LETTER)):
+                                break
+                            key = key * _HASH_MULTIPLIER ^ (_APOSTROPHE if is_apostrophe else byte)
+                            at = after - 1
+                        at += 1
                     shape = (NUMBER if kind & _DIGIT else 0) | (CAPITAL if kind & _CAPITAL else 0)
                     shape |= (LETTERS if kinds & _LETTER else 0) | (UPPER if kinds & _LETTER == _CAPITAL else 0)
+                elif kind & _NEWLINE:
+                    place |= AFTER_BLANK_LINE if place & OPENS_LINE else OPENS_LINE
+                    continue
+                elif kind:
+                    is_wide = text[start] == _TAB or (text[start] == _BLANK and start > 0 and text[start - 1] == _BLANK)
+                    place |= AFTER_GAP if is_wide else 0
+                    continue
                 else:
-                    key = np.int64(mark if mark != _OTHER else text[start])
-                    while at < stop and text[at] & 0xC0 == 0x80:
-                        key = key * _HASH_MULTIPLIER ^ text[at] if mark == _OTHER else key
+                    # A symbol outside ASCII counts by its bytes, and a placeholder is one mark.
+                    key = first
+                    while at < stop and (
+                        text[at] & 0xC0 == 0x80 or (outline[at] == first == _OTHER and text[start] < TAIL)
+                    ):
+                        key = key * _HASH_MULTIPLIER ^ text[at] if first == _OTHER and text[start] >= TAIL else key
                         at += 1
-                    if mark == _OTHER and text[start] < TAIL:  # a placeholder, or a blank to fill in
-                        while at < stop and outline[at] == _OTHER:
-                            at += 1
-                    is_glued = n_words > 0 and ends[n_words - 1] == start and shapes[n_words - 1] & (LETTERS | NUMBER)
-                    is_hyphen = mark == _HYPHEN and is_glued and at < stop and _KINDS[outline[at]] & (_LETTER | _DIGIT)
-                    if is_hyphen or (mark == _COMMA and is_after_colon):  # some exports write a line break as a comma
+                    is_glued = shape & (LETTERS | NUMBER) != 0 and ends[n_words - 1] == start and at < stop
+                    is_hyphen = (
+                        first == _HYPHEN
+                        and text[at - 1] != _EM_DASH_END
+                        and is_glued
+                        and _KINDS[outline[at]] & _IN_WORD != 0
+                    )
+                    if is_hyphen or (first == _COMMA and shape == COLON):  # some exports write a line break as a comma
                         continue
-                    shape = np.int64(_MARK_SHAPES[mark])
+                    shape = np.int64(_MARK_SHAPES[first])
 
                 starts[np.uint64(n_words)] = start
                 ends[np.uint64(n_words)] = at
                 keys[np.uint64(n_words)] = key
                 shapes[np.uint64(n_words)] = shape | place
                 n_words += 1
-                is_after_colon = shape == COLON
                 place = 0
+                at += at < stop and outline[np.uint64(at)] == _BLANK and text[np.uint64(at)] == _BLANK
     starts[n_words] = ends[n_words] = len(text)
     keys[n_words] = 0
     shapes[n_words] = OPENS_NOTE | OPENS_LINE | OPENS_SENTENCE
