@@ -1,6 +1,6 @@
 """Written by `make generated` from the commands' settings. Change those, and not this file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from os import PathLike
 from typing import Literal
@@ -14,6 +14,7 @@ from notestat.commands.embed.command import EmbedResult
 from notestat.commands.inspect import InspectResult
 from notestat.commands.java import JavaResult
 from notestat.commands.match.command import MatchResult
+from notestat.commands.mentions import MentionsResult
 from notestat.commands.nearest import NearestResult
 from notestat.commands.pmi import PmiResult
 from notestat.commands.predict.command import PredictResult
@@ -40,6 +41,7 @@ __all__ = [
     "java",
     "load",
     "match",
+    "mentions",
     "nearest",
     "pmi",
     "predict",
@@ -283,6 +285,54 @@ def match(
     debug: bool = False,
 ) -> MatchResult:
     """Learn to score how alike two sentences are, or apply a saved model."""
+
+def mentions(
+    notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,
+    out: str | PathLike[str] | None = None,
+    *,
+    cohort: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    by: str | None = None,
+    categorical: str | int | Sequence[str | int] | None = [],
+    index_dates: bool = False,
+    terms: str | PathLike[str] | pandas.DataFrame | Sequence[str] | Mapping[str, str | Sequence[str]] | None = None,
+    term: str | Sequence[str] | None = [],
+    abbreviation: str | Sequence[str] | None = [],
+    exclude_term: str | Sequence[str] | None = [],
+    min_patients: int = 11,
+    copies: Literal["keep", "once"] = "keep",
+    templates: int | None = None,
+    sections: str | int | Sequence[str | int] | None = [],
+    skip_sections: str | int | Sequence[str | int] | None = [],
+    cues: str | PathLike[str] | None = None,
+    label_col: str = "label",
+    case_label: str | float | None = None,
+    index_date_col: str | None = None,
+    patient_col: str | None = None,
+    patient_pattern: str | None = None,
+    text_col: str | None = None,
+    note_col: str | None = None,
+    date_col: str | None = None,
+    type_col: str | None = None,
+    encounter_col: str | None = None,
+    note_type: str | Sequence[str] | None = [],
+    since: str | date | None = None,
+    until: str | date | None = None,
+    drop_duplicates: bool = False,
+    date_order: Literal["mdy", "dmy", "ymd"] | None = None,
+    encoding: str = "utf-8",
+    backslashes: Literal["auto", "escapes", "text"] = "auto",
+    quoting: Literal["doubled", "backslash", "none"] = "doubled",
+    cut_length: int | None = None,
+    master: str | None = None,
+    work_dir: str | PathLike[str] | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    quiet: bool = False,
+    gap_days: int = 0,
+    lookback_days: int | None = None,
+    debug: bool = False,
+) -> MentionsResult:
+    """Find listed terms in the notes, and tell which mentions are affirmed, negated, uncertain or of the family."""
 
 def nearest(
     vectors: str | PathLike[str] | Result, word: str, *, top: int = 10, encoding: str = "utf-8", debug: bool = False

@@ -88,6 +88,7 @@ class Exclusion(StrEnum):
     NOT_AFFIRMED = "not_affirmed", "not affirmed"
     COPIED = "copied", "in copied sentences"
     TEMPLATE = "template", "in templates"
+    EXCLUDED_PHRASE = "excluded_phrase", "within an excluded phrase"
     OUTSIDE_VOCABULARY = "outside_vocabulary", "outside the vocabulary"
     UNDER_MIN_PATIENTS = "under_min_patients", "under --min-patients"
     UNDER_MIN_COUNT = "under_min_count", "under --min-count"

@@ -13,6 +13,7 @@ anchor = "diabetes"
 cohort = "@cohort"
 [steps]
 cohort = {{ command = "cohort", diagnoses = "{folder}/diagnoses.csv", codes = "E11", since = 2000-01-01 }}
+mentions = {{ command = "mentions", term = ["diabet*", "cough"], copies = "once" }}
 tokenize = {{ command = "tokenize", pairs = true, drop_duplicates = true }}
 pmi = {{ command = "pmi" }}
 predict = {{ command = "predict", index_dates = false }}

@@ -98,6 +98,7 @@ REAL_COMMANDS = {
     "cohort": ({"diagnoses": FORMAT_1 / "diagnoses.csv", "codes": "E11"}, "cohort"),
     "tokenize": ({"notes": NOTES, "pairs": True, **SMALL}, "tokenize"),
     "pmi": ({"notes": NOTES, **SMALL}, "pmi"),
+    "mentions": ({"notes": NOTES, "term": "diabetes"}, "pmi"),
     "predict": ({"notes": NOTES, "cohort": NOTES, "anchor": "diabetes", **SMALL}, "predict"),
     "score": ({"notes": NOTES, "cohort": NOTES, "model": STUDY / "predict"}, "predict"),
     "embed": ({"notes": NOTES, "dim": 2, "epochs": 1, "min_patients": 1}, "embed"),

@@ -28,6 +28,7 @@ class Topic(Enum):
 
     START = "Getting started"
     DATA = "Notes and cohorts"
+    TERMS = "Listed terms"
     PAIRS = "Word pairs and prediction"
     VECTORS = "Word vectors"
     SUPERVISED = "Coding and matching"

@@ -26,14 +26,14 @@ def cut_passages(text: Bytes, note_bounds: Ints, starts: Ints, ends: Ints, reach
     lefts = _at_character(text, np.maximum(starts - reach, note_starts))
     rights = _at_character(text, np.minimum(ends + reach, note_ends))
 
-    before = _one_line(text, lefts, starts)
-    after = _one_line(text, ends, rights)
+    before = on_one_line(text, lefts, starts)
+    after = on_one_line(text, ends, rights)
     before_from_word = pc.replace_substring_regex(before, f"^(?:{_PART_OF_WORD} )?", "… ", max_replacements=1)
     after_to_word = pc.binary_join_element_wise(pc.replace_substring_regex(after, f" {_PART_OF_WORD}$", ""), "…", " ")
     return pa.table(
         {
             "before": pc.if_else(lefts > note_starts, before_from_word, before),
-            "match": _one_line(text, starts, ends),
+            "match": on_one_line(text, starts, ends),
             "after": pc.if_else(rights < note_ends, after_to_word, after),
         }
     )
@@ -49,7 +49,7 @@ def _at_character(text: Bytes, places: Ints) -> Ints:
     return places
 
 
-def _one_line(text: Bytes, starts: Ints, ends: Ints) -> pa.Array:
+def on_one_line(text: Bytes, starts: Ints, ends: Ints) -> pa.Array:
     """Each `text[start:end]`, with one space for each run of spaces and line breaks. The stretches may overlap."""
     lengths = ends - starts
     bounds = np.append(0, np.cumsum(lengths)).astype(np.int64)

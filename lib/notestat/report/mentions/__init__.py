@@ -1,0 +1,1 @@
+"""What `mentions` prints, and its page."""
