@@ -11,7 +11,7 @@ from notestat.errors import InputError, plural
 
 Decimal = Literal["point", "comma"]
 
-_NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "nat", "null", "<na>", "\\n", ".", "-"}
+NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "nat", "null", "<na>", "\\n", ".", "-"}
 _YES = {"true", "t", "yes", "y", "case", "cases"}
 _NO = {"false", "f", "no", "n", "control", "controls"}
 _WORD_OF_LETTER = {"t": "true", "f": "false", "y": "yes", "n": "no"}
@@ -27,7 +27,7 @@ def tidy(cells: pd.Series) -> pd.Series:
     That suits numbers and dates. Among categories, such a mark can be a value.
     """
     trimmed = cells.astype(object).map(str.strip, na_action="ignore").astype(object)
-    has_value = trimmed.map(lambda cell: isinstance(cell, str) and cell.lower() not in _NO_VALUE)
+    has_value = trimmed.map(lambda cell: isinstance(cell, str) and cell.lower() not in NO_VALUE)
     return trimmed.where(has_value, None)
 
 

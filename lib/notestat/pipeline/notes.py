@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 
 from notestat.errors import InputError
 from notestat.groups import Groups
+from notestat.inputs.columns import Wanted
 from notestat.inputs.dates import DateOrder
 from notestat.inputs.staged import stage_table
 from notestat.inputs.table import Table
@@ -41,6 +42,7 @@ _COLUMN_OPTIONS = {
     "date": "date_col",
     "note_type": "type_col",
     "encounter_id": "encounter_col",
+    "author_id": "author_col",
     "codes": "codes_col",
     "split": "split_col",
 }
@@ -75,10 +77,11 @@ def open_notes_of(
     training: NoteSelection | None = None,
     may_lack: Collection[str] = (),
     also: Mapping[str, str | None] | None = None,
+    more: Wanted | None = None,
 ) -> Table:
-    """The table of notes, with the columns that the selection needs. `may_lack` and `also` are as in `open_notes`.
+    """The table of notes, with the columns that the selection needs.
 
-    `training` is the selection of a saved model that is to be applied.
+    `training` is the selection of a saved model that is to be applied. The others are as in `open_notes`.
     """
     if isinstance(settings, TextOptions):
         section_choices(settings, training)  # so that a wrong name or rule fails before Spark starts
@@ -102,6 +105,7 @@ def open_notes_of(
             patient_pattern=settings.patient_pattern,
             also=dict.fromkeys(further) | also,
             may_lack=may_lack,
+            more=more,
             master=settings.master,
         )
 

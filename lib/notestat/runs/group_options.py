@@ -65,14 +65,7 @@ class GroupOptions(CovariateOptions):
     def _covariates_can_be_used(self) -> Self:
         if self.adjust and self.cohort is None:
             raise InputError("--adjust has no --cohort. It makes groups alike, and there is only one. Add --cohort.")
-        for place, name in enumerate(self.adjust):
-            if same_name(name, self.by or self.label_col):
-                raise InputError(
-                    f"{name!r} is in --adjust, and also gives the groups. Groups cannot be made alike in what defines "
-                    "them. Take it out of --adjust."
-                )
-            if any(same_name(name, earlier) for earlier in self.adjust[:place]):
-                raise InputError(f"{name!r} is listed twice in --adjust. Another column may be meant. List it once.")
+        check_adjusted_once(self.adjust, self.by or self.label_col)
         for name in self.categorical:
             if not any(same_name(name, column) for column in [*self.adjusted_columns, self.by or ""]):
                 raise InputError(
@@ -80,3 +73,14 @@ class GroupOptions(CovariateOptions):
                     "would have no effect. Add it there too, or take it out."
                 )
         return self
+
+
+def check_adjusted_once(adjust: list[str], grouped_by: str) -> None:
+    for place, name in enumerate(adjust):
+        if same_name(name, grouped_by):
+            raise InputError(
+                f"{name!r} is in --adjust, and also gives the groups. Groups cannot be made alike in what defines "
+                "them. Take it out of --adjust."
+            )
+        if any(same_name(name, earlier) for earlier in adjust[:place]):
+            raise InputError(f"{name!r} is listed twice in --adjust. Another column may be meant. List it once.")
