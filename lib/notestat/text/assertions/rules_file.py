@@ -76,8 +76,7 @@ def read_blocks(text: str, source: str) -> list[Block]:
             continue
         if not blocks:
             raise line.error("has a phrase before any header. Say what it does with one such as [negated: forward].")
-        if " # " in line.text:
-            raise line.error("has a # after a phrase. It would be read as text, so give the comment a line of its own.")
+        _check_phrases(line)
         phrases = [" ".join(phrase.lower().split()) for phrase in line.text.split("|")]
         blocks[-1].phrases.extend(line._replace(text=phrase) for phrase in phrases if phrase)
     if not any(block.phrases for block in blocks):
@@ -105,10 +104,23 @@ def read_lexicon(blocks: list[Block]) -> Lexicon:
     return lexicon
 
 
+def _check_phrases(line: Line) -> None:
+    """Refuse what would be read as one long cue, which then never matches."""
+    if " # " in line.text:
+        raise line.error("has a # after a phrase. It would be read as text, so give the comment a line of its own.")
+    if "|" not in line.text and len(re.findall(r"\w[,;\t]\s*(?=\w)", line.text)) > 1:
+        raise line.error(
+            "looks like a list parted by commas, semicolons or tabs, which would be read as one phrase. "
+            "Put | between phrases, or at the end of the line if it is one phrase."
+        )
+
+
 def _read_header(line: Line) -> Block:
     if not line.text.endswith("]") or line.text.count("]") > 1:
         raise line.error("opens a header but does not end with its ]. Give the header a line of its own.")
     kind, _, details = " ".join(line.text[1:-1].lower().split()).partition(":")
+    if details and kind.strip() in {"false cues", "whole headings", "replace"}:
+        raise line.error(f"has more after [{kind.strip()}], which takes nothing after a colon. Delete that part.")
     return Block(line, kind.strip(), _split_at_commas(details), [])
 
 
