@@ -42,6 +42,7 @@ def commands_to_time(arguments: argparse.Namespace, folder: str) -> dict[str, li
         "`pmi --tokenizer paper`": [*NOTESTAT, "pmi", notes, *out, "--tokenizer", "paper"],
         FROM_CSV: [*NOTESTAT, "pmi", f"{folder}/notes.csv.gz", *out],
         "`pmi --copies once`": [*NOTESTAT, "pmi", notes, *out, "--copies", "once"],
+        "`pmi --assertions mark`": [*NOTESTAT, "pmi", notes, *out, "--assertions", "mark"],
         WITH_COHORT: [*NOTESTAT, "pmi", notes, *out, *cohort],
         "`pmi --cohort --anchor --adjust`": [*NOTESTAT, "pmi", notes, *out, *cohort, "--adjust", "age,sex"],
         "`predict`": [*NOTESTAT, "predict", notes, *out, *cohort],

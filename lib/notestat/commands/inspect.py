@@ -17,6 +17,8 @@ from notestat.inputs.tables.note_types import shareable_types
 from notestat.pipeline.accounts import note_attrition, patient_attrition, text_account
 from notestat.pipeline.dates import with_days
 from notestat.pipeline.notes import Notes, load_notes, open_notes_of
+from notestat.pipeline.section_shares import section_shares
+from notestat.pipeline.sections import given_cues
 from notestat.pipeline.selection import note_types
 from notestat.pipeline.shares import SampledNotes, marked_for_sample, repeated_text
 from notestat.report.data.inspect import DateSpan, InspectRecord, TypeCounts, inspect_summary
@@ -24,12 +26,13 @@ from notestat.run_record import RunCounts
 from notestat.runs.command import Topic, command
 from notestat.runs.result import Result
 from notestat.runs.run import Run, start_run
-from notestat.runs.settings import NotesOptions, flag
+from notestat.runs.settings import CueOptions, NotesOptions, flag
 from notestat.runs.staging import spark_stage
 from notestat.spark.stages.sentence_sample import PLAIN_COUNTS, describe_text
 from notestat.spark.transfer import driver
 from notestat.store.location import Location
 from notestat.store.stages import Stage
+from notestat.text.assertions import CueRules
 from notestat.text.tokenizer import TokenRules
 from notestat.text.troubles import Trouble, trouble_warnings
 
@@ -37,7 +40,7 @@ _OPTIONAL_COLUMNS = ("date", "note_type", "encounter_id")
 _MAX_TYPES_SHOWN = 15
 
 
-class InspectSettings(NotesOptions):
+class InspectSettings(CueOptions, NotesOptions):
     not_offered = ("out", "overwrite", "seed")
 
 
@@ -55,10 +58,11 @@ class InspectResult(Result):
 def inspect(settings: InspectSettings) -> InspectResult:
     """Take a quick look at notes before a long run. It shows no note text."""
     table = open_notes_of(settings, also=dict.fromkeys(_OPTIONAL_COLUMNS))
+    cues = given_cues(settings)
     with start_run(settings, InspectResult) as run:
         notes = load_notes(run, settings, table)
         run.warn(*notes.counts.warnings())
-        text = _read_text(run, notes)
+        text = _read_text(run, notes, cues)
         plain_counts = {name: driver.column_total(text, name) for name in PLAIN_COUNTS}
         counts = note_attrition(notes, {Exclusion.EMPTY: plain_counts["empty"]})
         counts |= text_account(notes, plain_counts)
@@ -79,15 +83,16 @@ def inspect(settings: InspectSettings) -> InspectResult:
             longest_note_bytes=int(notes.counts.rows.longest.max()),
             dates=dates,
             note_types=types,
+            sections=section_shares(text, settings.min_cell_size, is_estimate=counts["repeated_text"]["is_estimate"]),
             next=_next_command(settled, has_types="note_type" in table.names),
         )
         return run.finish(InspectResult, record)
 
 
-def _read_text(run: Run, notes: Notes) -> Stage:
+def _read_text(run: Run, notes: Notes, cues: CueRules) -> Stage:
     """The one pass over the text. Sentences are compared as the default tokenizer reads them."""
-    described = describe_text(marked_for_sample(notes), TokenRules())
-    return spark_stage(run, "text", "Reading the text", notes.fingerprint, lambda: described, packed=True)
+    described = describe_text(marked_for_sample(notes), TokenRules(), cues)
+    return spark_stage(run, "text", "Reading the text", [notes.fingerprint, cues], lambda: described, packed=True)
 
 
 def _date_span(run: Run, settings: InspectSettings, notes: Notes) -> DateSpan | None:
@@ -150,7 +155,7 @@ def _next_command(settings: InspectSettings, *, has_types: bool) -> str:
 
 def _options_for_pmi(settings: InspectSettings, has_types: bool) -> dict[str, Any]:
     """The options that the user gave, but for those of which `pmi` would warn that they have no effect."""
-    left_out = {"notes", "quiet", "master", "debug", "encounter_col"}  # a master's URL can hold a token
+    left_out = {"notes", "quiet", "master", "debug", "encounter_col", "cues"}  # a master's URL can hold a token
     if not (has_types or settings.since or settings.until):
         left_out.update(["date_col", "date_order"])
     return settings.model_dump(exclude_defaults=True, exclude=left_out)

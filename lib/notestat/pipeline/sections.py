@@ -9,7 +9,7 @@ from notestat.inputs.tables.word_lists import read_utf_8
 from notestat.note_selection import NoteSelection
 from notestat.run_record import ReadingRecord, RunCounts
 from notestat.runs.run import Run
-from notestat.runs.settings import TextOptions, flag
+from notestat.runs.settings import CueOptions, TextOptions, flag
 from notestat.store.location import Location
 from notestat.text.assertions import CueRules
 from notestat.text.stop_words import ENGLISH
@@ -20,13 +20,17 @@ _TO_SEE_HEADINGS = "inspect lists the sections that the notes have, and --cues a
 
 def section_choices(settings: TextOptions, training: NoteSelection | None) -> dict[str, object]:
     """A selection's `cues`, `sections` and `skip_sections`: as the user says, or else as in a model's training."""
-    if settings.cues:
-        rules = CueRules.from_user(read_utf_8(settings.cues, role="cues"), str(Location.parse(settings.cues)))
-    else:
-        rules = cue_rules(training or NoteSelection())
+    rules = given_cues(settings, training)
     options = ("sections", "skip_sections")
     chooser = training if training and settings.model_fields_set.isdisjoint(options) else settings
     return {"cues": rules.text} | {option: _as_kinds(getattr(chooser, option), rules, option) for option in options}
+
+
+def given_cues(settings: CueOptions, training: NoteSelection | None = None) -> CueRules:
+    """The rules as --cues extends or replaces them; or else a model's, or those that notestat comes with."""
+    if not settings.cues:
+        return cue_rules(training or NoteSelection())
+    return CueRules.from_user(read_utf_8(settings.cues, role="cues"), str(Location.parse(settings.cues)))
 
 
 def cue_rules(selection: NoteSelection) -> CueRules:

@@ -113,18 +113,22 @@ def write_vector_set(
 
 def tokenizer_record(settings: Mapping[str, Any]) -> TokenizerRecord:
     """What it takes to read a term as a run with these settings read its notes."""
-    return TokenizerRecord(
+    record = TokenizerRecord(
         tokenizer=settings["tokenizer"],
         stem=settings["stem"],
         language=settings["language"],
         default_stop_words=settings["stop_words"] is None,
     )
+    if settings.get("assertions", "ignore") != "ignore":
+        record["assertions"] = settings["assertions"]
+    return record
 
 
 def rules_of(record: TokenizerRecord) -> TokenRules:
     """The rules by which to read a term. Where the run had a stop list of its own, no word is a stop word."""
     stop_words = None if record["default_stop_words"] else frozenset[str]()
-    return TokenRules(record["tokenizer"], record["stem"], record["language"], stop_words)
+    assertions = record.get("assertions", "ignore")
+    return TokenRules(record["tokenizer"], record["stem"], record["language"], stop_words, assertions=assertions)
 
 
 def _open_run(folder: Location, with_subwords: bool) -> VectorSet:

@@ -159,7 +159,11 @@ class NotesOptions(SparkOptions):
     )
 
 
-class TextOptions(Options):
+class CueOptions(Options):
+    cues: InputFile | None = Field(None, description="A UTF-8 file of your own rules for assertions and sections.")
+
+
+class TextOptions(CueOptions):
     """Which parts of the notes count. Every command that reads their words has these options."""
 
     copies: CopyRule = Field(
@@ -170,7 +174,6 @@ class TextOptions(Options):
     )
     sections: Names = Field([], description="Use only these sections of each note. inspect lists the common ones.")
     skip_sections: Names = Field([], description="Use all of each note but these sections.")
-    cues: InputFile | None = Field(None, description="A UTF-8 file of your own rules for assertions and sections.")
 
     @model_validator(mode="after")
     def _sections_are_chosen_one_way(self) -> Self:

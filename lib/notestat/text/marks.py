@@ -52,6 +52,7 @@ def count_marked(tokens: Tokens) -> int:
 def split_mark(term: str) -> tuple[str, str]:
     """The mark that a term starts with, or "", and the rest of it."""
     for prefix in PREFIXES[1:]:
-        if term[: len(prefix)].lower() == prefix:
-            return prefix, term[len(prefix) :]
+        rest = term[len(prefix) :]
+        if term[: len(prefix)].lower() == prefix and rest[:1].strip():  # "Family: lives alone" has no mark
+            return prefix, rest
     return "", term

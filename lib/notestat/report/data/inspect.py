@@ -3,8 +3,9 @@
 from typing import TypedDict
 
 from notestat.report.data.columns import UnusedColumns, unused_column_lines
-from notestat.report.text import count_lines, paragraphs, table, warning_lines
+from notestat.report.text import count_lines, paragraphs, table, warning_lines, wrapped
 from notestat.run_record import RunCounts, RunRecord, Spread
+from notestat.text.assertions import NO_SECTION, OTHER_SECTION
 
 _COLUMN_LABELS = {
     "patient_id": "patient",
@@ -13,6 +14,10 @@ _COLUMN_LABELS = {
     "encounter_id": "encounter",
     "date": "date",
     "note_type": "type",
+}
+_SECTION_LABELS = {
+    NO_SECTION: f"{NO_SECTION} (before any heading)",
+    OTHER_SECTION: f"{OTHER_SECTION} (under an unlisted heading)",
 }
 
 
@@ -27,6 +32,20 @@ class TypeCounts(TypedDict):
     other_notes: int
 
 
+class SectionShare(TypedDict):
+    notes: float  # the share of the notes with words that have it
+    words: float  # the share of the tokens that are in it
+
+
+class SectionShares(TypedDict):
+    """The commonest that are shareable, in that order."""
+
+    is_estimate: bool
+    sections: dict[str, SectionShare]
+    other_headings: dict[str, SectionShare]  # those that the rules do not list, which make up the section `other`
+    not_affirmed: float  # a share of the tokens
+
+
 class InspectRecord(RunRecord, UnusedColumns):
     source: str
     columns: dict[str, str]  # our name for each column that was read -> the user's
@@ -35,6 +54,7 @@ class InspectRecord(RunRecord, UnusedColumns):
     longest_note_bytes: int
     dates: DateSpan | None
     note_types: TypeCounts | None
+    sections: SectionShares | None
     next: str  # the command to run
 
 
@@ -52,7 +72,8 @@ def inspect_summary(record: InspectRecord) -> str:
         *unused_column_lines(record),
     ]
     next_step = ["Next:", f"  {record['next']}"]
-    return paragraphs(facts, _type_table(record["note_types"]), warning_lines(record), next_step)
+    sections = _section_blocks(record["sections"]) if record["sections"] else []
+    return paragraphs(facts, _type_table(record["note_types"]), *sections, warning_lines(record), next_step)
 
 
 def _spread_in_words(spread: Spread) -> str:
@@ -73,6 +94,33 @@ def _dates_in_words(dates: DateSpan | None) -> str:
 
 def _columns_in_words(columns: dict[str, str]) -> str:
     return ", ".join(f"{label} = {columns[ours]}" for ours, label in _COLUMN_LABELS.items() if ours in columns)
+
+
+def _section_blocks(shares: SectionShares) -> list[list[str]]:
+    about = "About " if shares["is_estimate"] else ""
+    remarks = [
+        f"{about}{shares['not_affirmed']:.0%} of the words are negated, uncertain, hypothetical or of the family. "
+        "--assertions mark keeps those apart from the others."
+    ]
+    if not shares["sections"].keys() - {NO_SECTION}:
+        return [wrapped(["No section heading is common in these notes.", *remarks], "  ")]
+    remarks.append("--sections and --skip-sections take the sections' names.")
+    if shares["other_headings"]:
+        remarks[-1] += " To give an unlisted heading a section, add it with --cues."
+    if shares["is_estimate"]:
+        remarks[-1] += " The shares are estimates from a sample."
+    sections = {_SECTION_LABELS.get(name, name): share for name, share in shares["sections"].items()}
+    tables = [_share_table("section", sections), _share_table("unlisted heading", shares["other_headings"])]
+    return [*tables, wrapped(remarks, "  ")]
+
+
+def _share_table(title: str, shares: dict[str, SectionShare]) -> list[str]:
+    rows = [[name, _percent(share["notes"]), _percent(share["words"])] for name, share in shares.items()]
+    return table([[title, "notes", "words"], *rows], n_left=1) if rows else []
+
+
+def _percent(share: float) -> str:
+    return "<1%" if share < 0.01 else f"{share:.0%}"
 
 
 def _type_table(types: TypeCounts | None) -> list[str]:

@@ -4,7 +4,7 @@ from typing import Any, NotRequired, TypedDict
 
 from notestat.attrition import Attrition
 from notestat.run_record import RunCounts, RunRecord
-from notestat.text.tokenizer import Preset
+from notestat.text.tokenizer import AssertionMode, Preset
 
 # The `method`, and those of a command's settings that it used, by the settings' names. It is stored as `recipe`.
 Hyperparameters = dict[str, Any]
@@ -17,6 +17,7 @@ class TokenizerRecord(TypedDict):
     stem: bool
     language: str
     default_stop_words: bool
+    assertions: NotRequired[AssertionMode]  # absent where they were ignored
 
 
 class Provenance(TypedDict):

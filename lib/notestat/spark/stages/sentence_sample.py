@@ -18,6 +18,8 @@ from notestat.spark.transfer import driver
 from notestat.spark.transfer.batches import as_one_array
 from notestat.spark.transfer.packing import one_row, pack, unpack
 from notestat.store.stages import Stage
+from notestat.text.assertions import CueRules
+from notestat.text.section_sizes import measure_sections
 from notestat.text.shares import Rates, SentenceSample, draw_sentences
 from notestat.text.tokenizer import TokenRules
 
@@ -64,15 +66,19 @@ def sample_cells(plain: PlainNotes, rules: TokenRules) -> dict[str, bytes | None
     return {"sampled_notes": pack(notes.take(with_sentences)), "sampled_sentences": pack(sentences)}
 
 
-def describe_text(marked: DataFrame, rules: TokenRules) -> DataFrame:
-    """A row for each batch of `marked` notes that are not being tokenized: its `PLAIN_COUNTS` and sample. Lazy."""
+def describe_text(marked: DataFrame, rules: TokenRules, cues: CueRules) -> DataFrame:
+    """A row for each batch of `marked` notes that are not being tokenized. Lazy.
+
+    It has the batch's `PLAIN_COUNTS`, its sample, and that sample's `sampled_sections`.
+    """
 
     def describe(plain: PlainNotes) -> Iterator[pa.Table]:
         is_empty = pc.or_(pc.utf8_is_space(plain.texts), pc.equal(plain.texts, ""))
         counts = {name: plain.counts[name] for name in TEXT_COUNTS}
-        yield one_row(**counts, empty=is_empty.true_count, **sample_cells(plain, rules))
+        sections = _sampled_sections(plain, rules, cues)
+        yield one_row(**counts, empty=is_empty.true_count, **sample_cells(plain, rules), sampled_sections=sections)
 
-    schema = pa.schema(dict.fromkeys(PLAIN_COUNTS, pa.int64()) | SAMPLE_CELLS)
+    schema = pa.schema(dict.fromkeys(PLAIN_COUNTS, pa.int64()) | SAMPLE_CELLS | {"sampled_sections": pa.binary()})
     return map_plain_notes(marked.select("sampled", "text"), describe, schema)
 
 
@@ -93,6 +99,17 @@ def collect_sample(stages: Sequence[Stage]) -> SentenceSample | None:
     if not n_notes:
         return None
     return SentenceSample(pa.concat_tables(notes).to_pandas(), pa.concat_tables(sentences).to_pandas())
+
+
+def _sampled_sections(plain: PlainNotes, rules: TokenRules, cues: CueRules) -> bytes | None:
+    """`measure_sections` of the notes that were drawn from all patients, with each row's `patient`."""
+    marks = as_one_array(plain.ids["sampled"])
+    is_drawn = pc.struct_field(marks, "is_in_notes").fill_null(False)
+    if not is_drawn.true_count:
+        return None
+    sizes = measure_sections(plain.texts.filter(is_drawn), worker_tokenizer(rules), cues)
+    patients = pc.struct_field(marks, "patient").filter(is_drawn)
+    return pack(sizes.append_column("patient", patients.take(sizes["note"])))
 
 
 def _of_group(values: Sequence[float]) -> Column:
