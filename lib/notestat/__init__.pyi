@@ -233,6 +233,7 @@ def embed(
 def inspect(
     notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,
     *,
+    cues: str | PathLike[str] | None = None,
     patient_col: str | None = None,
     patient_pattern: str | None = None,
     text_col: str | None = None,
@@ -540,7 +541,6 @@ def score(
     templates: int | None = None,
     sections: str | int | Sequence[str | int] | None = [],
     skip_sections: str | int | Sequence[str | int] | None = [],
-    cues: str | PathLike[str] | None = None,
     patient_col: str | None = None,
     patient_pattern: str | None = None,
     text_col: str | None = None,
@@ -562,6 +562,7 @@ def score(
     seed: int = 0,
     overwrite: bool = False,
     quiet: bool = False,
+    cues: str | PathLike[str] | None = None,
     debug: bool = False,
 ) -> ScoreResult:
     """Apply a saved model to new notes, with no refit. With labels, this is an external validation."""
