@@ -305,6 +305,8 @@ def mentions(
     sections: str | int | Sequence[str | int] | None = [],
     skip_sections: str | int | Sequence[str | int] | None = [],
     cues: str | PathLike[str] | None = None,
+    review: int | None = None,
+    reviewed: str | PathLike[str] | Sequence[str | PathLike[str]] = [],
     label_col: str = "label",
     case_label: str | float | None = None,
     index_date_col: str | None = None,

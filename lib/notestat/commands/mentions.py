@@ -15,6 +15,8 @@ from notestat.pipeline.groups import list_patients, warn_of_patients_in_no_group
 from notestat.pipeline.mention_counts import PATIENTS_FILE, MentionCounts, count_mentions, write_patients
 from notestat.pipeline.mentions import MENTIONS_FILE, Mentions, find_mentions, write_mentions
 from notestat.pipeline.notes import Notes, load_notes, open_notes_of
+from notestat.pipeline.review import PPV, REVIEW_FILES, review_mentions
+from notestat.pipeline.review_files import ReviewRequest, open_review
 from notestat.pipeline.terms import ListedTerms, terms_of
 from notestat.report.contents import Report
 from notestat.report.mentions.page import mentions_report
@@ -24,6 +26,7 @@ from notestat.runs.command import Topic, command
 from notestat.runs.group_options import GroupOptions
 from notestat.runs.options import ColumnName, Names, TableGiven
 from notestat.runs.result import Result, Stored
+from notestat.runs.review_options import ReviewOptions
 from notestat.runs.run import Run, start_run
 from notestat.runs.settings import PeriodOptions
 from notestat.runs.term_options import TermOptions
@@ -34,7 +37,7 @@ from notestat.store.location import Location
 from notestat.store.run_folder import REPORT, locate, read_table
 
 
-class MentionsSettings(TermOptions, GroupOptions, PeriodOptions):
+class MentionsSettings(TermOptions, ReviewOptions, GroupOptions, PeriodOptions):
     not_offered = ("adjust", "decimal", "reference")
 
     cohort: TableGiven = Field(
@@ -47,7 +50,7 @@ class MentionsSettings(TermOptions, GroupOptions, PeriodOptions):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class MentionsResult(Result):
-    """The counts, in which a null is a hidden cell. `groups` is None without groups.
+    """The counts, in which a null is a hidden cell. `groups` is None without groups, and `ppv` without `reviewed`.
 
     `mentions` grows with the notes, so it is a Spark DataFrame. It, `patients` and `term_counts` are private, and are
     None for a folder that was shared without `private/`.
@@ -59,11 +62,12 @@ class MentionsResult(Result):
     sections: Annotated[pd.DataFrame, Stored("sections.parquet")]
     groups: Annotated[pd.DataFrame | None, Stored("groups.parquet")]
     unmatched: Annotated[pd.DataFrame, Stored("unmatched.parquet")]
+    ppv: Annotated[pd.DataFrame | None, Stored(PPV)]
     term_counts: Annotated[pd.DataFrame | None, Stored("private/term_counts.parquet")]
     _mentions: Annotated[Location | None, Stored(MENTIONS_FILE, read=locate)]
     _patients: Annotated[Location | None, Stored(PATIENTS_FILE, read=locate)]
 
-    _other_files = (REPORT,)
+    _other_files = (REPORT, *REVIEW_FILES)
 
     @property
     def mentions(self) -> DataFrame | None:
@@ -80,26 +84,31 @@ class MentionsResult(Result):
         return mentions_report(self.record, self._tables())
 
 
-def open_inputs(settings: MentionsSettings) -> tuple[ListedTerms, Table, Table | None]:
-    """The terms, the notes and any cohort, which needs no labels unless an option speaks of them."""
+def open_inputs(settings: MentionsSettings) -> tuple[ListedTerms, ReviewRequest | None, Table, Table | None]:
+    """The terms, any review, the notes and any cohort, which needs no labels unless an option speaks of them."""
     listed = terms_of(settings)
+    request = open_review(settings, listed.terms)
     if settings.cohort is None:
-        return listed, open_notes_of(settings), None
-    return listed, *open_sample(settings, needs_label=bool(settings.changed("by", "label_col", "case_label")))
+        return listed, request, open_notes_of(settings), None
+    needs_label = bool(settings.changed("by", "label_col", "case_label"))
+    return listed, request, *open_sample(settings, needs_label=needs_label)
 
 
 @command(MentionsSettings, Topic.TERMS, check=open_inputs)
 def mentions(settings: MentionsSettings) -> MentionsResult:
     """Find listed terms in the notes, and tell which mentions are affirmed, negated, uncertain or of the family."""
-    listed, table, cohort = open_inputs(settings)
+    listed, request, table, cohort = open_inputs(settings)
     with start_run(settings, MentionsResult) as run:
         notes, sample = _load_sample(run, settings, table, cohort)
         found = find_mentions(run, notes, listed, finds_copies=False)
+        review = review_mentions(run, request, found)
         write_mentions(run, found)
         counts = count_mentions(run, found)
         write_patients(run, found, counts)
         record = _record(run, found, counts, sample)
-        return run.finish(MentionsResult, record, counts.tables | {"term_counts": counts.by_term})
+        if review.record:
+            record["review"] = review.record
+        return run.finish(MentionsResult, record, counts.tables | {"term_counts": counts.by_term, "ppv": review.ppv})
 
 
 def _load_sample(

@@ -1,9 +1,10 @@
 """An estimate with its 95% interval, and the usual ways to get one."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from scipy.special import expit, logit, ndtri
+import numpy as np
+from scipy.special import betaincinv, expit, logit, ndtri
 
 Z = float(ndtri(0.975))
 
@@ -26,6 +27,14 @@ def on_logit_scale(share: float, se: float) -> Estimate:
     logit_se = se / (share * (1 - share))  # by the delta method
     log_odds = normal(logit(share), logit_se)
     return Estimate(share, expit(log_odds.ci_low), expit(log_odds.ci_high))
+
+
+def clopper_pearson(share: Any, n: Any) -> tuple[Any, Any]:
+    """The ends of the exact interval of a `share` of `n`, for numbers or arrays. Neither count need be whole."""
+    hits = share * n
+    low = np.where(share == 0, 0.0, betaincinv(hits, n - hits + 1, 0.025))
+    high = np.where(share == 1, 1.0, betaincinv(hits + 1, n - hits, 0.975))
+    return low, high
 
 
 def wilson(hits: int, n: int) -> Estimate:

@@ -55,6 +55,7 @@ class Notes:
 
     spark: SparkSession
     frame: DataFrame
+    every_note: DataFrame  # before any was left out
     n_notes: int
     fingerprint: object
     groups: Groups
@@ -185,6 +186,7 @@ def load_notes(
     return Notes(
         spark=spark,
         frame=_with_groups(kept, cohort_frame, counts),
+        every_note=marked,
         n_notes=int(counts.analysed.notes.sum()),
         fingerprint=[*inputs, with_note_ids, counts.groups.of_label],
         groups=counts.groups,

@@ -2,11 +2,13 @@
 
 1. Only a file that notestat wrote and recorded. A run lists its files in run.json, an unfinished run in its journal,
    and a stage in its marker. What Spark or a killed run could not record is known by its name, within a folder that
-   notestat made for it. A folder goes only once it is empty.
+   notestat made for it. A folder goes only once it is empty. A form, such as the sheet of a review, is the user's
+   once they have changed it.
 2. Never a link, nor anything through one. The folder that the user named may itself be a link.
 3. Never an input of the run.
 """
 
+import hashlib
 import os
 import posixpath
 import re
@@ -85,7 +87,16 @@ class GuardedFolder:
         """Those of a finished run's files that are still as it left them, run.json first."""
         parts = record.get("parts", {})
         files = [file for name in [RECORD, *record["files"]] for file in self.own_files(name, parts.get(name))]
-        return list(dict.fromkeys(files))
+        return [file for file in dict.fromkeys(files) if not self.is_filled_in(file, record)]
+
+    def is_filled_in(self, name: str, record: Record) -> bool:
+        """Whether this file is one of the run's `forms`, and has been changed since."""
+        written = record.get("forms", {}).get(name)
+        return written is not None and written != digest_of_form(self.read(name))
+
+    def read(self, name: str) -> bytes:
+        with self.root.filesystem.open_input_file((self.root / name).path) as file:
+            return bytes(file.read())
 
     def holds_an_input(self, names: Iterable[str]) -> bool:
         return any(self._inputs.reading(self.root / name) for name in names)
@@ -156,6 +167,10 @@ class GuardedFolder:
         for folder in reversed(_folders_above(name)):
             if folder != PRIVATE:  # the user may have made it, for the sake of its mode
                 remove_if_empty(self.root / folder)
+
+
+def digest_of_form(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def remove_if_empty(folder: Location) -> None:

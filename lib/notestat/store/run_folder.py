@@ -16,7 +16,7 @@ from notestat.store.arrow_types import with_untyped_as_text
 from notestat.store.csv_tables import to_csv
 from notestat.store.location import Kind, Location, random_name
 from notestat.store.lock import held
-from notestat.store.ownership import GuardedFolder, Inputs, remove_if_empty
+from notestat.store.ownership import GuardedFolder, Inputs, digest_of_form, remove_if_empty
 from notestat.store.run_json import (
     FORMAT_VERSION,
     PRIVATE,
@@ -68,7 +68,8 @@ def writing(
             guarded.check_no_input(killed.files())
             killed.clean_up()
 
-        old_files = _files_to_replace(guarded, overwrite)
+        old_record = _run_to_replace(guarded, overwrite)
+        old_files = guarded.files_of_run(old_record) if old_record else []
         guarded.check_no_input(old_files)
         for name in [RECORD, *names]:
             _check_room_for(guarded, name, old_files)
@@ -77,18 +78,22 @@ def writing(
 
         unfinished = UnfinishedRun.start(guarded)
         stack.callback(unfinished.clean_up)
-        yield RunWriter(guarded, unfinished, old_files)
+        yield RunWriter(guarded, unfinished, old_record, old_files)
 
 
 class RunWriter:
     """Gathers a run's files aside, and puts them in place only once all are there, so a failure spoils nothing."""
 
-    def __init__(self, guarded: GuardedFolder, unfinished: UnfinishedRun, old_files: list[str]) -> None:
+    def __init__(
+        self, guarded: GuardedFolder, unfinished: UnfinishedRun, old_record: Record, old_files: list[str]
+    ) -> None:
         self.folder = guarded.root
         self._guarded = guarded
         self._unfinished = unfinished
+        self._old_record = old_record
         self._old_files = old_files
         self._names: list[str] = []
+        self._forms: dict[str, str] = {}  # their digests
 
     def place_for(self, name: str) -> Location:
         """Where to write the run's file of this name. Spark may write a folder of parts there."""
@@ -97,6 +102,16 @@ class RunWriter:
 
     def write_text(self, name: str, text: str) -> None:
         self.place_for(name).write_text(text)
+
+    def write_form(self, name: str, content: bytes) -> None:
+        """A file for the user to fill in. Once it is changed, no later run removes or replaces it."""
+        self.place_for(name).write_bytes(content)
+        self._forms[name] = digest_of_form(content)
+
+    def users_file(self, name: str) -> bytes | None:
+        """The content of a file at this name that the run may not replace, such as a form that was filled in."""
+        is_in_the_way = self._guarded.kind(name) is Kind.FILE and name not in self._replaceable()
+        return self._guarded.read(name) if is_in_the_way else None
 
     def write_table(self, name: str, table: pd.DataFrame) -> None:
         """As CSV or Parquet, by the name."""
@@ -118,11 +133,12 @@ class RunWriter:
                 parts[name] = parts_of_table
                 new_files += [f"{name}/{part}" for part in parts_of_table]
         listing: Record = {"files": names, "parts": parts} if parts else {"files": names}
+        if self._forms:
+            listing["forms"] = self._forms
         text = as_json({"format_version": FORMAT_VERSION, **record, **listing})
         self._unfinished.place_for(RECORD).write_text(text)
 
-        # A run can take hours, in which the user may have changed the folder.
-        old_files = [name for name in self._old_files if self._guarded.kind(name) is Kind.FILE]
+        old_files = self._replaceable()
         for name in [*names, RECORD]:
             self._guarded.check_free(name, leaving=old_files)
         self._unfinished.swap([*new_files, RECORD], old_files)
@@ -132,6 +148,11 @@ class RunWriter:
         """Remove now the run that this one replaces. run.json goes last, so a kill leaves no file unrecorded."""
         self._guarded.remove(reversed(self._old_files))
         self._old_files = []
+
+    def _replaceable(self) -> list[str]:
+        """The old run's files as of now. A run can take hours, in which the user may have changed the folder."""
+        files = [name for name in self._old_files if self._guarded.kind(name) is Kind.FILE]
+        return [name for name in files if not self._guarded.is_filled_in(name, self._old_record)]
 
 
 def check_writable(folder: Location, names: Iterable[str], *, overwrite: bool, inputs: Iterable[Location]) -> None:
@@ -163,16 +184,16 @@ def _sole_use(guarded: GuardedFolder) -> Iterator[None]:
         yield
 
 
-def _files_to_replace(guarded: GuardedFolder, overwrite: bool) -> list[str]:
-    """The files of the finished run in the folder, if it holds one."""
+def _run_to_replace(guarded: GuardedFolder, overwrite: bool) -> Record:
+    """The record of the finished run in the folder. It is empty if there is none."""
     if guarded.kind(RECORD) is not Kind.FILE:
-        return []
+        return {}
     if not overwrite:
         raise InputError(
             f"{guarded.root} already holds a finished run. Writing there would replace it. "
             "Choose another folder with --out, or pass --overwrite."
         )
-    return guarded.files_of_run(read_record(guarded.root))
+    return read_record(guarded.root)
 
 
 def _check_room_for(guarded: GuardedFolder, name: str, old_files: list[str]) -> None:

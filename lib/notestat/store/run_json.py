@@ -91,7 +91,7 @@ def read_table(folder: Location, record: Record, name: str) -> pd.DataFrame | No
 def _lists_its_own_files(record: Record) -> bool:
     """--overwrite removes the listed files, so none may lie outside the folder."""
     parts = record.get("parts", {})
-    if not isinstance(parts, dict):
+    if not isinstance(parts, dict) or not isinstance(record.get("forms", {}), dict):
         return False
     return all(are_inner_names(names) for names in [record.get("files"), *parts.values()])
 

@@ -39,7 +39,7 @@ class CodeResult(TaskResult):
     @cached_property
     def predictions(self) -> pd.DataFrame | None:
         """Read on first use, since it can be large. None for a folder that was shared without `private/`."""
-        return read_table(Location.parse(self.folder), self.record, PREDICTIONS)
+        return read_table(Location.parse(self.folder), dict(self.record), PREDICTIONS)
 
     def summary(self) -> str:
         if "applied" in self.record:

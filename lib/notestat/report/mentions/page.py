@@ -9,6 +9,7 @@ from notestat.report.figures import COLOURS
 from notestat.report.mentions import figures, findings
 from notestat.report.mentions.findings import Tables
 from notestat.report.mentions.record import MentionsRecord
+from notestat.report.review.page import about_review
 from notestat.report.tables import attrition_table
 from notestat.text.terms.assertion import ASSERTIONS
 
@@ -42,7 +43,8 @@ def mentions_report(record: MentionsRecord, tables: Tables) -> Report:
         "hiding": findings.hiding_in_words(record, tables),
         "unmatched": findings.unmatched_in_words(tables["unmatched"], _MAX_ROWS),
     }
-    return Report("mentions.html", facts, _plots(record, listed, by_group), csv_tables)
+    report = Report("mentions.html", facts, _plots(record, listed, by_group), csv_tables)
+    return report.including(about_review(record, tables.get("ppv")))
 
 
 def _plots(record: MentionsRecord, main: pd.DataFrame, by_group: pd.DataFrame | None) -> dict[str, Plot]:

@@ -2,6 +2,7 @@
 
 from typing import NotRequired, TypedDict
 
+from notestat.report.review.record import ReviewRecord
 from notestat.run_record import RunCounts, RunRecord
 
 
@@ -23,4 +24,5 @@ class MentionSummary(TypedDict):
 class MentionsRecord(RunRecord):
     counts: RunCounts
     mentions: MentionSummary
+    review: NotRequired[ReviewRecord]
     period: NotRequired[dict[str, int | None]]

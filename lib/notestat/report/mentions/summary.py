@@ -6,6 +6,7 @@ from notestat.report import text
 from notestat.report.mentions import findings
 from notestat.report.mentions.findings import Tables, count, count_and_share
 from notestat.report.mentions.record import MentionsRecord
+from notestat.report.review.summary import review_lines
 from notestat.text.terms.assertion import ASSERTIONS
 
 _MAX_CONCEPTS = 20
@@ -23,6 +24,7 @@ def mentions_summary(record: MentionsRecord, folder: str, tables: Tables) -> str
         _group_lines(record, tables["groups"], main) if "groups" in tables else [],
         text.wrapped(findings.hiding_in_words(record, tables)),
         text.wrapped(findings.unmatched_in_words(tables["unmatched"], _MAX_UNMATCHED)),
+        review_lines(record, folder, tables.get("ppv")),
         text.file_lines(record, folder),
     )
 
