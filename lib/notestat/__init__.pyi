@@ -180,6 +180,8 @@ def embed(
     *,
     method: Literal["word2vec", "fasttext", "glove", "ppmi-svd"] = "word2vec",
     dim: int = 100,
+    phrases: bool = False,
+    phrase_threshold: float = 0.5,
     architecture: Literal["skip-gram", "cbow"] = "skip-gram",
     epochs: int | None = None,
     negative: int = 5,

@@ -150,3 +150,26 @@ def test_notes_of_one_word_teach_nothing(folder):
     notes = pd.DataFrame({"patient_id": range(24), "text": ["cough", "fever"] * 12})
     with pytest.raises(notestat.InputError, match="No note has two words"):
         embed(folder, notes=notes, patient_col=None)
+
+
+def test_phrases_are_entries_and_are_bounded_as_words_are(folder):
+    notes = synthetic_notes(2, range(30))
+    endings = [". Congestive heart failure", ". Has shortness of breath.", ". Has fever, chills. Has heart failure"]
+    notes["text"] += np.resize(endings, 120)
+    # Each name is in many patients' notes, but both together are in those of one.
+    notes.loc[len(notes)] = ["SECRET0", "Zebediah Quorvax. " * 60]
+    notes.loc[:19, "text"] += ". Zebediah. Quorvax"
+    notes.loc[:19, "patient_id"] = [f"SECRET{k}" for k in range(20)]
+    result = embed(folder, notes=notes, patient_col=None, method="ppmi-svd", phrases=True, phrase_threshold=0.45)
+
+    counts = result.vocabulary.set_index("word")
+    assert {word for word in counts.index if "_" in word} == {
+        "congestive_heart_failure",
+        "heart_failure",
+        "shortness_breath",
+    }
+    patients = notes.patient_id[notes.text.str.contains("Has heart failure")].nunique()
+    assert list(counts.loc["heart_failure"]) == [40, patients]
+    assert counts.n_tokens[["zebediah", "fever"]].tolist() == [80, 40]
+    assert result.record["counts"]["tokens"]["used"] == result.record["counts"]["tokens"]["read"]
+    assert notestat.nearest(result, "Shortness of breath").record["read_as"] == ["shortness_breath"]

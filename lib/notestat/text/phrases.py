@@ -1,6 +1,6 @@
 """Phrases: runs of words that count as one entry, joined by `_`. No preset leaves that mark in a word."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -14,8 +14,6 @@ from notestat.schema import Bools, Ints
 from notestat.text.tokens import RaggedArray
 
 JOINER = "_"
-# Stop words that may stand within a phrase, as in "shortness of breath". Any other ends it, as "and" must.
-CONNECTORS = ("of", "on", "in", "to", "at", "the")
 
 
 class Occurrences(NamedTuple):
@@ -31,6 +29,14 @@ class Occurrences(NamedTuple):
         changes[self.starts] += self.phrases + 1
         changes[self.ends] -= self.phrases + 1
         return changes.cumsum()[:-1] - 1
+
+    def replaced(self, texts: RaggedArray, new_codes: Ints) -> RaggedArray:
+        """`texts` with one token for each occurrence."""
+        is_kept = self.of_tokens(len(texts.values)) < 0
+        is_kept[self.starts] = True
+        codes = texts.values.copy()
+        codes[self.starts] = new_codes
+        return RaggedArray(codes, texts.offsets).keep(is_kept)
 
 
 class _Level(NamedTuple):
@@ -52,12 +58,12 @@ class Phrases:
     def __bool__(self) -> bool:
         return bool(self.entries)
 
-    def find(self, words: Sequence[str] | pa.Array, texts: RaggedArray, is_apart: Bools | None = None) -> Occurrences:
+    def find(self, words: pa.Array, texts: RaggedArray, is_apart: Bools | None = None) -> Occurrences:
         """The phrases in `texts`, from the left and the longest first. Their values are places in `words`, or breaks.
 
         A token that `is_apart` from the one before it can only start a phrase.
         """
-        places = pc.index_in(pa.array(words, pa.string()), self._words).fill_null(-1).to_numpy()
+        places = pc.index_in(words, self._words).fill_null(-1).to_numpy()
         codes = np.append(places, -1)[texts.values]  # a break is -1, so it finds the last entry
         goes_on = np.append(codes >= 0 if is_apart is None else (codes >= 0) & ~is_apart, False)
         goes_on[texts.offsets] = False
@@ -81,15 +87,6 @@ class Phrases:
         starts = np.flatnonzero(lengths)
         starts = starts[_is_clear_of_earlier(starts, starts + lengths[starts])]
         return Occurrences(starts, starts + lengths[starts], phrases[starts])
-
-    def merge(self, words: Sequence[str] | pa.Array, texts: RaggedArray, is_apart: Bools | None = None) -> RaggedArray:
-        """`texts` with each phrase as one token. Phrase k has the code `len(words) + k`."""
-        found = self.find(words, texts, is_apart)
-        is_kept = found.of_tokens(len(texts.values)) < 0
-        is_kept[found.starts] = True
-        codes = texts.values.copy()
-        codes[found.starts] = len(words) + found.phrases
-        return RaggedArray(codes, texts.offsets).keep(is_kept)
 
     @cached_property
     def _split(self) -> pa.ListArray:

@@ -14,6 +14,7 @@ from notestat.schema import BREAK, Bools, Ints
 from notestat.text import clinical, paper
 from notestat.text.chunks import ChunkTable
 from notestat.text.excluded_words import forms_of_entry, words_within
+from notestat.text.gaps import is_bridge, with_gaps_marked
 from notestat.text.marks import split_mark
 from notestat.text.pieces import Kind, Piece
 from notestat.text.segments import Segments
@@ -32,7 +33,8 @@ _KIND_BITS = 3
 _KIND_MASK = (1 << _KIND_BITS) - 1
 # A word's code is 0 or more. Codes from _FIRST_EXCLUDED downwards tell for which stems a word was excluded.
 _NO_WORD = BREAK - 1
-_FIRST_EXCLUDED = _NO_WORD - 1
+_GAP = _NO_WORD - 1  # no word either, and told apart only where gaps are marked
+_FIRST_EXCLUDED = _GAP - 1
 
 _BLANK_LINE = r"\n\s*\n|\r[ \t]*\r"
 
@@ -48,6 +50,7 @@ class TokenRules:
     within_sentences: bool = False
     splitter: Splitter = "clinical"
     assertions: AssertionMode = "ignore"
+    marks_gaps: bool = False  # for finding phrases; it changes spellings, and no stem
     # These can be names, so they are neither printed nor saved.
     excluded_stems: frozenset[str] = field(default=frozenset(), repr=False)
     stems_of_entries: tuple[frozenset[str], ...] = field(default=(), repr=False, compare=False)
@@ -167,7 +170,11 @@ class Tokenizer:
             codes[clinical.stop_words_in_capitals(kinds, has_lower_case)] = _NO_WORD
         lowest_kept = BREAK if with_breaks else 0
         kept = RaggedArray(codes, pieces.offsets).keep(codes >= lowest_kept)
-        return Tokens(self._words, kept, self._excluded_stems_among(codes)).compact()
+        tokens = Tokens(self._words, kept, self._excluded_stems_among(codes)).compact()
+        if not self.rules.marks_gaps:
+            return tokens
+        n_gaps_before = np.cumsum(codes <= _GAP)[codes >= lowest_kept]
+        return with_gaps_marked(tokens, np.diff(n_gaps_before, prepend=0) > 0)
 
     def _excluded_stems_among(self, codes: Ints) -> frozenset[str]:
         if not self._stems_of_excluded_code:
@@ -176,7 +183,13 @@ class Tokenizer:
         return frozenset(chain.from_iterable(self._stems_of_excluded_code[code] for code in excluded_codes))
 
     def _encode_chunk(self, chunk: str) -> list[int]:
-        return [self._code_of(piece) << _KIND_BITS | piece.kind for piece in self._read_chunk(chunk, self._stop_words)]
+        pieces = list(self._read_chunk(chunk, self._stop_words))
+        codes = [self._code_of(piece) for piece in pieces]
+        if self.rules.marks_gaps:
+            for place, code in enumerate(codes):
+                if code == _NO_WORD and not is_bridge(chunk, place, len(codes)):
+                    codes[place] = _GAP
+        return [code << _KIND_BITS | piece.kind for code, piece in zip(codes, pieces, strict=True)]
 
     def _code_of(self, piece: Piece) -> int:
         if piece.kind is Kind.SENTENCE_END and self.rules.breaks_at_marks:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 
 from notestat.schema import Ints
-from notestat.text.phrases import CONNECTORS, JOINER, Phrases
+from notestat.text.gaps import CONNECTORS
+from notestat.text.phrases import JOINER, Phrases
 from notestat.text.tokenizer import Tokenizer, TokenRules
 from notestat.text.tokens import RaggedArray
 
@@ -21,7 +23,7 @@ def phrase_of_tokens(words: Sequence[str], texts: RaggedArray, phrases: Phrases,
     """The place in `phrases` of the one that each token is a word of, or -1. `texts` hold places in `words`."""
     dropped_connectors = rules.stop_list().intersection(CONNECTORS)
     is_read = np.array([word not in dropped_connectors for word in words], bool)[texts.values]
-    found = phrases.find(as_phrase_words(words, phrases, rules), texts.keep(is_read))
+    found = phrases.find(pa.array(as_phrase_words(words, phrases, rules), pa.string()), texts.keep(is_read))
     phrase_of = np.full(len(texts.values), -1)
     phrase_of[is_read] = found.of_tokens(int(is_read.sum()))
     return phrase_of

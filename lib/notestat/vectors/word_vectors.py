@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from notestat.schema import Floats, Ints, Singles
 from notestat.text.phrases import JOINER, Phrases
@@ -106,7 +107,9 @@ class WordVectors:
             return word_lists
         words = [word for word_list in word_lists for word in word_list]
         offsets = np.cumsum([0, *map(len, word_lists)])
-        merged = self.phrases.merge(words, RaggedArray(np.arange(len(words)), offsets))
+        texts = RaggedArray(np.arange(len(words)), offsets)
+        found = self.phrases.find(pa.array(words, pa.string()), texts)
+        merged = found.replaced(texts, len(words) + found.phrases)
         entries = [*words, *self.phrases.entries]
         return [[entries[code] for code in codes] for codes in np.split(merged.values, merged.offsets[1:])[:-1]]
 

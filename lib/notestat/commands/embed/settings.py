@@ -33,6 +33,10 @@ class EmbedSettings(CorpusOptions):
     )
     method: Literal["word2vec", "fasttext", "glove", "ppmi-svd"] = Field("word2vec", description="The kind of vector.")
     dim: int = Field(100, ge=1, le=10_000, description="The vectors' dimension.")
+    phrases: bool = Field(False, description="Find phrases, such as heart failure, and give each a vector of its own.")
+    phrase_threshold: float = Field(
+        0.5, gt=0, lt=1, description="The normalised PMI at which words are a phrase. A lower one finds more."
+    )
     architecture: Architecture = Field("skip-gram", description="For word2vec and fasttext.")
     epochs: int | None = Field(
         None,
@@ -113,6 +117,8 @@ class EmbedSettings(CorpusOptions):
             used[option] = getattr(self, option)
         if "epochs" in used:
             used["epochs"] = self.epochs or EPOCHS[self.method]
+        if self.phrases:
+            used["phrase_threshold"] = self.phrase_threshold
         used.pop("subwords", None)  # keeping them changes no vector
         if self.method == "glove":
             del used["threads"]  # they change its speed alone

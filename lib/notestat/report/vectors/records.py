@@ -42,6 +42,7 @@ class VectorsRecord(Provenance):
 class EmbedRecord(RunRecord):
     counts: RunCounts
     vectors: VectorsRecord
+    phrases: NotRequired[int]  # with --phrases, how many of the vectors are of one
     distinct_pairs: NotRequired[int]  # for glove and ppmi-svd
     losses: NotRequired[list[float]]  # for glove, by epoch
 

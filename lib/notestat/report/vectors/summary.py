@@ -31,6 +31,8 @@ from notestat.run_record import RunCounts
 def embed_summary(record: EmbedRecord, folder: str) -> str:
     counts = record["counts"]
     lines = [_title(record["vectors"]), *count_lines(counts), *_subword_lines(record["vectors"])]
+    if "phrases" in record:
+        lines.append(f"  Phrases   {record['phrases']:,} of the entries, with their words joined by _")
     if "sets" in counts:
         lines += _set_lines(counts)
     if "losses" in record:
@@ -155,6 +157,8 @@ def _describe_training(hyperparameters: Hyperparameters) -> str:
     parts = [method, f"window {hyperparameters['window']}"]
     if "epochs" in hyperparameters:
         parts.append(f"{hyperparameters['epochs']} epochs")
+    if "phrase_threshold" in hyperparameters:
+        parts.append("with phrases")
     if hyperparameters["center"]:
         parts.append("centred")
     return ", ".join(parts)
