@@ -22,7 +22,8 @@ SYNTHETIC = b"notestat.synthetic"
 RECORD_LENGTH = "record_length"
 
 SCORES = ["anchor_case", "anchor_control", "all_case", "all_control"]
-BASELINES = ["keyword", "tfidf", "note_count"]
+AFFIRMED = "affirmed_keyword"
+BASELINES = ["keyword", AFFIRMED, "tfidf", "note_count"]
 
 VOCABULARY_COLUMNS = ["word", "n_tokens", "n_patients"]
 PMI_COLUMNS = [

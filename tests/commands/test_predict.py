@@ -112,7 +112,7 @@ def test_shuffled_labels_give_an_auc_of_a_half(predict_on, tmp_path):
         shuffled = cohort.assign(label=np.random.default_rng(seed).permutation(cohort.label))
         metrics = predict_on(made.notes, shuffled, seed=seed).metrics
         aucs.append(metrics.query("split == 'test' and metric == 'auc'").set_index("model").value)
-    assert list(sum(aucs) / 3) == pytest.approx([0.5] * 13, abs=0.03)
+    assert list(sum(aucs) / 3) == pytest.approx([0.5] * 14, abs=0.03)
 
 
 def test_no_id_and_no_rare_name_leaves_private(predict_on, notes, split_cohort, capfd):
@@ -165,7 +165,9 @@ def test_the_run_folder(predicted):
     assert (folder / "metrics.csv").read_text().startswith(header)
     columns = "patient_id label split anchor_case anchor_control all_case all_control probability"
     assert " ".join(pd.read_parquet(folder / "private/scores.parquet")) == columns
-    models = "anchor all_pairs four_scores covariates covariates_anchor keyword tfidf note_count combined"
+    models = (
+        "anchor all_pairs four_scores covariates covariates_anchor keyword affirmed_keyword tfidf note_count combined"
+    )
     assert list(loaded.metrics.model.unique()) == [*SCORES, *models.split()]
     assert json.loads((folder / "model/model.json").read_text())["method"] == "combined"
 

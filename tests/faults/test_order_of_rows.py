@@ -78,7 +78,7 @@ def note_of(record, order):
 
 def scores_of(patient):
     words = pa.table({"patient": [0], "word": [0], "n_tokens": [1]})
-    return one_row(patients=pa.table({"patient_id": [patient]}), words=words)
+    return one_row(features=pa.table({"patient_id": [patient]}), counts=words)
 
 
 def block_of(number):

@@ -97,7 +97,7 @@ def test_a_mark_among_numbers_is_just_a_gap():
 
 
 def test_where_every_covariate_is_left_out_their_model_is_the_share_of_cases():
-    features = pd.DataFrame(np.random.default_rng(0).uniform(1, 2, (40, 7)), columns=[*SCORES, *BASELINES])
+    features = pd.DataFrame(np.random.default_rng(0).uniform(1, 2, (40, 8)), columns=[*SCORES, *BASELINES])
     values = pd.DataFrame({"x": [73519.25] + [None] * 39})
     terms = Terms.learn(features, [learn(values.x, "number", min_patients=11)], "ratio")
     regressions = fit_regressions(terms, features, values, is_case=np.arange(40) < 10).regressions

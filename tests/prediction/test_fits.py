@@ -51,7 +51,7 @@ def test_under_separation_firths_fit_adds_a_half_to_each_cell(exposed_cases, oth
 def test_tfidf_is_scikit_learns():
     rng, is_case, folds = np.random.default_rng(0), np.arange(90) < 30, np.arange(90) % 5
     counts = sparse.csr_array(rng.poisson(1 + np.outer(is_case, np.arange(40) < 5)))
-    model, held_out = fit_tfidf(counts, is_case, folds)
+    model, held_out, _ = fit_tfidf(counts, is_case, folds)
     rows = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
     expected = LogisticRegression(C=model.inverse_penalty, tol=1e-10, max_iter=10_000)
     np.testing.assert_allclose(model.log_odds(counts), expected.fit(rows, is_case).decision_function(rows), atol=1e-3)

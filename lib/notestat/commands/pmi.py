@@ -21,7 +21,8 @@ from notestat.pipeline.groups import (
     warn_of_patients_in_no_group,
 )
 from notestat.pipeline.notes import load_notes, open_notes_of
-from notestat.pipeline.pairs import Pairs, estimate_pairs, with_anchor
+from notestat.pipeline.pairs import Pairs, estimate_pairs, tabulate_pairs, with_anchor
+from notestat.pipeline.word_contrast import count_words
 from notestat.report.contents import Report
 from notestat.report.pmi.page import pmi_report
 from notestat.report.pmi.record import PmiRecord
@@ -99,9 +100,12 @@ def pmi(settings: PmiSettings) -> PmiResult:
             check_anchor_occurs(run, corpus, anchor)
         frequent = tokens.choose_vocabulary(run, corpus, settings.vocab_size)
         balance = Balance()
+        word_counts = None
         if notes.groups.contrasts():
-            balance = balance_groups(run, settings, corpus, with_anchor(frequent, anchor), covariates)
-        pairs = estimate_pairs(run, settings, corpus, frequent, anchor, adjustment=balance.adjustment)
+            word_counts = count_words(run, corpus, with_anchor(frequent, anchor))
+            balance = balance_groups(run, settings, corpus, word_counts, covariates)
+        estimated = estimate_pairs(run, settings, corpus, frequent, anchor, adjustment=balance.adjustment)
+        pairs = tabulate_pairs(run, settings, corpus, estimated, anchor, word_counts)
 
         tables = pairs.tables if balance.table is None else pairs.tables | {"balance": balance.table}
         record = _record(run, corpus, sample, pairs, balance)

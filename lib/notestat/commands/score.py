@@ -8,7 +8,7 @@ from pydantic import Field
 
 from notestat.errors import InputError
 from notestat.inputs.table import Table
-from notestat.pipeline import choices, scores, tokens
+from notestat.pipeline import choices, reasons, scores, tokens
 from notestat.pipeline.cohort import Sample, open_sample
 from notestat.pipeline.covariates import read_covariates, warn_of_unused_formats
 from notestat.pipeline.notes import Notes, load_notes, open_notes_of
@@ -21,9 +21,10 @@ from notestat.report.prediction.records import AppliedModel, ScoreRecord, period
 from notestat.report.prediction.summary import score_summary
 from notestat.runs.command import Topic, command
 from notestat.runs.options import ModelGiven, TableGiven
-from notestat.runs.result import Result, Stored
+from notestat.runs.result import Stored
 from notestat.runs.run import Run, start_run
 from notestat.runs.settings import NotesOptions, SampleOptions, TextOptions
+from notestat.schema import AFFIRMED
 from notestat.store.location import Location
 from notestat.store.model_folder import find_model
 from notestat.store.run_folder import REPORT
@@ -31,7 +32,7 @@ from notestat.store.run_folder import REPORT
 _OR_WITHOUT_COVARIATES = "or choose a model of the notes alone with --method."
 
 
-class ScoreSettings(SampleOptions, TextOptions, NotesOptions):
+class ScoreSettings(reasons.ExplainOptions, SampleOptions, TextOptions, NotesOptions):
     model: ModelGiven = Field(description="The run folder of a predict.")
     cohort: TableGiven = Field(
         None, description="A table of the patients to score: with labels, to validate the model; with its covariates."
@@ -40,8 +41,8 @@ class ScoreSettings(SampleOptions, TextOptions, NotesOptions):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ScoreResult(Result):
-    """`metrics` and `comparisons` are None without labels. `scores` and `predictions` hold ids."""
+class ScoreResult(reasons.PatientsResult):
+    """`metrics` and `comparisons` are None without labels. `scores`, `flags` and `predictions` hold ids."""
 
     record: ScoreRecord
     metrics: Annotated[pd.DataFrame | None, Stored("metrics.csv")] = None
@@ -49,7 +50,7 @@ class ScoreResult(Result):
     scores: Annotated[pd.DataFrame | None, Stored("private/scores.parquet")] = None
     predictions: Annotated[pd.DataFrame | None, Stored("private/predictions.parquet")] = None
 
-    _other_files = (REPORT,)
+    _other_files = (REPORT, *reasons.FILES)
 
     def summary(self) -> str:
         return score_summary(self.record, self.folder, self.metrics, self.comparisons)
@@ -91,7 +92,9 @@ def score(settings: ScoreSettings) -> ScoreResult:
     has_labels = cohort is not None and "label" in cohort.names
 
     with start_run(settings, ScoreResult) as run:
-        notes = load_notes(run, settings, table, cohort, training=model.extractor.selection)
+        notes = load_notes(
+            run, settings, table, cohort, training=model.extractor.selection, with_note_ids=settings.explain
+        )
         run.warn(*_forgotten_selection_warnings(loaded, notes))
         run.warn(*_population_warnings(model, cohort))
         run.warn(*notes.counts.warnings())
@@ -104,25 +107,33 @@ def score(settings: ScoreSettings) -> ScoreResult:
             covariate_values = pd.DataFrame()
             warn_of_unused_formats(run, [], table)
 
-        corpus = tokens.tokenize_corpus(run, notes, model.extractor.rules, model.extractor.anchor)
-        corpus = replace(corpus, min_cell_size=model.min_cell_size)
-        features = scores.extract_features(run, corpus, model)
-        run.warn(*scores.coverage_warnings(model, corpus, features))
+        part = _score_notes(run, settings, model, notes)
         labels = sample.patients.label if sample and has_labels else pd.Series(dtype="Int64")
-        patients = features.assign(label=labels, split="all")
+        patients = part.features.assign(label=labels, split="all", threshold=model.threshold)
         scored = scores.with_score(patients)
-        covariate_values = covariate_values.reindex(scored.index)
-        log_odds = model.log_odds(scored, covariate_values)
+        log_odds = part.log_odds(covariate_values)
 
-        tables = scores.patient_tables(model, patients, log_odds)
+        tables = scores.patient_tables(model.method, patients, log_odds)
         if has_labels:
             tables |= _validate(settings, model, table, scored.label, log_odds)
             run.warn(*scores.size_warnings(scored.label, "cohort", model.min_cell_size))
-        record = _record(run, model, notes, covariate_values, log_odds)
-        record["counts"] = scores.scoring_attrition([corpus], sample, features)
+        reasons.explain(run, settings, "score", model, [part], covariate_values, tables["flags"])
+        record = _record(run, model, notes, covariate_values.reindex(scored.index), log_odds)
+        record["counts"] = scores.scoring_attrition([part.corpus], sample, part.features)
         if has_labels:
             record["split"] = {"all": scores.group_sizes(scored.label)}
         return run.finish(ScoreResult, record, tables)
+
+
+def _score_notes(run: Run, settings: ScoreSettings, model: Model, notes: Notes) -> scores.Scored:
+    extractor = model.extractor
+    corpus = tokens.tokenize_corpus(
+        run, notes, extractor.rules, extractor.anchor, counts_affirmed=model.counts_affirmed
+    )
+    corpus = replace(corpus, min_cell_size=model.min_cell_size)
+    part = scores.score_corpus(run, corpus, model, with_shares=settings.explain)
+    run.warn(*scores.coverage_warnings(model, corpus, part.features))
+    return part
 
 
 def _open_model(settings: ScoreSettings) -> saved.LoadedModel:
@@ -130,7 +141,8 @@ def _open_model(settings: ScoreSettings) -> saved.LoadedModel:
     loaded = saved.load_model(folder)
     method = settings.method or loaded.model.method
     if method not in loaded.model.regressions:
-        raise InputError(f"{folder} has no model {method}. It was fitted with no covariates. Choose another.")
+        reason = "An earlier release saved it" if method == AFFIRMED else "It was fitted with no covariates"
+        raise InputError(f"{folder} has no model {method}. {reason}. Choose another, or run predict again.")
     model = replace(loaded.model, method=method).at_prevalence(settings.prevalence)
     return replace(loaded, model=model)
 
@@ -182,7 +194,7 @@ def _record(
     run: Run, model: Model, notes: Notes, covariate_values: pd.DataFrame, log_odds: pd.DataFrame
 ) -> ScoreRecord:
     """The record as it is without labels, and but for its `counts`."""
-    is_called = log_odds[model.method] >= model.regressions[model.method].threshold
+    is_called = log_odds[model.method] >= model.threshold
     record = cast(ScoreRecord, run.base_record("score"))
     record["model"] = AppliedModel(
         method=model.method,

@@ -24,8 +24,8 @@ def evaluate_calls(is_case: Bools, called: Bools, prevalence: float | None = Non
         ppv = wilson(true_positives, true_positives + false_positives)
         npv = wilson(true_negatives, true_negatives + false_negatives)
     else:
-        ppv = _predictive_value(true_positives, n_cases, false_positives, n_controls, prior=prevalence)
-        npv = _predictive_value(true_negatives, n_controls, false_negatives, n_cases, prior=1 - prevalence)
+        ppv = predictive_value(true_positives, n_cases, false_positives, n_controls, prior=prevalence)
+        npv = predictive_value(true_negatives, n_controls, false_negatives, n_cases, prior=1 - prevalence)
     return {
         "sensitivity": wilson(true_positives, n_cases),
         "specificity": wilson(true_negatives, n_controls),
@@ -34,7 +34,7 @@ def evaluate_calls(is_case: Bools, called: Bools, prevalence: float | None = Non
     }
 
 
-def _predictive_value(n_right: int, n_group: int, n_wrong: int, n_others: int, *, prior: float) -> Estimate:
+def predictive_value(n_right: float, n_group: float, n_wrong: float, n_others: float, *, prior: float) -> Estimate:
     """The chance, by Bayes' rule, that a patient who is called a member of a group is one.
 
     The call was made for `n_right` of the `n_group` members, and for `n_wrong` of the `n_others`. The interval is that

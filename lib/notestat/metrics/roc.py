@@ -29,32 +29,32 @@ class Placements:
             controls=1 - _share_below(control_scores, case_scores),
         )
 
-    def auc(self) -> Estimate:
-        """The area under the curve, with an interval on the logit scale."""
+    def auc(self, design_effect: float = 1) -> Estimate:
+        """The area under the curve, with an interval on the logit scale. `design_effect` multiplies the variance."""
         area = float(self.cases.mean())
         if 0 < area < 1:
-            return on_logit_scale(area, self._se())
+            return on_logit_scale(area, self._se(design_effect))
         # DeLong's variance is zero here. What is known is that this many independent pairs were all in one order.
-        n_independent_pairs = min(len(self.cases), len(self.controls))
+        n_independent_pairs = min(len(self.cases), len(self.controls)) / design_effect
         exact_bound = 0.025 ** (1 / n_independent_pairs)
         if area == 0:
             return Estimate(0.0, 0.0, 1 - exact_bound)
         return Estimate(1.0, exact_bound, 1.0)
 
-    def minus(self, other: "Placements") -> tuple[Estimate, float]:
+    def minus(self, other: "Placements", design_effect: float = 1) -> tuple[Estimate, float]:
         """The difference of two AUCs on the same patients, and its two-sided p-value."""
         paired = Placements(self.cases - other.cases, self.controls - other.controls)
         difference = float(paired.cases.mean())
-        se = paired._se()
+        se = paired._se(design_effect)
         if se < _NEGLIGIBLE_SE:  # both scores are perfect or constant, or they order the patients alike
             return Estimate(difference), math.nan
         p_value = float(2 * ndtr(-abs(difference) / se))
         return normal(difference, se), p_value
 
-    def _se(self) -> float:
+    def _se(self, design_effect: float) -> float:
         from_cases = self.cases.var(ddof=1) / len(self.cases)
         from_controls = self.controls.var(ddof=1) / len(self.controls)
-        return math.sqrt(from_cases + from_controls)
+        return math.sqrt(design_effect * (from_cases + from_controls))
 
 
 class RocCurve(NamedTuple):

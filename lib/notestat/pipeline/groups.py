@@ -18,7 +18,7 @@ from notestat.pipeline.covariates import read_covariates, warn_of_unused_formats
 from notestat.pipeline.notes import Notes
 from notestat.pipeline.pairs import Adjustment, check_pairs_exist
 from notestat.pipeline.tokens import Corpus
-from notestat.pipeline.word_contrast import record_lengths
+from notestat.pipeline.word_contrast import WordCounts
 from notestat.runs.group_options import GroupOptions
 from notestat.runs.run import Run
 from notestat.schema import RECORD_LENGTH
@@ -95,14 +95,14 @@ def read_adjusted_columns(run: Run, settings: GroupOptions, notes: Notes, sample
 
 
 def balance_groups(
-    run: Run, settings: GroupOptions, corpus: Corpus, vocabulary: list[str], columns: pd.DataFrame | None
+    run: Run, settings: GroupOptions, corpus: Corpus, word_counts: WordCounts, columns: pd.DataFrame | None
 ) -> Balance:
     """How alike the groups' patients are, of those who have a word of the vocabulary, with any weights for them.
 
     `columns` are as `read_adjusted_columns` gives them.
     """
     groups = corpus.notes.groups
-    lengths = record_lengths(run, corpus, vocabulary)
+    lengths = word_counts.lengths
     check_pairs_exist(np.bincount(lengths.group[lengths.n_tokens >= 2], minlength=len(groups)), groups)
     patients = lengths[lengths.n_tokens > 0]
     values = pd.DataFrame(index=patients.index) if columns is None else columns.loc[patients.index]

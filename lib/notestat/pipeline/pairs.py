@@ -18,7 +18,7 @@ from notestat.groups import MIN_GROUP_SIZE, Groups
 from notestat.pipeline.anchor import anchor_record, anchor_table
 from notestat.pipeline.spellings import commonest_spellings, spellings_of
 from notestat.pipeline.tokens import Corpus
-from notestat.pipeline.word_contrast import contrast_words
+from notestat.pipeline.word_contrast import WordCounts, contrast_words
 from notestat.run_record import AnchorRecord, CommonShifts, GroupRecord, RunCounts, Spread
 from notestat.runs.run import Run
 from notestat.runs.settings import PairOptions
@@ -38,10 +38,19 @@ class Adjustment:
 
 
 @dataclass(frozen=True)
+class EstimatedBlocks:
+    """The estimates as Spark left them."""
+
+    vocabulary: list[str]
+    blocks: PairBlocks
+    stage: Stage
+    adjustment: Adjustment | None
+
+
+@dataclass(frozen=True)
 class Pairs:
     vocabulary: list[str]
     groups: Groups
-    stage: Stage
     estimates: Estimates
     # `vocabulary`, `pmi` and `spellings`; with several groups `contrast` and `word_contrast`; with an anchor `anchor`.
     tables: dict[str, pd.DataFrame]
@@ -84,15 +93,28 @@ def estimate_pairs(
     weighing: Weighing | None = None,
     *,
     adjustment: Adjustment | None = None,
-) -> Pairs:
+) -> EstimatedBlocks:
     """The PMI of each pair of the `frequent` words, by group. With `weighing`, the stage has the weights too."""
-    groups = corpus.notes.groups
     vocabulary = with_anchor(frequent, anchor)
     blocks = PairBlocks.sized_for(
         n_tokens=int(frequent.n_tokens.sum()), n_words=len(vocabulary), window=settings.window
     )
     stage = _estimates_stage(run, settings, corpus, vocabulary, blocks, weighing, adjustment)
-    estimates = collect_estimates(stage, blocks)
+    return EstimatedBlocks(vocabulary, blocks, stage, adjustment)
+
+
+def tabulate_pairs(
+    run: Run,
+    settings: PairOptions,
+    corpus: Corpus,
+    estimated: EstimatedBlocks,
+    anchor: Anchor | None,
+    word_counts: WordCounts | None,
+) -> Pairs:
+    """The shareable tables. `word_counts` are for the tests of words, so a single group needs none."""
+    groups = corpus.notes.groups
+    vocabulary = estimated.vocabulary
+    estimates = collect_estimates(estimated.stage, estimated.blocks)
     check_pairs_exist(estimates.groups.patients_with_pairs, groups)
 
     counts_copies = corpus.notes.selection.copies == "keep"
@@ -103,18 +125,19 @@ def estimate_pairs(
     shifts = CommonShifts(pairs={}, words={})
     word_tests: dict[str, str] = {}
     if groups.contrasts():
-        contrasts, shifts, word_tests = _contrast_groups(run, settings, corpus, vocabulary, estimates, adjustment)
+        assert word_counts
+        contrasts, shifts, word_tests = _contrast_groups(run, settings, corpus, estimated, estimates, word_counts)
         shareable |= contrasts
     spellings = spellings_of(run, corpus, list(shareable["vocabulary"].word))
     by_stem = commonest_spellings(spellings, ["stem"], settings.min_cell_size)
     shareable["spellings"] = by_stem.rename_axis("word").reset_index()
     if anchor is None:
-        return Pairs(vocabulary, groups, stage, estimates, shareable, None, shifts, word_tests)
+        return Pairs(vocabulary, groups, estimates, shareable, None, shifts, word_tests)
     by_group = commonest_spellings(spellings, ["group", "stem"], settings.min_cell_size)
     shareable["anchor"] = anchor_table(anchor, shareable["pmi"], groups, by_group)
     of_anchor = estimates.words[estimates.words.word == vocabulary.index(anchor.token)]
     record = anchor_record(anchor, of_anchor, groups, settings.min_cell_size)
-    return Pairs(vocabulary, groups, stage, estimates, shareable, record, shifts, word_tests)
+    return Pairs(vocabulary, groups, estimates, shareable, record, shifts, word_tests)
 
 
 def _estimates_stage(
@@ -151,12 +174,14 @@ def _contrast_groups(
     run: Run,
     settings: PairOptions,
     corpus: Corpus,
-    vocabulary: list[str],
+    estimated: EstimatedBlocks,
     estimates: Estimates,
-    adjustment: Adjustment | None,
+    word_counts: WordCounts,
 ) -> tuple[dict[str, pd.DataFrame], CommonShifts, dict[str, str]]:
     """The shareable tables `contrast` and `word_contrast`, their common shifts, and how words were tested."""
     groups = corpus.notes.groups
+    vocabulary = estimated.vocabulary
+    adjustment = estimated.adjustment
     pairs, pair_shifts = tables.contrast_table(
         estimates, vocabulary, groups, settings.min_cell_size, removes_shift=settings.removes_shift
     )
@@ -166,6 +191,7 @@ def _contrast_groups(
         corpus,
         vocabulary,
         estimates,
+        word_counts,
         covariates=covariates,
         removes_shift=settings.removes_shift,
         adjusts_for_length=bool(adjustment and adjustment.has_length),

@@ -1,5 +1,6 @@
 """Applying a model to notes. `predict` scores its test patients by the very steps that `score` takes."""
 
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -19,7 +20,7 @@ from notestat.report.prediction.records import GroupSizes
 from notestat.run_record import RunCounts
 from notestat.runs.run import Run
 from notestat.runs.staging import spark_stage
-from notestat.schema import METRIC_COLUMNS, SCORE_COLUMNS, Floats, Ints
+from notestat.schema import AFFIRMED, METRIC_COLUMNS, SCORE_COLUMNS, Floats, Ints
 from notestat.spark.stages.scores import score_batches, stream_scores
 from notestat.spark.transfer import driver
 from notestat.store.stages import Stage
@@ -27,26 +28,51 @@ from notestat.store.stages import Stage
 _MIN_COVERAGE = 0.5
 _MIN_SHARE_OF_TRAINING_COVERAGE = 0.75
 _MIN_PATIENTS_TO_EVALUATE = 30
+_COUNT_COLUMNS = {"keyword": "n_keyword", AFFIRMED: "n_affirmed", "note_count": "n_notes"}
+_FLAG_COLUMNS = ["patient_id", "label", "split", "fold", "probability", "threshold", "flagged"]
 
 
-def score_stage(run: Run, corpus: Corpus, words: list[str], weights: Floats) -> Stage:
+@dataclass(frozen=True)
+class Scored:
+    """Some patients, as a model scored them."""
+
+    corpus: Corpus
+    stage: Stage
+    features: pd.DataFrame  # by `patient_id`: the four scores, the baselines' features, `n_tokens` in the vocabulary
+    # By the features' `weight_set`. Training patients have a model for each fold, with its own weights and TF-IDF.
+    models: list[Model]
+
+    @property
+    def model(self) -> Model:
+        """For what all the `models` share: the words, the terms and the regressions."""
+        return self.models[0]
+
+    def log_odds(self, covariates: pd.DataFrame) -> pd.DataFrame:
+        """A row for each patient who has a score, and a column for each regression whose `covariates` are given."""
+        features = with_score(self.features)
+        return self.model.log_odds(features, covariates.reindex(features.index))
+
+
+def score_stage(run: Run, corpus: Corpus, words: list[str], weights: Floats, *, with_shares: bool) -> Stage:
     """The stage with each patient's scores and word counts. `weights` is (sets, words, scores)."""
-    inputs = [corpus.stage, words, weights]
-    title = f"Scoring {corpus.whose}patients"
-    return spark_stage(run, "scores", title, inputs, lambda: score_batches(corpus.batches, words, weights), packed=True)
+    inputs = [corpus.stage, words, weights, with_shares]
+    scores = score_batches(corpus.batches, words, weights, with_shares=with_shares)
+    return spark_stage(run, "scores", f"Scoring {corpus.whose}patients", inputs, lambda: scores, packed=True)
 
 
-def extract_features(run: Run, corpus: Corpus, model: Model) -> pd.DataFrame:
-    """By `patient_id`: the four scores, the baselines' features, and `n_tokens` in the vocabulary."""
+def score_corpus(run: Run, corpus: Corpus, model: Model, *, with_shares: bool) -> Scored:
+    """The patients of `corpus` as `model` scores them. Only `with_shares` can they be explained."""
     extractor = model.extractor
-    stage = score_stage(run, corpus, extractor.words, extractor.weights[np.newaxis])
-    anchor = extractor.words.index(extractor.anchor.token)
+    stage = score_stage(run, corpus, extractor.words, extractor.weights[np.newaxis], with_shares=with_shares)
     batches = []
     for patients, word_counts in stream_scores(stage, len(extractor.words)):
-        batches.append(patients.assign(keyword=counts_of(anchor, word_counts), tfidf=model.tfidf.log_odds(word_counts)))
-    features = pd.concat(batches)
+        keyword = counts_of(extractor.anchor_place, word_counts)
+        batches.append(patients.assign(keyword=keyword, tfidf=model.tfidf.log_odds(word_counts)))
+    features = pd.concat(batches).sort_index()
     driver.check_complete(stage, features.note_count.sum(), corpus.notes.n_notes, "scored notes")
-    return features.sort_index()
+    if not model.counts_affirmed:
+        features = features.drop(columns=AFFIRMED)
+    return Scored(corpus, stage, features, [model])
 
 
 def counts_of(word: int, word_counts: sparse.csr_array) -> Ints:
@@ -59,15 +85,28 @@ def with_score(patients: pd.DataFrame) -> pd.DataFrame:
     return patients[patients.n_tokens > 0]
 
 
-def patient_tables(model: Model, patients: pd.DataFrame, log_odds: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """The private tables `scores` and `predictions`.
+def with_labels(parts: list[Scored], labels: pd.DataFrame) -> pd.DataFrame:
+    """The patients of all `parts`, by id: their features, their model's `threshold`, and their `label` and `split`."""
+    features = pd.concat(part.features.assign(threshold=part.model.threshold) for part in parts)
+    return features.join(labels[["label", "split"]]).sort_index()
 
-    `patients` has `label`, `split` and the features. Those who have no score have no row in `log_odds`.
+
+def patient_tables(method: str, patients: pd.DataFrame, log_odds: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The private tables `scores`, `flags` and `predictions`.
+
+    `patients` are as `with_labels` gives them, perhaps with a `fold`. Those with no score have no row in `log_odds`.
     """
-    probabilities = expit(log_odds).reindex(patients.index)
-    scores = patients.assign(probability=probabilities[model.method])
-    counts = pd.DataFrame({"n_keyword": patients.keyword, "n_notes": patients.note_count}).astype(np.int64)
-    return {"scores": scores.reset_index()[SCORE_COLUMNS], "predictions": counts.join(probabilities).reset_index()}
+    log_odds = log_odds.reindex(patients.index)
+    probabilities = expit(log_odds)
+    scores = patients.assign(probability=probabilities[method])
+    is_flagged = log_odds[method].astype("Float64") >= patients.threshold
+    flags = scores.assign(threshold=expit(patients.threshold), flagged=is_flagged)
+    counts = patients.filter(list(_COUNT_COLUMNS)).rename(columns=_COUNT_COLUMNS).astype(np.int64)
+    return {
+        "scores": scores.reset_index()[SCORE_COLUMNS],
+        "flags": flags.reset_index().filter(_FLAG_COLUMNS),
+        "predictions": counts.join(probabilities).reset_index(),
+    }
 
 
 def as_metrics(by_split: dict[str, pd.DataFrame], notes: Table, seed: int) -> pd.DataFrame:
@@ -115,8 +154,8 @@ def coverage_warnings(model: Model, corpus: Corpus, features: pd.DataFrame) -> l
     return warnings
 
 
-def size_warnings(labels: pd.Series, whose: str, min_cell_size: MinCellSize) -> list[str]:
-    """A warning for each group that is too small to evaluate a model well, or to be shown."""
+def size_warnings(labels: pd.Series, whose: str, min_cell_size: MinCellSize, remedy: str = "") -> list[str]:
+    """A warning for each group that is too small to evaluate a model well, or to be shown. It ends with `remedy`."""
     warnings = []
     for group, label in LABEL_OF_GROUP.items():
         n_patients = int((labels == label).sum())
@@ -129,5 +168,5 @@ def size_warnings(labels: pd.Series, whose: str, min_cell_size: MinCellSize) -> 
                 "scores is shown."
             )
         if consequences:
-            warnings.append(" ".join([f"The {whose} has {n_patients} {group}s.", *consequences]))
+            warnings.append(" ".join([f"The {whose} has {n_patients} {group}s.", *consequences, remedy]).strip())
     return warnings

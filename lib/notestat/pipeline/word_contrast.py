@@ -27,9 +27,18 @@ class WordContrast:
     tests: dict[str, str]  # the values of WordTest
 
 
-def record_lengths(run: Run, corpus: Corpus, vocabulary: list[str]) -> pd.DataFrame:
-    """`group` and `n_tokens` of the vocabulary, which can be 0, for each patient who has a note, by `patient_id`."""
-    return collect_record_lengths(_word_counts(run, corpus, vocabulary, "Measuring the records"))
+@dataclass(frozen=True)
+class WordCounts:
+    """Each patient's counts of the vocabulary's words."""
+
+    stage: Stage  # with the columns of WORD_COUNTS, and perhaps others
+    lengths: pd.DataFrame  # by `patient_id`, in order: `group`, and `n_tokens`, which can be 0
+
+
+def count_words(run: Run, corpus: Corpus, vocabulary: list[str]) -> WordCounts:
+    counts = count_words_by_patient(corpus.batches, vocabulary)
+    stage = spark_stage(run, "counts", "Measuring the records", [corpus.stage, vocabulary], lambda: counts, packed=True)
+    return WordCounts(stage, collect_record_lengths(stage))
 
 
 def contrast_words(
@@ -37,6 +46,7 @@ def contrast_words(
     corpus: Corpus,
     vocabulary: list[str],
     estimates: Estimates,
+    word_counts: WordCounts,
     *,
     covariates: pd.DataFrame | None,
     removes_shift: bool,
@@ -59,7 +69,7 @@ def contrast_words(
         removes_shift=removes_shift,
         adjusts_for_length=adjusts_for_length,
     )
-    comparisons = _compare(run, corpus, vocabulary, plan, covariates, estimates.groups.patients_with_tokens.sum())
+    comparisons = _compare(run, corpus, word_counts, plan, covariates, estimates.groups.patients_with_tokens.sum())
     table = word_contrast_table(
         comparisons, estimates.words, vocabulary, groups, run.settings.min_cell_size, removes_shift=removes_shift
     )
@@ -75,25 +85,17 @@ def contrast_words(
     return WordContrast(table, shifts, tests)
 
 
-def _word_counts(run: Run, corpus: Corpus, vocabulary: list[str], title: str) -> Stage:
-    inputs = [corpus.stage, vocabulary]
-    return spark_stage(
-        run, "counts", title, inputs, lambda: count_words_by_patient(corpus.batches, vocabulary), packed=True
-    )
-
-
 def _compare(
     run: Run,
     corpus: Corpus,
-    vocabulary: list[str],
+    word_counts: WordCounts,
     plan: WordTestPlan,
     covariates: pd.DataFrame | None,
     n_patients: int,
 ) -> list[Comparison]:
     spark = corpus.notes.spark
-    counts_stage = _word_counts(run, corpus, vocabulary, title="")  # record_lengths has made it, as a rule
-    lengths = collect_record_lengths(counts_stage)
-    patient_ids = lengths.index[lengths.n_tokens > 0]
+    counts_stage = word_counts.stage
+    patient_ids = word_counts.lengths.index[word_counts.lengths.n_tokens > 0]
     driver.check_complete(counts_stage, len(patient_ids), n_patients, "patients with words")
 
     covariate_pieces = None
@@ -101,10 +103,10 @@ def _compare(
     if covariates is not None and len(covariates.columns):
         covariate_pieces, covariate_stage = hand_to_spark(run, spark, covariates_in_pieces(covariates.loc[patient_ids]))
 
-    word_counts = parquet.read(spark, counts_stage.folder, WORD_COUNTS)
+    counts = parquet.read(spark, counts_stage.folder, WORD_COUNTS)
     inputs = [counts_stage, plan, covariate_stage]
     stage = spark_stage(
-        run, "word_tests", "Testing words", inputs, lambda: compare_groups(word_counts, plan, covariate_pieces)
+        run, "word_tests", "Testing words", inputs, lambda: compare_groups(counts, plan, covariate_pieces)
     )
     return collect_comparisons(stage, plan)
 

@@ -23,12 +23,19 @@ def evaluate(model: Model, log_odds: pd.DataFrame, is_case: Bools, prevalence: f
 
     With `prevalence`, the patients were sampled by label from a population with that share of cases.
     """
-    rows = []
+    by_model = {}
     for name in log_odds:
-        metrics = _metrics(is_case, log_odds[name].to_numpy(), model.regressions[name].threshold, prevalence)
+        by_model[name] = metrics_of(is_case, log_odds[name].to_numpy(), model.regressions[name].threshold, prevalence)
+    return as_table(by_model, len(is_case))
+
+
+def as_table(by_model: dict[str, dict[str, Estimate]], n_patients: int) -> pd.DataFrame:
+    """`evaluate`'s table, from each model's metrics."""
+    rows = []
+    for name, metrics in by_model.items():
         for metric, estimate in metrics.items():
             rows.append({"model": name, "metric": metric, **estimate._asdict()})
-    return pd.DataFrame(rows).assign(n=len(is_case))
+    return pd.DataFrame(rows).assign(n=n_patients)
 
 
 def compare(log_odds: pd.DataFrame, is_case: Bools) -> pd.DataFrame:
@@ -48,19 +55,19 @@ def for_sample(log_odds: Floats, is_case: Bools, prevalence: float | None) -> Fl
     return log_odds + logit(is_case.mean()) - logit(prevalence)
 
 
-def _metrics(is_case: Bools, log_odds: Floats, threshold: float, prevalence: float | None) -> dict[str, Estimate]:
+def metrics_of(is_case: Bools, log_odds: Floats, threshold: float, prevalence: float | None) -> dict[str, Estimate]:
     sample_log_odds = for_sample(log_odds, is_case, prevalence)
     return {
         "auc": Placements.of(is_case, log_odds).auc(),
-        "brier": _brier(is_case, log_odds, prevalence),
-        "calibration_intercept": _calibration_intercept(is_case, sample_log_odds),
-        "calibration_slope": _calibration_slope(is_case, sample_log_odds),
+        "brier": brier(is_case, log_odds, prevalence),
+        "calibration_intercept": calibration_intercept(is_case, sample_log_odds),
+        "calibration_slope": calibration_slope(is_case, sample_log_odds),
         "threshold": Estimate(expit(threshold)),
         **evaluate_calls(is_case, log_odds >= threshold, prevalence),
     }
 
 
-def _brier(is_case: Bools, log_odds: Floats, prevalence: float | None) -> Estimate:
+def brier(is_case: Bools, log_odds: Floats, prevalence: float | None, design_effect: float = 1) -> Estimate:
     """The mean squared error of the probabilities. With `prevalence`, cases and controls are weighted to it."""
     squared_errors = (expit(log_odds) - is_case) ** 2
     if prevalence is None:
@@ -69,11 +76,11 @@ def _brier(is_case: Bools, log_odds: Floats, prevalence: float | None) -> Estima
         strata = [(prevalence, squared_errors[is_case]), (1 - prevalence, squared_errors[~is_case])]
     mean = sum(share * errors.mean() for share, errors in strata)
     variance = sum(share**2 * errors.var(ddof=1) / len(errors) for share, errors in strata)
-    estimate = normal(mean, math.sqrt(variance))
+    estimate = normal(mean, math.sqrt(design_effect * variance))
     return Estimate(*np.clip(estimate, 0, 1))
 
 
-def _calibration_intercept(is_case: Bools, log_odds: Floats) -> Estimate:
+def calibration_intercept(is_case: Bools, log_odds: Floats, design_effect: float = 1) -> Estimate:
     """The shift of the log odds at which as many cases are expected as there are. It is ideally 0."""
 
     def excess_of_expected_cases(shift: float) -> float:
@@ -84,14 +91,14 @@ def _calibration_intercept(is_case: Bools, log_odds: Floats) -> Estimate:
     information = (expit(log_odds + intercept) * expit(-log_odds - intercept)).sum()
     if information == 0:
         return Estimate()
-    return normal(intercept, information**-0.5)
+    return normal(intercept, math.sqrt(design_effect / information))
 
 
-def _calibration_slope(is_case: Bools, log_odds: Floats) -> Estimate:
+def calibration_slope(is_case: Bools, log_odds: Floats, design_effect: float = 1) -> Estimate:
     """The coefficient of the log odds in a logistic regression of the labels on them. It is ideally 1."""
     fit = fit_logistic(pd.DataFrame({"slope": log_odds}), is_case)
     # Under separation no slope is the best, and a constant has none.
     if fit.is_penalised or fit.constant:
         return Estimate()
     slope = fit.terms.loc["slope"]
-    return normal(slope.coefficient, slope.se)
+    return normal(slope.coefficient, slope.se * math.sqrt(design_effect))

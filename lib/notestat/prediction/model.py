@@ -1,6 +1,6 @@
 """All that is learnt from training patients, and how it turns a patient's features into log odds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -14,13 +14,13 @@ from notestat.note_selection import NoteSelection
 from notestat.prediction.covariates import CovariateEncoding
 from notestat.prediction.logistic import INTERCEPT
 from notestat.prediction.tfidf import Tfidf
-from notestat.schema import SCORES, Floats
+from notestat.schema import AFFIRMED, SCORES, Bools, Floats
 from notestat.text.anchors import Anchor
 from notestat.text.tokenizer import TokenRules
 
 Method = Literal[
     "anchor_case", "anchor_control", "all_case", "all_control", "anchor", "all_pairs", "four_scores",
-    "covariates", "covariates_anchor", "keyword", "tfidf", "note_count", "combined",
+    "covariates", "covariates_anchor", "keyword", "affirmed_keyword", "tfidf", "note_count", "combined",
 ]  # fmt: skip
 
 
@@ -39,7 +39,7 @@ class TrainingSettings(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class FeatureExtractor:
-    """How notes become a patient's features: the four scores, `keyword`, `tfidf` and `note_count`."""
+    """How notes become a patient's features: the four scores, and one for each baseline."""
 
     selection: NoteSelection
     rules: TokenRules
@@ -47,6 +47,12 @@ class FeatureExtractor:
     words: list[str]
     weights: Floats  # (words, scores)
     coverage: float  # the share of training tokens that are in `words`
+    spellings: dict[str, str] = field(default_factory=dict)  # of those `words` that have a shareable one
+
+    @property
+    def anchor_place(self) -> int:
+        """The anchor's place in `words`."""
+        return self.words.index(self.anchor.token)
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,8 @@ class Terms:
 
     floors: dict[str, float] | None  # what a score of 0 is raised to before its log; None where no log is taken
     encodings: list[CovariateEncoding]
+    # By term, the value from which reasons are measured. In an older model they are all 0.
+    centres: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def learn(cls, features: pd.DataFrame, encodings: list[CovariateEncoding], average: Average) -> Self:
@@ -66,13 +74,21 @@ class Terms:
         # A score that is never positive becomes log(1), which is 0.
         return cls(floors.fillna(1).to_dict(), encodings)
 
+    def centred(self, features: pd.DataFrame, is_case: Bools) -> Self:
+        """The terms with their `centres`: the training mean of a score, and the controls' median of a count.
+
+        Where even controls name the anchor, a patient who never does lies beyond what the model has seen, and would
+        be a poor baseline.
+        """
+        terms = self.of_features(features)
+        counts = terms.loc[~is_case, ["keyword", AFFIRMED, "note_count"]]
+        return replace(self, centres=terms[SCORES].mean().to_dict() | counts.median().to_dict())
+
     def of_features(self, features: pd.DataFrame) -> pd.DataFrame:
-        """A column for each score and each baseline."""
-        return on_model_scale(features[SCORES], self.floors).assign(
-            keyword=np.log1p(features.keyword),
-            tfidf=features.tfidf,
-            note_count=np.log(features.note_count),
-        )
+        """A column for each score and each baseline. The features of an older model lack the affirmed anchors."""
+        counts = features.filter(["keyword", AFFIRMED])
+        terms = on_model_scale(features[SCORES], self.floors).join(np.log1p(counts))
+        return terms.assign(tfidf=features.tfidf, note_count=np.log(features.note_count))
 
     def of_covariates(self, covariates: pd.DataFrame) -> pd.DataFrame:
         """A column for each term of the covariates that are given."""
@@ -132,6 +148,21 @@ class Model:
     def min_cell_size(self) -> MinCellSize:
         """The minimum cell size of training, which holds wherever the model is applied."""
         return MinCellSize(self.settings.min_patients)
+
+    @property
+    def coefficients(self) -> dict[str, float]:
+        """Those of the regression that gives `probability`."""
+        return self.regressions[self.method].coefficients
+
+    @property
+    def threshold(self) -> float:
+        """The log odds from which that regression flags a patient."""
+        return self.regressions[self.method].threshold
+
+    @property
+    def counts_affirmed(self) -> bool:
+        """Whether the model has the baseline of affirmed anchors, which older ones lack."""
+        return AFFIRMED in self.regressions
 
     def log_odds(self, features: pd.DataFrame, covariates: pd.DataFrame) -> pd.DataFrame:
         """A row for each patient, and a column for each regression whose covariates are given."""

@@ -39,6 +39,7 @@ class ModelDescription(BaseModel, frozen=True):
     period: Period | None  # all that format 1 kept of the selection
     selection: NoteSelection | None = None  # from format 2 on
     floors: dict[str, float] | None
+    centres: dict[str, float] = {}
     covariates: list[CovariateEncoding]
     tfidf: _TfidfDescription
     regressions: dict[str, Regression]
@@ -56,6 +57,7 @@ class ModelDescription(BaseModel, frozen=True):
             period=extractor.selection.period,
             selection=extractor.selection,
             floors=model.terms.floors,
+            centres=model.terms.centres,
             covariates=model.terms.encodings,
             tfidf=_TfidfDescription.model_validate(model.tfidf, from_attributes=True),
             regressions=model.regressions,
@@ -71,9 +73,10 @@ class ModelDescription(BaseModel, frozen=True):
             words=list(words["word"]),
             weights=words[SCORES].to_numpy(),
             coverage=self.coverage,
+            spellings=words.set_index("word").get("spelling", pd.Series()).dropna().to_dict(),
         )
         tfidf = Tfidf(words["idf"].to_numpy(), words["tfidf"].to_numpy(), **self.tfidf.model_dump())
-        terms = Terms(self.floors, self.covariates)
+        terms = Terms(self.floors, self.covariates, self.centres)
         return Model(extractor, tfidf, terms, self.regressions, self.prevalence, self.method, self.settings)
 
 
@@ -91,6 +94,7 @@ def save_model(model: Model, writer: RunWriter) -> None:
     words.insert(0, "word", model.extractor.words)
     words["idf"] = model.tfidf.idf
     words["tfidf"] = model.tfidf.coefficients
+    words["spelling"] = [model.extractor.spellings.get(word) for word in model.extractor.words]
     writer.write_table(f"{model_folder.FOLDER}/{_WORDS}", words)
 
 

@@ -7,6 +7,11 @@ from notestat.schema import BREAK, Floats, Ints
 from notestat.text.tokens import RaggedArray
 
 
+def of_folds(folds: Ints, n_sets: int) -> Ints:
+    """The set of weights for each of `folds`: its own, unless a single set serves all."""
+    return folds if n_sets > 1 else np.zeros_like(folds)
+
+
 def score_patients(notes: RaggedArray, first_notes: Ints, weights: Floats, sets: Ints) -> Floats:
     """The scores, as (patients, scores). `weights` is (sets, words, scores).
 
@@ -22,6 +27,18 @@ def score_patients(notes: RaggedArray, first_notes: Ints, weights: Floats, sets:
     has_words = lengths > 0
     note_scores = total_weights[has_words] / lengths[has_words, np.newaxis]
     return _mean_by_patient(note_scores, patient_of_note[has_words], n_patients)
+
+
+def word_shares(notes: RaggedArray, first_notes: Ints, n_words: int) -> sparse.csr_array:
+    """Each word's mean share of a patient's notes, as (patients, words). Times the weights, it gives the scores."""
+    notes = notes.keep(notes.values != BREAK)
+    lengths = notes.lengths()
+    n_patients = len(first_notes) - 1
+    patient_of_note = np.repeat(np.arange(n_patients), np.diff(first_notes))
+    n_notes_with_words = np.bincount(patient_of_note[lengths > 0], minlength=n_patients)
+    divisors = np.repeat(lengths * n_notes_with_words[patient_of_note], lengths)
+    places = (np.repeat(patient_of_note, lengths), notes.values)
+    return sparse.csr_array((1 / divisors, places), shape=(n_patients, n_words))
 
 
 def _total_weights(notes: RaggedArray, weights: Floats, set_of_note: Ints) -> Floats:

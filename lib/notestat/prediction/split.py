@@ -37,6 +37,18 @@ def place_in_draw(patients: pd.DataFrame, salt: str) -> pd.Series:
     return shuffled.groupby("label").cumcount().reindex(patients.index)
 
 
+def check_folds(patients: pd.DataFrame, having: str, n_folds: int) -> None:
+    """Raises InputError where a group is too small to cross-validate. `patients` has `label` and `fold`."""
+    for name, label in LABEL_OF_GROUP.items():
+        sizes = patients.fold[patients.label == label].value_counts()
+        if len(sizes) < n_folds or sizes.sum() - sizes.max() < MIN_GROUP_SIZE["train"]:
+            raise InputError(
+                f"There are too few {name}s for {n_folds} folds: {sizes.sum():,} with {having}. Each fold needs one, "
+                f"and its model at least {MIN_GROUP_SIZE['train']} from the other folds. Add {name}s, or change "
+                "--folds."
+            )
+
+
 def check_split(patients: pd.DataFrame, having: str, splits: Sequence[str] = SPLITS) -> None:
     """Raises InputError where a group is too small in one of `splits`.
 
@@ -52,5 +64,5 @@ def check_split(patients: pd.DataFrame, having: str, splits: Sequence[str] = SPL
             raise InputError(
                 f"There are too few {name}s to split: of those with {having}, {listed}. A model needs at least "
                 f"{MIN_GROUP_SIZE['train']} to learn from, and its AUC {MIN_GROUP_SIZE['test']} more. Add {name}s, or "
-                "change --test-share or the split column."
+                "change --test-share or the split column, or pass --cross-validate."
             )

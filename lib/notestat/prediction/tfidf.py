@@ -1,7 +1,7 @@
 """The TF-IDF baseline: ridge logistic regression on each patient's whole record."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -24,14 +24,20 @@ class Tfidf:
         return weighted(counts, self.idf) @ self.coefficients + self.intercept
 
 
-def fit_tfidf(counts: sparse.csr_array, is_case: Bools, folds: Ints) -> tuple[Tfidf, Floats]:
-    """The model, and each patient's log odds from a fit without their fold. Those also choose the penalty."""
+class FittedTfidf(NamedTuple):
+    model: Tfidf
+    held_out_log_odds: Floats  # each patient's, from the fit without their fold
+    without_fold: dict[int, Tfidf]  # those fits
+
+
+def fit_tfidf(counts: sparse.csr_array, is_case: Bools, folds: Ints) -> FittedTfidf:
+    """The model, with the fits without each fold. Their held-out loss chooses the penalty."""
     idf = idf_of(counts)
     rows = weighted(counts, idf)
-    inverse_penalty, held_out_log_odds = _choose_penalty(rows, is_case, folds)
+    without_fold, held_out_log_odds = _choose_penalty(rows, idf, is_case, folds)
+    inverse_penalty = without_fold[folds[0]].inverse_penalty
     regression = _new_regression().set_params(C=inverse_penalty).fit(rows, is_case)
-    model = Tfidf(idf, regression.coef_[0], float(regression.intercept_[0]), inverse_penalty)
-    return model, held_out_log_odds
+    return FittedTfidf(_as_tfidf(regression, idf), held_out_log_odds, without_fold)
 
 
 def idf_of(counts: sparse.csr_array) -> Floats:
@@ -51,12 +57,14 @@ def weighted(counts: sparse.csr_array, idf: Floats) -> sparse.csr_array:
     return sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
 
 
-def _choose_penalty(rows: sparse.csr_array, is_case: Bools, folds: Ints) -> tuple[float, Floats]:
-    """The inverse penalty, and its held-out log odds. The penalty is eased until the held-out loss stops falling."""
+def _choose_penalty(
+    rows: sparse.csr_array, idf: Floats, is_case: Bools, folds: Ints
+) -> tuple[dict[int, Tfidf], Floats]:
+    """Each fold's fit, and the held-out log odds. The penalty is eased until the held-out loss stops falling."""
     # Each fold keeps its regression, whose next fit starts from its last.
-    regressions = {fold: _new_regression() for fold in np.unique(folds)}
+    regressions = {fold: _new_regression() for fold in np.unique(folds).tolist()}
     best_loss = np.inf
-    best_inverse_penalty = 0.0
+    best_fits = {}
     best_log_odds = np.empty(0)
     for inverse_penalty in _INVERSE_PENALTIES:
         log_odds = np.empty(len(folds))
@@ -68,9 +76,13 @@ def _choose_penalty(rows: sparse.csr_array, is_case: Bools, folds: Ints) -> tupl
         if loss >= best_loss:
             break
         best_loss = loss
-        best_inverse_penalty = float(inverse_penalty)
+        best_fits = {fold: _as_tfidf(regression, idf) for fold, regression in regressions.items()}
         best_log_odds = log_odds
-    return best_inverse_penalty, best_log_odds
+    return best_fits, best_log_odds
+
+
+def _as_tfidf(regression: Any, idf: Floats) -> Tfidf:
+    return Tfidf(idf, regression.coef_[0].copy(), float(regression.intercept_[0]), float(regression.C))
 
 
 def _new_regression() -> Any:

@@ -9,7 +9,7 @@ from notestat.metrics.intervals import Z
 from notestat.metrics.roc import youden_threshold
 from notestat.prediction.logistic import INTERCEPT, Fit, fit_logistic
 from notestat.prediction.model import Regression, Terms, linear_predictor
-from notestat.schema import BASELINES, COEFFICIENT_COLUMNS, SCORES, Bools
+from notestat.schema import AFFIRMED, BASELINES, COEFFICIENT_COLUMNS, SCORES, Bools
 
 _ANCHOR_SCORES = ["anchor_case", "anchor_control"]
 _ALL_PAIRS_SCORES = ["all_case", "all_control"]
@@ -34,7 +34,9 @@ def terms_by_model(covariate_terms: list[str] | None) -> dict[str, list[str]]:
         models["covariates_anchor"] = _ANCHOR_SCORES + covariate_terms
     for baseline in BASELINES:
         models[baseline] = [baseline]
-    models["combined"] = SCORES + BASELINES + (covariate_terms or [])
+    # Of two terms that are alike in training the first stays, and a denial in new notes should not count.
+    baselines = [AFFIRMED, *(baseline for baseline in BASELINES if baseline != AFFIRMED)]
+    models["combined"] = SCORES + baselines + (covariate_terms or [])
     return models
 
 

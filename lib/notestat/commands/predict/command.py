@@ -5,27 +5,28 @@ from typing import Annotated, ClassVar, cast
 
 import pandas as pd
 
+from notestat.commands.predict import testing
+from notestat.commands.predict.sample import split_sample, training_data
 from notestat.commands.predict.settings import PredictSettings
-from notestat.commands.predict.training import FitResult, TrainingData, train
+from notestat.commands.predict.testing import Tested
+from notestat.commands.predict.training import FitResult, TrainingData, tokenize_training, train
 from notestat.inputs.columns import Column
 from notestat.inputs.table import Table
-from notestat.inputs.tables.cohort import read_split
-from notestat.inputs.tables.covariates import detect_covariate
-from notestat.pipeline import scores, tokens
+from notestat.pipeline import reasons, scores, tokens
+from notestat.pipeline.anchor import check_anchor_occurs
 from notestat.pipeline.cohort import Sample, open_sample
-from notestat.pipeline.covariates import read_covariates
-from notestat.pipeline.notes import Notes, load_notes
+from notestat.pipeline.notes import load_notes
+from notestat.pipeline.pairs import Pairs, tabulate_pairs
+from notestat.pipeline.word_contrast import WordCounts
 from notestat.prediction import evaluation, saved
-from notestat.prediction.covariates import Covariate
 from notestat.prediction.distributions import score_means
-from notestat.prediction.split import SPLITS, check_split, draw_folds, draw_split
+from notestat.prediction.model import Model
 from notestat.report.contents import Report
 from notestat.report.prediction.page import predict_report
 from notestat.report.prediction.records import PredictRecord, period_record
 from notestat.report.prediction.summary import predict_summary
-from notestat.run_record import RunCounts
 from notestat.runs.command import Topic, command
-from notestat.runs.result import Result, Stored
+from notestat.runs.result import Stored
 from notestat.runs.run import Run, start_run
 from notestat.store import model_folder
 from notestat.store.run_folder import REPORT
@@ -33,10 +34,10 @@ from notestat.text.anchors import Anchor
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class PredictResult(Result):
+class PredictResult(reasons.PatientsResult):
     """The run folder's tables. Those of words and pairs are of the training patients.
 
-    `scores` and `predictions` hold ids. They are None for a folder that was shared without `private/`.
+    `scores`, `flags` and `predictions` hold ids. They are None for a folder that was shared without `private/`.
     """
 
     record: PredictRecord
@@ -52,12 +53,13 @@ class PredictResult(Result):
     word_contrast: Annotated[pd.DataFrame, Stored("word_contrast.parquet")]
     anchor: Annotated[pd.DataFrame, Stored("anchor.parquet")]
     spellings: Annotated[pd.DataFrame | None, Stored("spellings.parquet")] = None
+    top_words: Annotated[pd.DataFrame | None, Stored("top_words.parquet")] = None
 
-    _other_files = (REPORT, *saved.FILES)
+    _other_files = (REPORT, *reasons.FILES, *saved.FILES)
     _offers: ClassVar = {"model": model_folder.FOLDER}
 
     def summary(self) -> str:
-        return predict_summary(self.record, self.folder, self.metrics, self.comparisons)
+        return predict_summary(self.record, self.folder, self._tables())
 
     def _report(self) -> Report:
         return predict_report(self.record, self._tables())
@@ -80,108 +82,112 @@ def predict(settings: PredictSettings) -> PredictResult:
     anchor = Anchor.parse(settings.anchor, rules)
 
     with start_run(settings, PredictResult) as run:
-        notes = load_notes(run, settings, table, cohort)
+        notes = load_notes(run, settings, table, cohort, with_note_ids=settings.explain)
         run.warn(*notes.counts.warnings())
-        sample = _split_sample(run, settings, notes)
-        covariates = _detect_covariates(settings, sample)
-        covariate_values = read_covariates(run, settings, sample, covariates)
-
-        training = sample.patients[sample.patients.split == "train"]
-        training = training.assign(fold=draw_folds(training, n_folds=settings.folds, seed=settings.seed))
-        data = TrainingData(sample.notes_of(run, training), training, covariates, covariate_values.loc[training.index])
-        fit = train(run, settings, data, rules, anchor)
-        model = fit.model
+        sample = split_sample(run, settings, notes)
+        data = training_data(run, settings, sample)
+        corpus = tokenize_training(run, sample.notes_of(run, data.patients), rules, anchor)
+        check_anchor_occurs(run, corpus, anchor)
+        fit = train(run, settings, data, corpus, anchor)
+        pairs = _tabulate(run, settings, data, fit)
+        model = _with_spellings(fit.model, pairs.tables["spellings"])
         saved.save_model(model, run.writer)
 
-        patients, counts = _add_test_patients(run, sample, fit)
-        scored = scores.with_score(patients)
-        check_split(scored, "words of the vocabulary")
-        run.warn(*scores.size_warnings(scored.label[scored.split == "test"], "test set", model.min_cell_size))
-        covariate_values = covariate_values.loc[scored.index]
-        log_odds = model.log_odds(scored, covariate_values)
+        test = testing.by_cross_validation if settings.cross_validate else testing.on_test_set
+        tested = test(run, settings, sample, data, fit)
+        run.warn(*_size_warnings(settings, tested))
 
-        tables = fit.pairs.tables | _evaluate(settings, fit, table, scored, log_odds)
-        tables |= scores.patient_tables(model, patients, log_odds)
-        record = _record(run, sample, fit, counts, scored, covariate_values)
-        return run.finish(PredictResult, record, tables)
-
-
-def _split_sample(run: Run, settings: PredictSettings, notes: Notes) -> Sample:
-    """The patients who are analysed, each with their `split`.
-
-    The split comes before the dates, so that another gap or look-back leaves each patient on the same side.
-    """
-    sample = Sample.of(run, notes)
-    if settings.subgroup:
-        sample = sample.in_subgroup(settings.subgroup_value)
-    if "split" in sample.patients:
-        split = read_split(sample.patients.split, sample.cohort)
-        run.warn_unused("test_share", because=f"the cohort's column {sample.cohort.names['split']!r} gives the split")
-    else:
-        split = draw_split(sample.patients, test_share=settings.test_share, seed=settings.seed)
-    sample = replace(sample, patients=sample.patients.assign(split=split))
-    check_split(sample.patients, "notes")
-    if notes.selection.period:
-        sample = sample.before_index_dates(run, settings.date_order)
-        check_split(sample.patients, "notes before their index date")
-    return sample
+        tables = pairs.tables | _evaluate(settings, table, data, fit, tested)
+        tables["top_words"] = reasons.top_words(model, fit.scored)
+        tables |= _patient_tables(settings, data, fit, tested)
+        explained = tested.parts if settings.cross_validate else [fit.scored, *tested.parts]
+        reasons.explain(run, settings, "predict", model, explained, data.covariate_values, tables["flags"])
+        return run.finish(PredictResult, _record(run, settings, sample, data, fit, pairs, tested), tables)
 
 
-def _detect_covariates(settings: PredictSettings, sample: Sample) -> list[Covariate]:
-    """How to read each covariate. The training patients' cells alone decide that."""
-    cells = sample.covariates(settings.covariates)[sample.patients.split == "train"]
-    return [detect_covariate(cells[name], is_categorical=name in settings.categorical) for name in settings.covariates]
+def _tabulate(run: Run, settings: PredictSettings, data: TrainingData, fit: FitResult) -> Pairs:
+    """The tables of the training patients' words and pairs. Scoring them has counted their words."""
+    scored = fit.scored
+    word_counts = WordCounts(scored.stage, scored.features[["n_tokens"]].join(data.patients.group))
+    return tabulate_pairs(run, settings, scored.corpus, fit.estimated, fit.model.extractor.anchor, word_counts)
 
 
-def _add_test_patients(run: Run, sample: Sample, fit: FitResult) -> tuple[pd.DataFrame, RunCounts]:
-    """Every patient's `label`, `split` and features, once the test patients have theirs too; and the attrition."""
-    extractor = fit.model.extractor
-    test_notes = sample.notes_of(run, sample.patients[sample.patients.split == "test"])
-    test_notes = replace(test_notes, selection=extractor.selection)  # with the training patients' templates
-    corpus = tokens.tokenize_corpus(run, test_notes, extractor.rules, extractor.anchor, whose="test ")
-    features = scores.extract_features(run, corpus, fit.model)
-    run.warn(*scores.coverage_warnings(fit.model, corpus, features))
+def _with_spellings(model: Model, spellings: pd.DataFrame) -> Model:
+    by_word = spellings.set_index("word").spelling.to_dict()
+    return replace(model, extractor=replace(model.extractor, spellings=by_word))
 
-    patients = sample.patients[["label", "split"]].join(pd.concat([fit.features, features]))
-    return patients, scores.scoring_attrition([fit.corpus, corpus], sample, patients)
+
+def _size_warnings(settings: PredictSettings, tested: Tested) -> list[str]:
+    labels = scores.with_score(tested.patients).label
+    if settings.cross_validate:
+        return scores.size_warnings(labels, "cohort", settings.min_cell_size)
+    remedy = "--cross-validate would test on every patient, and fit the model to all of them."
+    return scores.size_warnings(labels, "test set", settings.min_cell_size, remedy)
 
 
 def _evaluate(
-    settings: PredictSettings, fit: FitResult, notes: Table, scored: pd.DataFrame, log_odds: pd.DataFrame
+    settings: PredictSettings, notes: Table, data: TrainingData, fit: FitResult, tested: Tested
 ) -> dict[str, pd.DataFrame]:
     """The shareable tables about the models, by the result's attributes."""
-    is_case = scored.label.to_numpy(bool)
-    metrics = {}
-    for split in SPLITS:
-        in_split = (scored.split == split).to_numpy()
-        metrics[split] = evaluation.evaluate(fit.model, log_odds[in_split], is_case[in_split], settings.prevalence)
-    in_test = (scored.split == "test").to_numpy()
+    training = scores.with_score(scores.with_labels([fit.scored], data.patients))
+    log_odds = fit.scored.log_odds(data.covariate_values)
+    in_training = evaluation.evaluate(fit.model, log_odds, training.label.to_numpy(bool), settings.prevalence)
+    both_splits = pd.concat([training, scores.with_score(tested.patients)]).sort_index(kind="stable")
     return {
-        "metrics": scores.as_metrics(metrics, notes, settings.seed),
-        "comparisons": evaluation.compare(log_odds[in_test], is_case[in_test]),
+        "metrics": scores.as_metrics({"train": in_training, "test": tested.metrics}, notes, settings.seed),
+        "comparisons": tested.comparisons,
         "coefficients": fit.fitted.coefficients,
-        "score_means": score_means(scored, settings.min_cell_size),
+        "score_means": score_means(both_splits, settings.min_cell_size),
     }
 
 
+def _patient_tables(
+    settings: PredictSettings, data: TrainingData, fit: FitResult, tested: Tested
+) -> dict[str, pd.DataFrame]:
+    """The private tables. With cross-validation every patient is a test patient, and has their row as one."""
+    if settings.cross_validate:
+        return scores.patient_tables(settings.method, tested.patients, tested.log_odds)
+    patients = pd.concat([scores.with_labels([fit.scored], data.patients), tested.patients]).sort_index()
+    log_odds = pd.concat([fit.scored.log_odds(data.covariate_values), tested.log_odds])
+    return scores.patient_tables(settings.method, patients, log_odds)
+
+
 def _record(
-    run: Run, sample: Sample, fit: FitResult, counts: RunCounts, scored: pd.DataFrame, covariate_values: pd.DataFrame
+    run: Run,
+    settings: PredictSettings,
+    sample: Sample,
+    data: TrainingData,
+    fit: FitResult,
+    pairs: Pairs,
+    tested: Tested,
 ) -> PredictRecord:
-    training = sample.patients[sample.patients.split == "train"]
+    parts = [fit.scored] if settings.cross_validate else [fit.scored, *tested.parts]
+    patients = scores.with_labels(parts, sample.patients)
+    scored = scores.with_score(patients)
+    counts = scores.scoring_attrition([part.corpus for part in parts], sample, patients)
     terms = fit.model.terms
-    assert fit.pairs.anchor
+    assert pairs.anchor
 
     record = cast(PredictRecord, run.base_record("predict"))
-    record["counts"] = counts | fit.pairs.attrition(run.settings.min_cell_size, fit.n_unused_words)
-    record["groups"] = fit.pairs.group_records(sample.spreads(training))
-    record["anchor"] = fit.pairs.anchor
-    record["common_shift"] = fit.pairs.shifts
-    record["word_test"] = fit.pairs.word_tests
-    record["split"] = {split: scores.group_sizes(scored.label[scored.split == split]) for split in SPLITS}
+    record["counts"] = counts | pairs.attrition(settings.min_cell_size, fit.n_unused_words)
+    record["groups"] = pairs.group_records(sample.spreads(data.patients))
+    record["anchor"] = pairs.anchor
+    record["common_shift"] = pairs.shifts
+    record["word_test"] = pairs.word_tests
+    record["split"] = {
+        "train": scores.group_sizes(scored.label[scored.split == "train"]),
+        "test": scores.group_sizes(scores.with_score(tested.patients).label),
+    }
     record["floors"] = terms.floors
-    record["covariates"] = terms.describe_covariates(covariate_values)
+    record["covariates"] = terms.describe_covariates(data.covariate_values.loc[scored.index])
     record["covariate_fills"] = {each.name: each.fill_from for each in terms.encodings if each.fill_from}
     record["fitting"] = fit.fitted.remarks
-    record["split_from"] = "cohort" if "split" in sample.cohort.names else "seed"
+    record["split_from"] = _split_from(settings, sample)
     record["period"] = period_record(sample.notes.selection)
     return record
+
+
+def _split_from(settings: PredictSettings, sample: Sample) -> str:
+    if settings.cross_validate:
+        return "cross_validation"
+    return "cohort" if "split" in sample.cohort.names else "seed"

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from notestat.cooccurrence.weights import Average
 from notestat.errors import InputError
 from notestat.inputs.tables.covariates import check_names
+from notestat.pipeline.reasons import ExplainOptions
 from notestat.prediction.logistic import INTERCEPT
 from notestat.prediction.model import Method
 from notestat.runs.options import AnchorTerms, ColumnName, Names, TableGiven
@@ -14,7 +15,7 @@ from notestat.runs.settings import PairOptions, PeriodOptions, SampleOptions
 from notestat.schema import BASELINES, SCORES
 
 
-class PredictSettings(SampleOptions, PeriodOptions, PairOptions):
+class PredictSettings(ExplainOptions, SampleOptions, PeriodOptions, PairOptions):
     cohort: TableGiven = Field(
         description="A table of patient ids and labels, and if wanted a split, index dates and covariates."
     )
@@ -23,6 +24,9 @@ class PredictSettings(SampleOptions, PeriodOptions, PairOptions):
     categorical: Names = Field([], description="Those of the covariates whose numbers are codes, not amounts.")
     method: Method = Field("combined", description="The model that gives the probabilities, here and in score.")
     test_share: float = Field(0.4, gt=0, lt=1, description="The share of each group that is kept for the test.")
+    cross_validate: bool = Field(
+        False, description="In place of one split, test on each of --folds in turn, and save a model of all patients."
+    )
     split_col: ColumnName | None = Field(
         None, description="The cohort's column of train and test. By default split, if it has one."
     )
@@ -31,7 +35,7 @@ class PredictSettings(SampleOptions, PeriodOptions, PairOptions):
     )
     average: Average = Field("ratio", description="What a score is the mean of: exp(PMI), or the PMI itself.")
     cross_fit: bool = Field(True, description="Score training patients by weights that they did not help to make.")
-    folds: int = Field(5, ge=2, le=100, description="The folds of the training patients.")
+    folds: int = Field(5, ge=2, le=100, description="The folds of the training patients, and of --cross-validate.")
 
     @property
     def subgroup_column(self) -> str | None:
@@ -48,4 +52,13 @@ class PredictSettings(SampleOptions, PeriodOptions, PairOptions):
         check_names(self.covariates, self.categorical, reserved=[INTERCEPT, *SCORES, *BASELINES])
         if self.method.startswith("covariates") and not self.covariates:
             raise InputError(f"--method {self.method} has no covariates. That model needs some. Add --covariates.")
+        return self
+
+    @model_validator(mode="after")
+    def _has_one_way_to_test(self) -> Self:
+        if self.cross_validate and self.split_col:
+            raise InputError(
+                "--cross-validate and --split-col were both given. Cross-validation takes the place of a split. "
+                "Leave out one of them."
+            )
         return self

@@ -12,10 +12,17 @@ from notestat.prediction.model import on_model_scale
 from notestat.prediction.split import LABEL_OF_GROUP
 from notestat.report.figures import BLUE, GREY, VERMILION, new_figure
 from notestat.report.text import WHO
-from notestat.schema import SCORES, Bools, Floats
+from notestat.schema import SCORES, Bools, Floats, Ints
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-_LINE_STYLES = [("#000000", "-"), ("#cc79a7", "-"), ("#e69f00", "--"), ("#009e73", "-."), ("#56b4e9", ":")]
+_LINE_STYLES = [
+    ("#000000", "-"),
+    ("#cc79a7", "-"),
+    ("#e69f00", "--"),
+    ("#009e73", "-."),
+    ("#56b4e9", "--"),
+    (GREY, ":"),
+]
 _GROUP_COLOURS = {"case": VERMILION, "control": BLUE}
 _MAX_ROC_POINTS = 400
 _MIN_BINS = 8
@@ -51,12 +58,27 @@ def score_histograms(
         return figure
 
 
-def roc(is_case: Bools, probabilities: dict[str, Floats]) -> Any:
-    """The ROC curves. `probabilities` are by the legend's labels, the saved model's first."""
+def top_words(raising: pd.DataFrame, lowering: pd.DataFrame) -> Any:
+    """A panel of bars for each direction, on one scale. Both tables have `spelling` and `contribution`."""
+    n_bars = max(len(raising), len(lowering))
+    panels = [(raising, "for a case", VERMILION), (lowering, "against", BLUE)]
+    with new_figure(8.4, 1 + 0.22 * n_bars) as figure:
+        for axes, (words, title, colour) in zip(figure.subplots(1, 2, sharex=True), panels, strict=True):
+            places = np.arange(len(words))
+            bars = axes.barh(places, words.contribution.abs(), color=colour)
+            axes.bar_label(bars, [f"{value:+.2f}" for value in words.contribution], padding=3, color=GREY)
+            axes.set_yticks(places, words.spelling, parse_math=False)
+            axes.set(title=title, xlabel="size of the mean contribution to the log odds", ylim=(n_bars - 0.5, -0.5))
+            axes.margins(x=0.15)
+        return figure
+
+
+def roc(is_case: Bools, probabilities: dict[str, Floats], folds: Ints) -> Any:
+    """The ROC curves, as the mean over the `folds`. `probabilities` are by label, the saved model's first."""
     with new_figure(4.2, 4.2) as figure:
         axes = figure.subplots()
         for (label, scores), (colour, line) in zip(probabilities.items(), _LINE_STYLES, strict=False):
-            x, y = _roc_points(is_case, scores)
+            x, y = _mean_roc_points(is_case, scores, folds) if folds.any() else _roc_points(is_case, scores)
             axes.plot(x, y, line, color=colour, lw=1.3, label=label)
         axes.set(xlabel="1 - specificity", ylabel="sensitivity", title="ROC")
         _as_unit_square(axes, legend_corner="lower right")
@@ -111,6 +133,16 @@ def _round_edges(values: Floats) -> Floats:
 
     n_bins = int(np.clip(len(values) ** 0.5, _MIN_BINS, _MAX_BINS))
     return np.asarray(MaxNLocator(n_bins).tick_values(values.min(), values.max()))
+
+
+def _mean_roc_points(is_case: Bools, scores: Floats, folds: Ints) -> tuple[Floats, Floats]:
+    """The folds' sensitivities at each specificity, weighted by their cases. The area is the cross-validated AUC."""
+    x = np.linspace(0, 1, _MAX_ROC_POINTS)
+    y = np.zeros(len(x))
+    for fold in np.unique(folds):
+        in_fold = folds == fold
+        y += np.interp(x, *_roc_points(is_case[in_fold], scores[in_fold])) * is_case[in_fold].sum() / is_case.sum()
+    return np.append(0, x), np.append(0, y)
 
 
 def _roc_points(is_case: Bools, scores: Floats) -> tuple[Floats, Floats]:

@@ -21,10 +21,12 @@ MODEL_NAMES = {
     "covariates": "the covariates",
     "covariates_anchor": "the covariates and both anchor scores",
     "keyword": "how often the anchor is written",
+    "affirmed_keyword": "how often it is affirmed of the patient",
     "tfidf": "TF-IDF of the whole record",
     "note_count": "how many notes there are",
     "combined": "the scores, the baselines and any covariates",
 }
+_N_WORDS_NAMED = 8
 _SINGULAR_VERBS = {Verdict.BETTER: "beats", Verdict.WORSE: "loses to", Verdict.UNCLEAR: "cannot be told apart from"}
 _PLURAL_VERBS = {Verdict.BETTER: "beat", Verdict.WORSE: "lose to", Verdict.UNCLEAR: "cannot be told apart from"}
 
@@ -40,9 +42,11 @@ class Evaluation:
     keyword: str
     period: PeriodRecord | None
     prevalence: float | None
+    n_folds: int | None = None  # with cross-validation
+    top_words: pd.DataFrame | None = None
 
     @classmethod
-    def of_predict(cls, record: PredictRecord, tables: MetricTables) -> Self:
+    def of_predict(cls, record: PredictRecord, tables: MetricTables, top_words: pd.DataFrame | None) -> Self:
         settings = record["settings"]
         return cls(
             tables,
@@ -52,6 +56,8 @@ class Evaluation:
             keyword=settings["anchor"][0],
             period=record["period"],
             prevalence=settings["prevalence"],
+            n_folds=settings["folds"] if record["split_from"] == "cross_validation" else None,
+            top_words=top_words,
         )
 
     @classmethod
@@ -71,6 +77,11 @@ class Evaluation:
     def models(self) -> list[str]:
         return self.tables.names
 
+    @property
+    def baselines(self) -> list[str]:
+        """An older model lacks one."""
+        return [name for name in BASELINES if name in self.models]
+
     def metric(self, model: str, metric: str, split: str | None = None) -> Metric:
         return self.tables.metric(model, metric, split=split or self.split)
 
@@ -79,39 +90,71 @@ class Evaluation:
         return self.tables.difference(model, reference)
 
     def headline(self) -> str:
-        verb = _PLURAL_VERBS[self._verdict("anchor", "keyword")]
-        return f"The paper's anchor scores {verb} a plain count of the keyword {self.keyword!r}."
+        """About the model that the user will use."""
+        auc = "a cross-validated AUC" if self.n_folds else "an AUC"
+        return f"The model {self.method} has {auc} of {self._auc_text(self.method)}."
 
     def findings(self) -> list[str]:
         """The sentences that follow the headline."""
         return [
-            self._anchor_scores_finding(),
-            self._four_scores_finding(),
-            self._saved_model_finding(),
+            f"{self._patients_finding()} {self._flags_finding()}",
+            *self._baseline_findings(),
+            *self._word_findings(),
+            self._paper_finding(),
             what_is_predicted(self.period),
         ]
 
-    def _anchor_scores_finding(self) -> str:
+    def words(self, *, raising: bool) -> pd.DataFrame:
+        """The top words that raise the log odds, or those that lower them, the strongest first."""
+        if self.top_words is None:
+            return pd.DataFrame(columns=["spelling", "contribution"])
+        rows = self.top_words[(self.top_words.contribution > 0) == raising]
+        return rows.sort_values("contribution", ascending=not raising, kind="stable")
+
+    def _patients_finding(self) -> str:
         n_patients = self.sizes["case"] + self.sizes["control"]
-        patients = "test patients" if self.split == "test" else "patients"
+        cases = f"({self.sizes['case']:,} cases)"
+        if self.n_folds:
+            return (
+                f"That is in {n_patients:,} patients {cases}, each scored by a model that was learnt without their "
+                f"fold, one of {self.n_folds}. The saved model is fitted to them all."
+            )
+        return f"That is in {n_patients:,} {'test patients' if self.split == 'test' else 'patients'} {cases}."
+
+    def _flags_finding(self) -> str:
+        sensitivity = self.metric(self.method, "sensitivity")["value"]
+        specificity = self.metric(self.method, "specificity")["value"]
         return (
-            f"In {n_patients:,} {patients} ({self.sizes['case']:,} cases) their AUC is {self._auc_text('anchor')}, "
-            f"and the keyword's is {self._auc_text('keyword')}: "
-            f"a difference of {self._difference_text('anchor', 'keyword')}. Intervals are 95%."
+            f"At its threshold it flags {sensitivity:.1%} of the cases and {1 - specificity:.1%} of the controls. "
+            "Intervals are 95%."
         )
 
-    def _four_scores_finding(self) -> str:
-        verb = _PLURAL_VERBS[self._verdict("four_scores", "keyword")]
-        return f"The paper's four scores together, with an AUC of {self._auc_text('four_scores')}, {verb} the keyword."
-
-    def _saved_model_finding(self) -> str:
-        finding = f"The saved model, {self.method}, has an AUC of {self._auc_text(self.method)}."
-        best = max(BASELINES, key=lambda baseline: self.metric(baseline, "auc")["value"])
+    def _baseline_findings(self) -> list[str]:
+        best = max(self.baselines, key=lambda baseline: self.metric(baseline, "auc")["value"])
         if self.method == best:
-            return finding
+            return []
         verb = _SINGULAR_VERBS[self._verdict(self.method, best)]
         difference = self._difference_text(self.method, best)
-        return f"{finding} It {verb} the best baseline, {best}: a difference of {difference}."
+        return [
+            f"It {verb} the best baseline, {best}, whose AUC is {self._auc_text(best)}: a difference of {difference}."
+        ]
+
+    def _word_findings(self) -> list[str]:
+        findings = []
+        for raising, direction in ((True, "for"), (False, "against")):
+            spellings = self.words(raising=raising).spelling.head(_N_WORDS_NAMED)
+            if len(spellings):
+                findings.append(f"The words that weigh most {direction} a case: {', '.join(spellings)}.")
+        return findings
+
+    def _paper_finding(self) -> str:
+        anchor_verb = _PLURAL_VERBS[self._verdict("anchor", "keyword")]
+        four_verb = _PLURAL_VERBS[self._verdict("four_scores", "keyword")]
+        return (
+            f"The paper's anchor scores {anchor_verb} a plain count of the keyword {self.keyword!r}: their AUC is "
+            f"{self._auc_text('anchor')}, and the keyword's is {self._auc_text('keyword')}. Its four scores together, "
+            f"with {self._auc_text('four_scores')}, {four_verb} the keyword."
+        )
 
     def _auc_text(self, model: str) -> str:
         return with_interval(self.metric(model, "auc"))

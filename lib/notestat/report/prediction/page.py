@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 import pandas as pd
 from scipy.special import logit
 
@@ -16,20 +17,23 @@ from notestat.report.prediction import figures
 from notestat.report.prediction.findings import MODEL_NAMES, Evaluation
 from notestat.report.prediction.records import PredictRecord, ScoreRecord
 from notestat.report.tables import attrition_table
-from notestat.schema import BASELINES, SCORES
+from notestat.schema import SCORES
 
 _N_CALIBRATION_CURVES = 2
+_N_WORDS_DRAWN = 12  # each way
 
 
 def predict_report(record: PredictRecord, tables: Tables) -> Report:
-    evaluation = Evaluation.of_predict(record, MetricTables(tables["metrics"], tables["comparisons"]))
+    evaluation = Evaluation.of_predict(
+        record, MetricTables(tables["metrics"], tables["comparisons"]), tables.get("top_words")
+    )
     min_cell_size = MinCellSize(record["settings"]["min_patients"])
     facts = {
         "record": record,
         "means": tables["score_means"].set_index(["score", "split", "group"]).to_dict("index"),
         "coefficients": tables["coefficients"],
     }
-    plots = _histograms(record, tables, min_cell_size)
+    plots = _top_words(evaluation) | _histograms(record, tables, min_cell_size)
     main_tables = {"attrition": attrition_table(record["counts"]), "scores": _score_table(tables)}
     report = Report("predict.html", facts, plots, main_tables)
     return report.including(_about_models(evaluation, tables, min_cell_size)).including(about_words(record, tables))
@@ -62,6 +66,16 @@ def _score_table(tables: Tables) -> pd.DataFrame:
     return means.reset_index().merge(aucs[["score", "split", "auc", "ci_low", "ci_high"]])
 
 
+def _top_words(evaluation: Evaluation) -> dict[str, Plot]:
+    """None for a model that uses no words."""
+    raising = evaluation.words(raising=True).head(_N_WORDS_DRAWN)
+    lowering = evaluation.words(raising=False).head(_N_WORDS_DRAWN)
+    if raising.empty and lowering.empty:
+        return {}
+    description = "Bars of what the model's top words add to the log odds, for a case and against."
+    return {"top_words": Plot(description, partial(figures.top_words, raising, lowering))}
+
+
 def _histograms(record: PredictRecord, tables: Tables, min_cell_size: MinCellSize) -> dict[str, Plot]:
     """None without the private scores, or where neither group has enough patients."""
     if "scores" not in tables:
@@ -82,8 +96,12 @@ def _curves(evaluation: Evaluation, tables: Tables, min_cell_size: MinCellSize) 
     if not min_cell_size.allows(labels.value_counts()).all():
         return {}
     is_case = labels.to_numpy(bool)
-    models = list(dict.fromkeys([evaluation.method, "anchor", *BASELINES]))
+    models = list(dict.fromkeys([evaluation.method, "anchor", *evaluation.baselines]))
     probabilities = tables["predictions"].set_index("patient_id").loc[labels.index, models]
+
+    folds = np.zeros(len(labels), int)
+    if evaluation.n_folds:
+        folds = tables["flags"].set_index("patient_id").fold[labels.index].to_numpy()
 
     by_label = {}
     for name in models:
@@ -96,6 +114,6 @@ def _curves(evaluation: Evaluation, tables: Tables, min_cell_size: MinCellSize) 
     of_roc = f"ROC curves of these models, each with its AUC: {'; '.join(by_label)}."
     of_calibration = f"Calibration of {' and '.join(bins)}: the share of cases against the predicted probability."
     return {
-        "roc": Plot(of_roc, partial(figures.roc, is_case, by_label)),
+        "roc": Plot(of_roc, partial(figures.roc, is_case, by_label, folds)),
         "calibration": Plot(of_calibration, partial(figures.calibration, bins)),
     }

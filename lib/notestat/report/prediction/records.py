@@ -36,7 +36,7 @@ class PredictRecord(_ScoringRecord):
     common_shift: NotRequired[CommonShifts]  # older runs lack it
     word_test: NotRequired[dict[str, str]]  # by compared group: "score", "ratio" or "none"
     split: dict[str, GroupSizes]  # by `train` and `test`
-    split_from: str  # `cohort` or `seed`
+    split_from: str  # `cohort`, `seed`, or `cross_validation`, in which every patient is on both sides
     floors: dict[str, float] | None
     covariate_fills: NotRequired[dict[str, str]]  # by covariate in the models: `mean` or `mode`, for its blanks
     fitting: list[str]  # what had to be done to fit the models

@@ -1,5 +1,7 @@
 """What `predict` and `score` print. It is made from the run folder's shareable files alone."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from notestat.report.evaluation import MetricTables
@@ -10,12 +12,16 @@ from notestat.report.text import count_lines, file_lines, paragraphs, table, war
 _CALL_METRICS = {"sensitivity": "sensitivity", "specificity": "specificity", "ppv": "PPV", "npv": "NPV"}
 
 
-def predict_summary(record: PredictRecord, folder: str, metrics: pd.DataFrame, comparisons: pd.DataFrame) -> str:
+def predict_summary(record: PredictRecord, folder: str, tables: Mapping[str, pd.DataFrame]) -> str:
     """The findings, the counts, the models' performance, and what was done to fit them."""
-    evaluation = Evaluation.of_predict(record, MetricTables(metrics, comparisons))
+    evaluation = Evaluation.of_predict(
+        record, MetricTables(tables["metrics"], tables["comparisons"]), tables.get("top_words")
+    )
     counts = record["counts"].copy()
     counts.pop("pairs", None)  # the report has them; they are beside the point here
     sizes = [_size_line("Training", record["split"]["train"]), _size_line("Test", record["split"]["test"])]
+    if evaluation.n_folds:
+        sizes = [_size_line("Cohort", record["split"]["train"])]
     return paragraphs(
         _finding_lines(evaluation),
         count_lines(counts) + sizes,
@@ -79,4 +85,7 @@ def _call_lines(evaluation: Evaluation) -> list[str]:
     threshold = evaluation.metric(method, "threshold")["value"]
     where = "in this sample" if evaluation.prevalence is None else f"at a prevalence of {evaluation.prevalence:g}"
     rows = [[label, with_interval(evaluation.metric(method, metric))] for metric, label in _CALL_METRICS.items()]
-    return [f"{method} at {threshold:.3g}, the threshold chosen in training, {where}", *table(rows, n_left=1)]
+    title = f"{method} at {threshold:.3g}, the threshold chosen in training, {where}"
+    if evaluation.n_folds:
+        title = f"{method} at each fold's own threshold, {where}. The saved model's is {threshold:.3g}"
+    return [title, *table(rows, n_left=1)]

@@ -15,7 +15,9 @@ from notestat.spark.stages.token_batches import TokenBatch, map_token_batches
 from notestat.spark.transfer.batches import as_one_array, group_bounds, map_whole_groups
 from notestat.text.tokens import RaggedArray
 
-_CODED_NOTES = pa.schema({"patient_id": pa.string(), "group": pa.int32(), "fold": pa.int32(), "codes": pa.binary()})
+_CODED_NOTES = pa.schema(
+    {"patient_id": pa.string(), "group": pa.int32(), "fold": pa.int32(), "n_affirmed": pa.int32(), "codes": pa.binary()}
+)
 _WORD_PATIENTS = pa.schema({"word": pa.int64(), "n_patients": pa.int64()})
 _BYTES_A_CALL = 4 << 20
 
@@ -24,7 +26,7 @@ _BYTES_A_CALL = 4 << 20
 class PatientNotes:
     """All the notes of some patients."""
 
-    ids: pa.Table  # a row a patient: patient_id, group, fold and perhaps weight
+    ids: pa.Table  # a row a patient: patient_id, group, fold, n_affirmed and perhaps weight
     first_notes: Ints  # patient k has the notes first_notes[k]:first_notes[k + 1]
     notes: RaggedArray  # places in the vocabulary, with a break after each note
     n_words: int
@@ -58,9 +60,11 @@ def map_patients(
 
     def encode(batch: TokenBatch) -> Iterator[pa.Table]:
         ids = batch.ids
-        folds = ids["fold"] if "fold" in ids.column_names else np.zeros(len(ids), np.int32)
+        zeros = np.zeros(len(ids), np.int32)
+        folds = ids["fold"] if "fold" in ids.column_names else zeros
+        n_affirmed = ids["n_affirmed"] if "n_affirmed" in ids.column_names else zeros
         cells = batch.codes_in(words).closed().as_cells(code_type)
-        yield pa.table([ids["patient_id"], ids["group"], folds, cells], names=_CODED_NOTES.names)
+        yield pa.table([ids["patient_id"], ids["group"], folds, n_affirmed, cells], names=_CODED_NOTES.names)
 
     def run_on_patients(notes: pa.Table) -> Iterable[pa.Table]:
         if "weight" in notes.column_names:
@@ -68,7 +72,9 @@ def map_patients(
             if len(notes) == 0:
                 return []
         first_notes = group_bounds(notes["patient_id"])
-        ids = notes.drop_columns("codes").take(first_notes[:-1])
+        n_affirmed = np.add.reduceat(notes["n_affirmed"].to_numpy(), first_notes[:-1], dtype=np.int64)
+        ids = notes.drop_columns(["codes", "n_affirmed"]).take(first_notes[:-1])
+        ids = ids.append_column("n_affirmed", [n_affirmed])
         cells = as_one_array(notes["codes"].cast(pa.large_binary()))  # one patient can pass binary's 2 GB
         return kernel(PatientNotes(ids, first_notes, RaggedArray.from_cells(cells, code_type), n_words))
 

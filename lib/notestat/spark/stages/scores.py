@@ -1,4 +1,7 @@
-"""Each patient's four scores, and the counts that the baselines need, in one shuffle by patient."""
+"""Each patient's four scores, and their counts of the words, in one shuffle by patient.
+
+The counts serve the baselines, the tests of words and the reasons.
+"""
 
 from collections.abc import Iterator
 
@@ -8,50 +11,64 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from scipy import sparse
 
-from notestat.cooccurrence.counts import column
-from notestat.prediction.scores import score_patients
-from notestat.schema import SCORES, Floats
+from notestat.prediction.scores import of_folds, score_patients, word_shares
+from notestat.schema import AFFIRMED, SCORES, Floats
 from notestat.spark.stages.patients import PatientNotes, map_patients
+from notestat.spark.stages.word_counts import WORD_COUNTS, word_count_cells
 from notestat.spark.transfer import driver
 from notestat.spark.transfer.packing import one_row, unpack
 from notestat.store.stages import Stage
 
-_SCORED = pa.schema({"n_counts": pa.int64(), "patients": pa.binary(), "words": pa.binary()})
-_WORD_COUNTS = pa.schema({"patient": pa.int32(), "word": pa.int32(), "n_tokens": pa.int32()})
+# `shares` has a value for each of `counts`, in order of patient and word.
+SCORED = pa.unify_schemas(
+    [WORD_COUNTS, pa.schema({"n_counts": pa.int64(), "features": pa.binary(), "shares": pa.binary()})]
+)
+_NARROW_COUNTS = pa.schema({"patient": pa.int32(), "word": pa.int32(), "n_tokens": pa.int32()})
 # About 6 GB while TF-IDF is fitted.
 MAX_COUNTS = 100_000_000
 
 
-def score_batches(token_batches: DataFrame, vocabulary: list[str], weights: Floats) -> DataFrame:
-    """A row for some patients at a time, with their features and their counts of the words. Lazy.
+def score_batches(token_batches: DataFrame, vocabulary: list[str], weights: Floats, *, with_shares: bool) -> DataFrame:
+    """A row of `SCORED` for some patients at a time. Lazy. The `shares`, which only reasons need, can be left null.
 
     `weights` is (sets, words, scores). With several sets, a patient is scored by that of their fold.
     """
 
     def score(patients: PatientNotes) -> Iterator[pa.Table]:
-        weight_sets = np.minimum(column(patients.ids, "fold"), len(weights) - 1)
+        weight_sets = of_folds(patients.ids["fold"].to_numpy(), len(weights))
         scores = score_patients(patients.notes, patients.first_notes, weights, weight_sets)
-        counts = patients.count(window=0)
+        cells = word_count_cells(patients)
         features = {
             "patient_id": patients.ids["patient_id"],
+            "weight_set": weight_sets,
             **dict(zip(SCORES, scores.T, strict=True)),
+            AFFIRMED: patients.ids["n_affirmed"],
             "note_count": np.diff(patients.first_notes),
-            "n_tokens": counts.patients["n_tokens"],
+            "n_tokens": cells["patients"]["n_tokens"],
         }
-        word_counts = counts.words.select(_WORD_COUNTS.names)
-        yield one_row(n_counts=len(word_counts), patients=pa.table(features), words=word_counts)
+        shares = None
+        if with_shares:
+            shares = pa.table({"share": word_shares(patients.notes, patients.first_notes, patients.n_words).data})
+        yield one_row(**cells, n_counts=len(cells["counts"]), features=pa.table(features), shares=shares)
 
-    return map_patients(token_batches, vocabulary, score, _SCORED)
+    return map_patients(token_batches, vocabulary, score, SCORED)
+
+
+def unpack_scores(
+    features: pa.BinaryScalar, counts: pa.BinaryScalar, n_words: int
+) -> tuple[pd.DataFrame, sparse.csr_array]:
+    """From those cells of one row, the features by `patient_id`, and the counts as (patients, words)."""
+    by_patient = unpack(features).to_pandas().set_index("patient_id")
+    rows = unpack(counts, _NARROW_COUNTS)
+    places = (rows["patient"].to_numpy(), rows["word"].to_numpy())
+    return by_patient, sparse.csr_array((rows["n_tokens"].to_numpy(), places), shape=(len(by_patient), n_words))
 
 
 def stream_scores(stage: Stage, n_words: int) -> Iterator[tuple[pd.DataFrame, sparse.csr_array]]:
-    """Some patients at a time: their features by `patient_id`, and their counts, (patients, words)."""
+    """Some patients at a time, as `unpack_scores` gives them."""
     patient_ids = []
-    for row in driver.stream(stage, ["patients", "words"], rows=1):
-        features = unpack(row["patients"][0]).to_pandas().set_index("patient_id")
-        word_counts = unpack(row["words"][0], _WORD_COUNTS)
-        places = (word_counts["patient"].to_numpy(), word_counts["word"].to_numpy())
-        counts = sparse.csr_array((word_counts["n_tokens"].to_numpy(), places), shape=(len(features), n_words))
+    for row in driver.stream(stage, ["features", "counts"], rows=1):
+        features, counts = unpack_scores(row["features"][0], row["counts"][0], n_words)
         patient_ids.extend(features.index)
         yield features, counts
     driver.check_each_once(stage, pd.Index(patient_ids))

@@ -1,6 +1,7 @@
 """Each patient's whole counts of the vocabulary's words, in one shuffle by patient."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -21,12 +22,17 @@ def count_words_by_patient(token_batches: DataFrame, vocabulary: list[str]) -> D
     """Rows of `WORD_COUNTS`. Lazy."""
 
     def count(patients: PatientNotes) -> Iterator[pa.Table]:
-        counts = patients.count(window=0)
-        ids = patients.ids
-        records = pa.table([ids["patient_id"], ids["group"], counts.patients["n_tokens"]], names=RECORDS.names)
-        yield one_row(sender=ids["patient_id"][0].as_py(), patients=records, counts=counts.words.select(COUNTS.names))
+        yield one_row(**word_count_cells(patients))
 
     return map_patients(token_batches, vocabulary, count, WORD_COUNTS)
+
+
+def word_count_cells(patients: PatientNotes) -> dict[str, Any]:
+    """The cells of one row of `WORD_COUNTS`."""
+    counts = patients.count(window=0)
+    ids = patients.ids
+    records = pa.table([ids["patient_id"], ids["group"], counts.patients["n_tokens"]], names=RECORDS.names)
+    return {"sender": ids["patient_id"][0].as_py(), "patients": records, "counts": counts.words.select(COUNTS.names)}
 
 
 def collect_record_lengths(stage: Stage) -> pd.DataFrame:
