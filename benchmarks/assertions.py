@@ -132,9 +132,11 @@ def score_sections(reader: AssertionReader, data: Path, python: str, half: str) 
     rows = read_half(data / "sections/mts-dialog.csv", "note_id", half)
     notes = read_half(data / "mtsamples/mtsamples_dedup.csv.gz", "note_id", half).set_index("note_id").text
     notes = notes[rows.note_id.unique()]
+    # MTSamples has commas for its line breaks. medspaCy finds far more headings once those are put back.
+    with_line_breaks = notes.str.replace(r",(?=[A-Z])|(?<=:),|(?<=: ),|(?<=:  ),", "\n", regex=True)
     found = {
         "notestat": [our_headings(reader, text) for text in notes],
-        "medspaCy": ask_peers(python, notes=notes.tolist())["headings"],
+        "medspaCy": ask_peers(python, notes=with_line_breaks.tolist())["headings"],
     }
     peer_has_kind = np.array([bool(KINDS[kind][1]) for kind in rows.section])
     print(f"\nMTS-Dialog, {len(rows)} sections, {peer_has_kind.sum()} of a kind that medspaCy has")

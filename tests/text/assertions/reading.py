@@ -1,6 +1,7 @@
 """Short ways to read a text by some rules."""
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -8,6 +9,7 @@ import pyarrow as pa
 from notestat.text.assertions import Assertion, AssertionReader, CueRules
 from notestat.text.sentences import split_sentences
 
+DOCS = Path(__file__).parents[3] / "docs/assertions.md"
 LETTERS = dict(zip("NUYHF", Assertion, strict=True))
 
 

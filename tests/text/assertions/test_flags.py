@@ -1,8 +1,10 @@
+import re
 from pathlib import Path
 
 import pytest
 
-from tests.text.assertions.reading import LETTERS, flags_of, said_of
+from notestat.text.assertions import Assertion
+from tests.text.assertions.reading import DOCS, LETTERS, flags_of, said_of
 
 LINES = Path(__file__).with_name("labelled.txt").read_text(encoding="utf-8").splitlines()
 LABELLED = [
@@ -73,3 +75,13 @@ def test_a_cue_within_a_term_does_not_flag_it(marked, flags):
 
 def test_a_list_may_be_of_any_length():
     assert flags_of("Denies " + "fever, chills, " * 20_000 + "or {wheezing}") == "N"
+
+
+def test_the_examples_in_the_docs():
+    page = DOCS.read_text(encoding="utf-8")
+    examples = re.findall(r"(?m)^\| `(\w+)` \| .+ \| (.*\*\*.*) \|$", page)
+    examples += [row[::-1] for row in re.findall(r"(?m)^\| [a-z].+ \| (.*\*\*.*) \| ([a-z, ]+) \|$", page)]
+    assert len(examples) > 15
+    for names, example in examples:
+        (flags,) = said_of(example.replace("**", "{", 1).replace("**", "}")).flags
+        assert (", ".join(flag.name.lower() for flag in Assertion(int(flags))) or "none") == names, example

@@ -1,10 +1,11 @@
 import pickle
+import re
 
 import pytest
 
 from notestat.errors import InputError
 from notestat.text.assertions import NO_SECTION, OTHER_SECTION, CueRules
-from tests.text.assertions.reading import flags_of, section_of
+from tests.text.assertions.reading import DOCS, flags_of, section_of
 
 OWN = """
 # Our ward's habits
@@ -115,3 +116,10 @@ def test_the_way_that_a_file_was_saved_does_not_matter(own, saved):
 def test_a_bad_file_is_refused_with_its_line(text, message):
     with pytest.raises(InputError, match=message):
         CueRules.from_user(text, "ward.txt")
+
+
+def test_the_docs_list_every_section_and_their_file_works():
+    page = DOCS.read_text(encoding="utf-8")
+    assert [name for name in CueRules.default().sections if f"`{name}`" not in page] == []
+    (example,) = re.findall(r"```ini\n(.*?)```", page, re.DOTALL)
+    assert flags_of("Her stepfather has {gout}", CueRules.from_user(example, "ward.txt")) == "F"

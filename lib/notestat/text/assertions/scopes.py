@@ -73,7 +73,9 @@ def _scopes_of_cues(shapes: Ints, matches: Ints, roles: Ints) -> Ints:
         is_cut = next_first == end and next_phrase == BOUNDARY
         closers = roles[next_phrase, _GRAMMAR] & (_COMMA | _AND | _CLOSING_BRACKET | _PHRASE_END)
         is_closed = is_cut or (next_first == end and closers != 0)
-        if is_closed and not (roles[phrase, _FORWARD] and shapes[end] & LETTERS and closers == _PHRASE_END):
+        # A mere word does not turn a long forward cue round: "denies at present any pain".
+        is_closed_by_word = closers == _PHRASE_END and shapes[end] & LETTERS != 0
+        if is_closed and not (is_closed_by_word and roles[phrase, _FORWARD]):
             ahead &= ~behind
         else:
             behind &= ~(ahead | near) | (ahead & roles[phrase, _PREVIOUS_WORD])  # "versus" looks both ways
@@ -142,7 +144,9 @@ def _forward_stop(shapes: Ints, matches: Ints, roles: Ints, cue: int, after_link
             if depth > _MAX_DEPTH or (depth < 0 and not is_list):
                 break
             depth = max(depth, 0)
-        elif depth > 0 or (is_list and grammar & _LINK and shapes[stop] & OPENS_SENTENCE):  # an aside, or a bullet
+        elif depth > 0 and not is_list:  # an aside
+            continue
+        elif is_list and grammar & _LINK and shapes[stop] & OPENS_SENTENCE:  # a bullet
             continue
         elif (roles[phrase, _FORWARD] | roles[phrase, _BACKWARD] | is_short * roles[phrase, _NEXT_PHRASE]) & flag:
             stop = end  # so that a term which holds that cue is still reached

@@ -58,7 +58,8 @@ class Words(NamedTuple):
 
 def split_words(sentences: Sentences) -> Words:
     capacity = len(sentences.text) + 1  # memory that is never written to costs nothing
-    words = Words(*(np.empty(capacity, dtype) for dtype in (np.int64, np.int64, np.int64, np.uint16)))
+    starts, ends, keys = np.empty((3, capacity), np.int64)
+    words = Words(starts, ends, keys, np.empty(capacity, np.uint16))
     n_words = _split(sentences.text, sentences.outline, sentences.bounds, sentences.first_sentences, *words)
     return Words(*(column[:n_words] for column in words))
 
@@ -140,7 +141,7 @@ def _split(
                     )
                     if is_hyphen or (first == _COMMA and shape == COLON):  # some exports write a line break as a comma
                         continue
-                    shape = np.int64(_MARK_SHAPES[first])
+                    shape = int(_MARK_SHAPES[first])
 
                 starts[np.uint64(n_words)] = start
                 ends[np.uint64(n_words)] = at
