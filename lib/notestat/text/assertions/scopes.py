@@ -144,10 +144,8 @@ def _forward_stop(shapes: Ints, matches: Ints, roles: Ints, cue: int, after_link
             if depth > _MAX_DEPTH or (depth < 0 and not is_list):
                 break
             depth = max(depth, 0)
-        elif depth > 0 and not is_list:  # an aside
-            continue
-        elif is_list and grammar & _LINK and shapes[stop] & OPENS_SENTENCE:  # a bullet
-            continue
+        elif (depth > 0 and not is_list) or (is_list and grammar & _LINK and shapes[stop] & OPENS_SENTENCE):
+            continue  # an aside in brackets, or a bullet
         elif (roles[phrase, _FORWARD] | roles[phrase, _BACKWARD] | is_short * roles[phrase, _NEXT_PHRASE]) & flag:
             stop = end  # so that a term which holds that cue is still reached
             break
