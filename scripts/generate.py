@@ -1,4 +1,4 @@
-"""Write the files that follow from the commands: the package's type stub, and a job for each command that uses Spark.
+"""Write the files that follow from the commands: the package's type stub, and a list and jobs of those that use Spark.
 
 usage: generate.py        (`make generated`; a test fails while they are out of date)
 """
@@ -17,7 +17,12 @@ from notestat.runs.settings import ClusterOptions
 
 ROOT = Path(__file__).resolve().parents[1]
 STUB = ROOT / "lib/notestat/__init__.pyi"
+SPARK_COMMANDS = ROOT / "lib/notestat/cli/spark_commands.py"
 
+_LISTING = '''"""Written by `make generated`: the commands that use Spark, known before any of them is imported."""
+
+SPARK_COMMANDS = {names}
+'''
 _JOB = '''"""spark-submit --properties-file conf/local.conf jobs/{name}.py ARGUMENTS: those of `notestat {name}`."""
 
 import os
@@ -95,7 +100,8 @@ def generated_files() -> dict[Path, str]:
         stub.add_export(name)
     on_spark = [name for name in COMMANDS if issubclass(find_command(name).settings, ClusterOptions)]
     jobs = {ROOT / f"jobs/{name}.py": _JOB.format(name=name) for name in on_spark}
-    return {STUB: _tidied(stub.text(), STUB), **jobs}
+    listing = _tidied(_LISTING.format(names=tuple(on_spark)), SPARK_COMMANDS)
+    return {STUB: _tidied(stub.text(), STUB), SPARK_COMMANDS: listing, **jobs}
 
 
 def _tidied(source: str, path: Path) -> str:

@@ -4,25 +4,31 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import NoReturn
 
 from cyclopts import CycloptsError, UnusedCliTokensError
 
-from notestat.cli.app import build_app
 from notestat.cli.interrupts import stopping_spark
+from notestat.cli.spark_commands import SPARK_COMMANDS
 from notestat.errors import InputError, RunError
-from notestat.runs.error_log import format_failure, log_failure, where_logged
 from notestat.spark.failures import describe
+from notestat.spark.session.current import is_provided
+from notestat.spark.session.early import starting_early
 
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    is_the_program = arguments is None
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):  # a finished run must not fail on printing "Ménière"
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with stopping_spark():
+        starts_early = is_the_program and _will_start_spark(arguments)
+        with stopping_spark(), starting_early() if starts_early else nullcontext():
+            from notestat.cli.app import build_app  # only now, since the imports take as long as Spark's start
+
             build_app(arguments)(arguments, exit_on_error=False, print_error=False)
     except BrokenPipeError:
         _stop_printing()
@@ -37,12 +43,22 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _report(error, is_debugging="--debug" in arguments)
 
 
+def _will_start_spark(arguments: Sequence[str]) -> bool:
+    """Whether the command is sure to need a local Spark with the usual settings. A study file can name a master."""
+    if len(arguments) == 0 or arguments[0] not in SPARK_COMMANDS or arguments[0] == "run":
+        return False
+    has_other_plans = any(argument.startswith(("--master", "--help", "-h", "--version")) for argument in arguments)
+    return not has_other_plans and not is_provided(None)
+
+
 def _stop_printing() -> None:
     """The reader of our output, such as `head`, has gone. Python would complain again as it exits."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _report(error: Exception, *, is_debugging: bool) -> NoReturn:
+    from notestat.runs.error_log import format_failure, log_failure, where_logged
+
     if is_debugging:
         print(format_failure(error, with_text=True), file=sys.stderr)
     if isinstance(error, InputError):

@@ -6,7 +6,8 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from notestat.errors import InputError
-from notestat.spark.session.launch import launch
+from notestat.spark.session.early import is_starting_early, wait_for_early_start
+from notestat.spark.session.launch import ALL_CORES, launch
 
 _VARIABLES_THAT_NAME_A_SPARK = ("SPARK_REMOTE", "NOTESTAT_MASTER", "PYSPARK_GATEWAY_PORT")
 _CONNECT_SCHEME = "sc://"
@@ -14,6 +15,8 @@ _CONNECT_SCHEME = "sc://"
 
 def running_session() -> SparkSession | None:
     """This process's session, if it has one."""
+    if is_starting_early():
+        return None
     try:
         return SparkSession.active()
     except PySparkException:
@@ -29,6 +32,7 @@ def is_provided(master: str | None) -> bool:
 
 def get_session(master: str | None = None, brought: SparkSession | None = None) -> SparkSession:
     """The session that the caller `brought` or has running, or else a new one on `master`."""
+    wait_for_early_start()
     session = brought or running_session()
     if session:
         _check_same_master(session, master)
@@ -41,7 +45,7 @@ def get_session(master: str | None = None, brought: SparkSession | None = None) 
         if master:
             builder = builder.master(master)
         return builder.getOrCreate()
-    return launch(master or os.environ.get("NOTESTAT_MASTER") or "local[*]")
+    return launch(master or os.environ.get("NOTESTAT_MASTER") or ALL_CORES)
 
 
 def is_submitted() -> bool:

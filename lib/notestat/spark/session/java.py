@@ -71,9 +71,14 @@ def fetch_java() -> Java:
     return find_java()
 
 
-def _fetched_folder() -> Path:
+def own_folder() -> Path:
+    """Where notestat keeps what it fetches or prepares for this Python's environment."""
     is_virtual_environment = sys.prefix != sys.base_prefix
-    return Path(sys.prefix if is_virtual_environment else site.getuserbase(), "share", "notestat", "java")
+    return Path(sys.prefix if is_virtual_environment else site.getuserbase(), "share", "notestat")
+
+
+def _fetched_folder() -> Path:
+    return own_folder() / "java"
 
 
 def _fetched_java() -> Java | None:

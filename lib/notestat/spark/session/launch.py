@@ -4,19 +4,22 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import IO
 from urllib.parse import urlsplit
 
 from py4j.protocol import Py4JError
+from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
+from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from notestat.errors import InputError, RunError
+from notestat.spark.session.class_archive import ClassArchive
 from notestat.spark.session.java import find_java
+
+ALL_CORES = "local[*]"
 
 _LOOPBACK = "127.0.0.1"
 _ON_LOOPBACK = {"spark.driver.bindAddress": _LOOPBACK, "spark.driver.host": _LOOPBACK, "spark.ui.enabled": "false"}
@@ -39,19 +42,28 @@ _LAST_PROGRESS_BAR = re.compile(r"\r\[Stage \d+:[=> ]*\((?P<done>\d+) \+ \d+\) /
 
 def launch(master: str) -> SparkSession:
     """A new session on `master`. Its JVM's output goes to a temporary file."""
-    os.environ["JAVA_HOME"] = str(find_java().home)
+    java = find_java()
+    os.environ["JAVA_HOME"] = str(java.home)
+    archive = ClassArchive(java)
+    writes_archive = ""
     settings = quiet_settings()
     if master.startswith("local"):
         os.environ["SPARK_LOCAL_IP"] = _LOOPBACK
         os.environ["PYSPARK_PYTHON"] = sys.executable  # the workers need this environment's packages
-        settings |= local_settings()
+        writes_archive = "" if SparkContext._gateway else archive.option_to_write()  # a JVM outlives its session
+        settings |= local_settings(archive.option_to_read() or writes_archive)
     elif urlsplit(master).hostname in (_LOOPBACK, "localhost"):  # a cluster on this machine needs no outer address
         settings |= _ON_LOOPBACK
+    conf = SparkConf().setAppName("notestat").setMaster(master).setAll(list(settings.items()))
     try:
-        with _output_captured():
-            return SparkSession.builder.appName("notestat").master(master).config(map=dict(settings)).getOrCreate()
+        gateway = SparkContext._gateway or launch_gateway(conf, dict.fromkeys(["stdout", "stderr"], _jvm_output()))
+        SparkContext(conf=conf, gateway=gateway)
+        spark = SparkSession.builder.getOrCreate()
     except (PySparkException, Py4JError) as error:
         raise _why_not_started(error) from None
+    if writes_archive:
+        archive.keep_at_exit(gateway.proc)
+    return spark
 
 
 def quiet_settings() -> dict[str, str]:
@@ -64,16 +76,16 @@ def quiet_settings() -> dict[str, str]:
     }
 
 
-def local_settings() -> dict[str, str]:
+def local_settings(java_option: str = "") -> dict[str, str]:
     """The settings of a Spark on this machine alone."""
-    n_cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    n_cores = count_cores()
     memory_mb = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
     # The JVM only moves data, so most of the memory is left to the Python workers.
     heap_mb = max(1024, min(1024 + 512 * n_cores, memory_mb // 3))
     return {
         **_ON_LOOPBACK,
         "spark.driver.memory": f"{heap_mb}m",
-        "spark.driver.extraJavaOptions": " ".join([*_JAVA_OPTIONS, QUICK_COMPILER]),
+        "spark.driver.extraJavaOptions": " ".join([*_JAVA_OPTIONS, QUICK_COMPILER, java_option]),
         **{f"spark.executorEnv.{name}": value for name, value in _KEEP_FREED_MEMORY.items()},
         "spark.shuffle.checksum.enabled": "false",  # they only explain a corrupt transfer between machines
         "spark.python.daemon.module": "notestat.spark.session.daemon",
@@ -82,6 +94,11 @@ def local_settings() -> dict[str, str]:
         "spark.sql.shuffle.partitions": str(max(64, 8 * n_cores)),
         "spark.sql.adaptive.advisoryPartitionSizeInBytes": "32m",
     }
+
+
+def count_cores() -> int:
+    """How many of this machine's cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def task_progress() -> str:
@@ -99,21 +116,6 @@ def _latest_output(n_bytes: int) -> str:
     file = _jvm_output().fileno()
     start = max(0, os.fstat(file).st_size - n_bytes)
     return os.pread(file, n_bytes, start).decode(errors="replace")
-
-
-@contextmanager
-def _output_captured() -> Iterator[None]:
-    """Send standard output and error to a file for a while. A JVM that starts meanwhile inherits and keeps them."""
-    originals = {stream: os.dup(stream) for stream in (1, 2)}
-    sys.stdout.flush()
-    try:
-        for stream in originals:
-            os.dup2(_jvm_output().fileno(), stream)
-        yield
-    finally:
-        for stream, original in originals.items():
-            os.dup2(original, stream)
-            os.close(original)
 
 
 def _why_not_started(error: Exception) -> Exception:
