@@ -48,7 +48,7 @@ def analyse(*groups: Records, min_patients: int, weights: Floats | None = None) 
     if weights is not None:
         counts = counts.with_weights(weights)
     totals = total_up([counts], n_groups=len(groups), n_words=n_words)
-    return estimate([counts], totals, min_patients=min_patients, with_words=False)
+    return estimate([counts], totals, min_patients=min_patients)
 
 
 def true_values(population: Records) -> pd.DataFrame:

@@ -2,13 +2,15 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from notestat.cooccurrence.blocks import PairBlocks
-from notestat.cooccurrence.counts import PatientCounts
+from notestat.cooccurrence.counts import PatientCounts, column
 from notestat.cooccurrence.estimates import estimate
+from notestat.cooccurrence.gram import Gram
 from notestat.cooccurrence.totals import total_up
 from notestat.cooccurrence.weights import Weighing
 from notestat.text.tokenizer import TokenRules
@@ -94,11 +96,14 @@ def test_blocks_and_batches_of_patients_change_nothing(corpus, n_shards, patient
         for block, share in pair_blocks.split(kernel.count(corpus[first : first + patients_a_batch], vocabulary)):
             shares.setdefault(block, []).append(share)
     parts = {block: [PatientCounts.stack(received[:2]), *received[2:]] for block, received in shares.items()}
-    blocks = {block: kernel.estimate_parts(received, 5) for block, received in parts.items()}
+    blocks = {
+        block: kernel.estimate_parts(received, 5, is_column=pair_blocks.column_words(block, 5))
+        for block, received in parts.items()
+    }
     whole = kernel.estimate_parts([kernel.count(corpus, vocabulary)], 5)
 
     pairs = pd.concat(result.pairs for result in blocks.values()).sort_values(["word", "context"], ignore_index=True)
-    words = pd.concat(result.words for block, result in blocks.items() if pair_blocks.owns_its_words(block))
+    words = pd.concat(blocks[shard * (n_shards + 1)].words for shard in range(n_shards))
     assert len(blocks) == pair_blocks.n_blocks
     pd.testing.assert_frame_equal(pairs, whole.pairs, **CLOSE)
     pd.testing.assert_frame_equal(words.sort_values("word", ignore_index=True), whole.words, **CLOSE)
@@ -133,3 +138,22 @@ def test_leaving_rare_pairs_out_changes_no_other():
 
     assert 0 < len(common.pairs) < len(every.pairs) == common.groups.distinct_pairs[0]
     pd.testing.assert_frame_equal(common.pairs, every.pairs.query("n_patients >= 4").reset_index(drop=True))
+
+
+@given(corpora, st.integers(1, 3))
+def test_both_ways_to_the_gram_product_equal_the_matrix_product(corpus, n_shards):
+    words = kernel.count(corpus, list("abcde")).words.to_pandas()
+    shares = np.random.default_rng(0).random((len(words), 2))
+    dense = np.zeros((len(corpus), 5, 2))
+    dense[words.patient, words.word] = shares
+    is_column = np.arange(5) % n_shards == 1
+    word, context = np.triu_indices(5)
+    in_block = (is_column[word] != is_column[context]) | (n_shards == 1)
+    expected = np.einsum("kav,kbv->abv", dense, dense)[word[in_block], context[in_block]]
+
+    by_patient, by_pair = (Gram(word[in_block], context[in_block], is_column) for _ in range(2))
+    patient, word = column(pa.table(words), "patient"), column(pa.table(words), "word")
+    by_patient._add_by_patient(np.searchsorted(patient, range(len(corpus) + 1)), word, shares, by_patient._matrix)
+    by_pair._add_by_pair(len(corpus), patient, word, shares, np.bincount(word, minlength=5))
+    np.testing.assert_allclose(by_patient.products(), expected)
+    np.testing.assert_allclose(by_pair.products(), expected)

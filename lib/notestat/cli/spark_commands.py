@@ -1,3 +1,15 @@
 """Written by `make generated`: the commands that use Spark, known before any of them is imported."""
 
-SPARK_COMMANDS = ("code", "cohort", "demo", "embed", "inspect", "pmi", "predict", "run", "score", "tokenize")
+SPARK_COMMANDS = (
+    "code",
+    "cohort",
+    "demo",
+    "embed",
+    "inspect",
+    "mentions",
+    "pmi",
+    "predict",
+    "run",
+    "score",
+    "tokenize",
+)

@@ -14,12 +14,14 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from notestat.compiled import compiled
 from notestat.cooccurrence.counts import PatientCounts, column
-from notestat.schema import Ints
+from notestat.schema import Bools, Ints
 
 # A block's distinct pairs are held in memory. Text reaches a small part of this limit.
 _MAX_PAIRS_A_BLOCK = 6_000_000
 _PAIRS_FOR_ONE_SHARD = 400_000
+_BLOCKS_A_CORE = 3
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,17 @@ class PairBlocks:
     n_shards: int
 
     @classmethod
-    def sized_for(cls, *, n_tokens: int, n_words: int, window: int) -> Self:
-        """Blocks for so much text. Each shard sends all counts of words through the shuffle again, so few are used."""
+    def sized_for(cls, *, n_tokens: int, n_words: int, window: int, n_cores: int | None = None) -> Self:
+        """Blocks for so much text. Each shard sends all counts of words through the shuffle again, so few are used.
+
+        Where the `n_cores` are known, a few blocks for each are enough.
+        """
         n_pairs = n_tokens * window
         max_distinct_pairs = min(n_pairs, n_words**2 / 2)
         to_fit_in_memory = math.sqrt(2 * max_distinct_pairs / _MAX_PAIRS_A_BLOCK)
         to_share_the_work = (n_pairs / _PAIRS_FOR_ONE_SHARD) ** 0.25
+        if n_cores:
+            to_share_the_work = min(to_share_the_work, math.sqrt(2 * _BLOCKS_A_CORE * n_cores))
         return cls(max(1, math.ceil(to_fit_in_memory), math.ceil(to_share_the_work)))
 
     @property
@@ -43,26 +50,53 @@ class PairBlocks:
 
     def split(self, counts: PatientCounts) -> Iterator[tuple[int, PatientCounts]]:
         """Every block's number and its part of `counts`, even where it has no pair."""
-        pairs, bounds = self._sort_by_block(counts.pairs)
-        shards = column(counts.words, "word") % self.n_shards
-        is_in_shard = [shards == shard for shard in range(self.n_shards)]
+        words = column(counts.words, "word")
+        shard_of = np.arange(words.max(initial=0) + 1, dtype=np.int32) % self.n_shards
+        word_shards = shard_of[words]
+        pairs, bounds = self._sort_by_block(counts.pairs, shard_of)
         for low, high in combinations_with_replacement(range(self.n_shards), 2):
             block = low * self.n_shards + high
-            words = counts.words.filter(is_in_shard[low] | is_in_shard[high])
-            yield block, PatientCounts(counts.patients, words, pairs[bounds[block] : bounds[block + 1]])
+            rows = np.flatnonzero((word_shards == low) | (word_shards == high))
+            block_pairs = pairs[bounds[block] : bounds[block + 1]]
+            yield block, PatientCounts(counts.patients, counts.words.take(rows), block_pairs)
 
-    def owns_its_words(self, block: int) -> bool:
-        """Whether `block` pairs a shard with itself. A word is in many blocks, and that one gives its estimates."""
+    def column_words(self, block: int, n_words: int) -> Bools | None:
+        """A mask of the words of the block's higher shard. None where it pairs a shard with itself."""
         low, high = divmod(block, self.n_shards)
-        return low == high
+        return None if low == high else np.arange(n_words) % self.n_shards == high
 
-    def _sort_by_block(self, pairs: pa.Table) -> tuple[pa.Table, Ints]:
+    def _sort_by_block(self, pairs: pa.Table, shard_of: Ints) -> tuple[pa.Table, Ints]:
         """`pairs` in order of block, and the row at which each block's number starts."""
-        word_shards = column(pairs, "word") % self.n_shards
-        context_shards = column(pairs, "context") % self.n_shards
-        blocks = np.minimum(word_shards, context_shards) * self.n_shards + np.maximum(word_shards, context_shards)
-        n_numbers = self.n_shards**2
-        blocks = blocks.astype(np.min_scalar_type(n_numbers))  # NumPy sorts narrow integers by radix, in linear time
-        order = np.argsort(blocks, kind="stable")
-        bounds = np.searchsorted(blocks[order], np.arange(n_numbers + 1, dtype=blocks.dtype))
-        return pairs.take(order), bounds
+        columns = [column(pairs, name) for name in pairs.column_names]
+        sorted_columns = [np.empty_like(values) for values in columns]
+        blocks = np.empty(len(pairs), np.uint32)
+        sizes = np.zeros(self.n_shards**2, np.int64)
+        _find_blocks(column(pairs, "word"), column(pairs, "context"), shard_of, self.n_shards, blocks, sizes)
+        bounds = np.append(0, np.cumsum(sizes))
+        _sort_pairs(blocks, bounds.copy(), *columns, *sorted_columns)
+        return pa.table(sorted_columns, schema=pairs.schema), bounds
+
+
+@compiled
+def _find_blocks(word: Ints, context: Ints, shard_of: Ints, n_shards: int, blocks: Ints, sizes: Ints) -> None:
+    """Fill `blocks` with each pair's, and count them in `sizes`."""
+    for row in range(len(word)):
+        word_shard = shard_of[np.uint32(word[row])]
+        context_shard = shard_of[np.uint32(context[row])]
+        blocks[row] = min(word_shard, context_shard) * n_shards + max(word_shard, context_shard)
+        sizes[blocks[row]] += 1
+
+
+@compiled
+def _sort_pairs(
+    blocks: Ints, next_row: Ints, patient: Ints, word: Ints, context: Ints, n_pairs: Ints,
+    sorted_patient: Ints, sorted_word: Ints, sorted_context: Ints, sorted_n_pairs: Ints,
+) -> None:  # fmt: skip
+    """Fill the second line of arguments by a counting sort, which keeps each block's rows in order of patient."""
+    for row in range(len(word)):
+        to = np.uint64(next_row[blocks[row]])
+        next_row[blocks[row]] += 1
+        sorted_patient[to] = patient[row]
+        sorted_word[to] = word[row]
+        sorted_context[to] = context[row]
+        sorted_n_pairs[to] = n_pairs[row]

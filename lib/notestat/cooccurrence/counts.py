@@ -33,6 +33,8 @@ class PatientCounts:
     @classmethod
     def stack(cls, parts: Sequence[Self]) -> Self:
         """Parts that share no patient, as one."""
+        if len(parts) == 1:
+            return parts[0]
         sizes = [len(part.patients) for part in parts]
         first_patients = np.cumsum([0, *sizes[:-1]], dtype=np.int32)
 

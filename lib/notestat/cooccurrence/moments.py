@@ -23,9 +23,19 @@ RESIDUALS_GIVEN_CONTEXT = 5
 SQUARED_WORD_MARGINS = 6
 SQUARED_CONTEXT_MARGINS = 7
 N_SUMS = 8
+N_WORD_SUMS = 4  # `sum_by_word` has the first four
 
 # A sole patient has a share of 1, and no jackknife. Rounding can also give it to one who far outweighs the others.
 MAX_SHARE = float(np.nextafter(1, 0))
+_TINY_SHARE = 2.0**-10
+
+
+@compiled
+def shift_without(share: float) -> float:
+    """log1p(-share). Most shares are tiny, and for those five terms of the series are exact and far quicker."""
+    if share < _TINY_SHARE:
+        return -share * (1 + share * (1 / 2 + share * (1 / 3 + share * (1 / 4 + share * (1 / 5)))))
+    return np.log1p(-min(share, MAX_SHARE))
 
 
 @compiled
@@ -41,20 +51,20 @@ def sum_over_patients_with_pair(
     """
     k = -1
     for row in range(len(pair)):
-        p = pair[row]
-        if p < 0:
+        if pair[row] < 0:
             continue
+        p = np.uint32(pair[row])  # unsigned, so that numba adds no test for a negative index
         if patient[row] != k:
             k = patient[row]
             for i in range(margin_bounds[k], margin_bounds[k + 1]):
-                w = margin_word[i]
+                w = np.uint32(margin_word[i])
                 margins[w, CLUSTER] = margin_shares[i, CLUSTER]
                 margins[w, JACKKNIFE] = margin_shares[i, JACKKNIFE]
                 margins[w, _MARGIN] = A_k[i]
-        a = word[row]
-        b = context[row]
+        a = np.uint32(word[row])
+        b = np.uint32(context[row])
         share = n_k[row] / n[p]
-        shift = np.log1p(-min(share, MAX_SHARE))
+        shift = shift_without(share)
         other_shares = margins[a, CLUSTER] + margins[b, CLUSTER] - total_shares[k, CLUSTER]
         other_shifts = margins[a, JACKKNIFE] + margins[b, JACKKNIFE] - total_shares[k, JACKKNIFE]
         sums[p, CLUSTER] += share * (share - 2 * other_shares)
@@ -68,53 +78,18 @@ def sum_over_patients_with_pair(
 
 
 @compiled
-def gather_by_word(
-    patient: Ints, word: Ints, shares: Floats, total_shares: Floats, next_row: Ints,
-    patient_by_word: Ints, shares_by_word: Floats, word_squares: Floats, word_shifts: Floats,
-) -> None:  # fmt: skip
-    """Fill the second line of arguments: the margins in order of word, and the sums that each word has alone.
-
-    `next_row` starts as each word's first row in that order.
-    """
-    for i in range(len(word)):
-        k = patient[i]
-        w = word[i]
-        row = next_row[w]
-        next_row[w] += 1
-        patient_by_word[row] = k
-        for variance in range(2):
-            share = shares[i, variance]
-            shares_by_word[row, variance] = share
-            word_squares[w, variance] += share * (share - 2 * total_shares[k, variance])
-        word_shifts[w] += shares[i, JACKKNIFE]
-
-
-@compiled
-def gram_at_pairs(
-    word: Ints, context: Ints, bounds: Ints, patient: Ints, shares: Floats, by_patient: Floats, gram: Floats
+def sum_by_word(
+    patient: Ints, word: Ints, A_k: Ints | Floats, A: Floats, total_shares: Floats, shares: Floats, sums: Floats
 ) -> None:
-    """Fill `gram[p] = sum_k shares[k, word[p]] * shares[k, context[p]]`, for both columns of the shares at once.
-
-    Word w's shares are rows `bounds[w]:bounds[w + 1]`. `by_patient` (patients, 2) is zeroed scratch, for one word's.
-    With the pairs in order of `word`, each costs a step for each patient who used `context`, the rarer word.
-    """
-    a = -1
-    for p in range(len(word)):
-        if word[p] != a:
-            if a >= 0:
-                for i in range(bounds[a], bounds[a + 1]):
-                    by_patient[patient[i], CLUSTER] = 0.0
-                    by_patient[patient[i], JACKKNIFE] = 0.0
-            a = word[p]
-            for i in range(bounds[a], bounds[a + 1]):
-                by_patient[patient[i], CLUSTER] = shares[i, CLUSTER]
-                by_patient[patient[i], JACKKNIFE] = shares[i, JACKKNIFE]
-        cluster = 0.0
-        jackknife = 0.0
-        # Unsigned, so that numba adds no test for a negative index.
-        for j in range(np.uint64(bounds[context[p]]), np.uint64(bounds[context[p] + 1])):
-            k = np.uint32(patient[j])
-            cluster += by_patient[k, CLUSTER] * shares[j, CLUSTER]
-            jackknife += by_patient[k, JACKKNIFE] * shares[j, JACKKNIFE]
-        gram[p, CLUSTER] = cluster
-        gram[p, JACKKNIFE] = jackknife
+    """Fill `shares` for each row of a patient's margin, and add to `sums` (words, N_WORD_SUMS) the word's own."""
+    for row in range(len(word)):
+        k = np.uint32(patient[row])
+        w = np.uint32(word[row])
+        share = A_k[row] / A[w] if A[w] > 0 else 0.0
+        shift = shift_without(share)
+        shares[row, CLUSTER] = share
+        shares[row, JACKKNIFE] = shift
+        sums[w, CLUSTER] += share * (share - 2 * total_shares[k, CLUSTER])
+        sums[w, JACKKNIFE] += shift * (shift - 2 * total_shares[k, JACKKNIFE])
+        sums[w, JACKKNIFE_SHIFT] += shift
+        sums[w, SQUARED_COUNTS] += float(A_k[row]) ** 2

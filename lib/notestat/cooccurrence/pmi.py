@@ -15,38 +15,47 @@ from scipy.special import stdtrit
 
 from notestat.cooccurrence import moments
 from notestat.cooccurrence.counts import PatientCounts, column
-from notestat.cooccurrence.totals import Totals, keys_of, words_of
+from notestat.cooccurrence.gram import Gram
+from notestat.cooccurrence.pair_index import PairIndex, words_of
+from notestat.cooccurrence.totals import Totals
 from notestat.schema import Bools, Floats, Ints
 
 
 class PairSums:
-    """Sums over patients for the `chosen` of the pairs in `totals`, added to a part at a time."""
+    """Sums over patients for the `chosen` of the pairs in `totals`, added to a part at a time.
 
-    def __init__(self, totals: Totals, chosen: Bools) -> None:
+    `is_column` is as for `Gram`.
+    """
+
+    def __init__(self, totals: Totals, chosen: Bools, is_column: Bools) -> None:
         self._totals = totals
-        self._keys = pd.Index(totals.keys[chosen])
+        self._index = PairIndex.of(totals.keys[chosen])
         self._word, self._context = words_of(totals.keys[chosen])
         self._n = totals.n_by_fold.sum(axis=0)[chosen]
         self._n_pairs = totals.pair_counts[chosen].astype(np.int64)
         self._n_patients = totals.pair_patients[chosen]
 
-        n_pairs = len(self._keys)
-        self._sums_with_pair = np.zeros((n_pairs, moments.N_SUMS))  # over the patients whose notes contain it
-        # Over all patients, with x_k = f(T_k/T) - f(A_k/A) - f(B_k/B):
-        self._squares = np.zeros((n_pairs, 2))  # sum_k x_k^2, for each f
-        self._shifts = np.zeros(n_pairs)  # sum_k x_k, for the jackknife's f
-        self._squared_margins = np.zeros(len(totals.A))  # sum_k A_k^2, by word
+        self._sums_with_pair = np.zeros((len(self._n), moments.N_SUMS))  # over the patients whose notes contain it
+        # Over all patients
+        self._word_sums = np.zeros((len(totals.A), moments.N_WORD_SUMS))
+        self._total_squares = np.zeros(2)  # sum_k f(T_k/T)^2, for each f
+        self._total_shift = 0.0  # sum_k f(T_k/T), for the jackknife's f
+        self._gram = Gram(self._word, self._context, is_column)
 
     def add(self, counts: PatientCounts) -> None:
         """Add some more patients, each with their whole counts."""
-        A = self._totals.A
+        patient = column(counts.words, "patient")
         word = column(counts.words, "word")
         A_k = counts.weighted(counts.words, "n_pairs")
-        margin_shares = _shares(A_k, A[word])
+        bounds = np.searchsorted(patient, np.arange(len(counts.patients) + 1, dtype=np.int32))
         total_shares = _shares(counts.weighted(counts.patients, "n_pairs"), self._totals.T)
-        self._squared_margins += np.bincount(word, A_k.astype(float) ** 2, len(A))
-        self._add_all_patients(counts, margin_shares, total_shares)
-        self._add_patients_with_pair(counts, A_k, margin_shares, total_shares)
+        self._total_squares += (total_shares**2).sum(axis=0)
+        self._total_shift += total_shares[:, moments.JACKKNIFE].sum()
+
+        margin_shares = np.empty((len(word), 2))
+        moments.sum_by_word(patient, word, A_k, self._totals.A, total_shares, margin_shares, self._word_sums)
+        self._gram.add(bounds, patient, word, margin_shares, np.bincount(word, minlength=len(self._totals.A)))
+        self._add_patients_with_pair(counts, bounds, A_k, margin_shares, total_shares)
 
     def estimates(self) -> pd.DataFrame:
         """A row a pair. `prob` is P(word | context), and `reverse_prob` is P(context | word).
@@ -58,10 +67,11 @@ class PairSums:
         B = self._totals.A[self._context]
         T = self._totals.T
         pmi = np.log(n * T / (A * B))
-        cluster_variance = self._sums_with_pair[:, moments.CLUSTER] + self._squares[:, moments.CLUSTER]
+        squares, shifts = self._over_all_patients()
+        cluster_variance = self._sums_with_pair[:, moments.CLUSTER] + squares[:, moments.CLUSTER]
         se_jackknife = jackknife_se(
-            squares=self._sums_with_pair[:, moments.JACKKNIFE] + self._squares[:, moments.JACKKNIFE],
-            shifts=self._sums_with_pair[:, moments.JACKKNIFE_SHIFT] + self._shifts,
+            squares=self._sums_with_pair[:, moments.JACKKNIFE] + squares[:, moments.JACKKNIFE],
+            shifts=self._sums_with_pair[:, moments.JACKKNIFE_SHIFT] + shifts,
             n_patients=self._n_patients,
             K=self._totals.patients_with_pairs,
         )
@@ -88,41 +98,27 @@ class PairSums:
         }
         return pd.DataFrame(columns)
 
-    def _add_all_patients(self, counts: PatientCounts, margin_shares: Floats, total_shares: Floats) -> None:
-        patient = column(counts.words, "patient")
-        word = column(counts.words, "word")
-        n_words = len(self._totals.A)
-        word_bounds = np.append(0, np.cumsum(np.bincount(word, minlength=n_words)))
-
-        patient_by_word = np.empty_like(patient)
-        shares_by_word = np.empty_like(margin_shares)
-        word_squares = np.zeros((n_words, 2))
-        word_shifts = np.zeros(n_words)
-        moments.gather_by_word(
-            patient, word, margin_shares, total_shares, word_bounds[:-1].copy(),
-            patient_by_word, shares_by_word, word_squares, word_shifts,
-        )  # fmt: skip
-
-        a = self._word
-        b = self._context
-        gram = np.empty((len(a), 2))
-        moments.gram_at_pairs(a, b, word_bounds, patient_by_word, shares_by_word, np.zeros_like(total_shares), gram)
-        self._squares += (total_shares**2).sum(axis=0) + word_squares[a] + word_squares[b] + 2 * gram
-        self._shifts += total_shares[:, moments.JACKKNIFE].sum() - word_shifts[a] - word_shifts[b]
+    def _over_all_patients(self) -> tuple[Floats, Floats]:
+        """With x_k = f(T_k/T) - f(A_k/A) - f(B_k/B): sum_k x_k^2 for each f, and sum_k x_k for the jackknife's."""
+        of_both_words = self._word_sums[self._word] + self._word_sums[self._context]
+        word_squares = of_both_words[:, [moments.CLUSTER, moments.JACKKNIFE]]
+        squares = self._total_squares + word_squares + 2 * self._gram.products()
+        return squares, self._total_shift - of_both_words[:, moments.JACKKNIFE_SHIFT]
 
     def _add_patients_with_pair(
-        self, counts: PatientCounts, A_k: Ints | Floats, margin_shares: Floats, total_shares: Floats
+        self, counts: PatientCounts, bounds: Ints, A_k: Ints | Floats, margin_shares: Floats, total_shares: Floats
     ) -> None:
-        patients = np.arange(len(counts.patients) + 1, dtype=np.int32)
+        word = column(counts.pairs, "word")
+        context = column(counts.pairs, "context")
         moments.sum_over_patients_with_pair(
             patient=column(counts.pairs, "patient"),
-            word=column(counts.pairs, "word"),
-            context=column(counts.pairs, "context"),
+            word=word,
+            context=context,
             n_k=counts.weighted(counts.pairs, "n_pairs"),
-            pair=self._keys.get_indexer(keys_of(counts)),
+            pair=self._index.find(word, context),
             n=self._n,
             A=self._totals.A,
-            margin_bounds=np.searchsorted(column(counts.words, "patient"), patients),
+            margin_bounds=bounds,
             margin_word=column(counts.words, "word"),
             A_k=A_k,
             margin_shares=margin_shares,
@@ -135,7 +131,8 @@ class PairSums:
         """The SE of the probability of each pair's other word, given this one."""
         # sum_k (n_k - prob B_k)^2. The patients without the pair give prob^2 times the sum of their B_k^2.
         B = self._totals.A[given_word]
-        squared_margins_without_pair = self._squared_margins[given_word] - self._sums_with_pair[:, margins_column]
+        squared_margins = self._word_sums[given_word, moments.SQUARED_COUNTS]
+        squared_margins_without_pair = squared_margins - self._sums_with_pair[:, margins_column]
         residuals = self._sums_with_pair[:, residuals_column] + (self._n / B) ** 2 * squared_margins_without_pair
         return root(residuals) / B
 

@@ -1,15 +1,17 @@
 """The first pass over a block of the pair matrix: the totals of which each patient's counts are shares."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
+from notestat.compiled import compiled
 from notestat.cooccurrence.counts import PatientCounts, column
+from notestat.cooccurrence.pair_index import PairIndex
 from notestat.schema import Floats, Ints
 
-_WORD_BITS = 32
+Sums = TypeVar("Sums", Ints, Floats)
 
 
 class Totals:
@@ -19,7 +21,8 @@ class Totals:
     """
 
     def __init__(self, n_words: int, n_folds: int) -> None:
-        # By pair, in order of key
+        self._index = PairIndex()
+        # By pair; after `finish`, in order of key
         self.keys: Ints = np.zeros(0, np.int64)
         self.pair_patients: Ints = np.zeros(0, np.int64)
         self.pair_counts: Floats = np.zeros(0)
@@ -54,35 +57,33 @@ class Totals:
         self._add_words(counts)
         self._add_patients(counts)
 
+    def finish(self) -> None:
+        """Put the pairs in order. No patient can be added afterwards."""
+        keys = self._index.keys()
+        del self._index
+        order = np.argsort(keys)
+        self.keys = keys[order]
+        self.n_by_fold = self.n_by_fold[:, order]
+        self.pair_patients = self.pair_patients[order]
+        self.pair_counts = self.pair_counts[order] if self.is_weighted else self.n_by_fold.sum(axis=0)
+
     def _add_pairs(self, counts: PatientCounts) -> None:
-        n_known = len(self.keys)
-        places, self.keys = pd.factorize(np.append(self.keys, keys_of(counts)), sort=True)
-        known_pairs = places[:n_known]
-        pair_of_row = places[n_known:]
-
-        n_by_fold = self._pairs_by_fold(counts, counts.pairs, pair_of_row, len(self.keys))
-        n_by_fold[:, known_pairs] += self.n_by_fold
-        self.n_by_fold = n_by_fold
-
-        pair_patients = np.bincount(pair_of_row, minlength=len(self.keys))
-        pair_patients[known_pairs] += self.pair_patients
-        self.pair_patients = pair_patients
-
+        pair_of_row = self._index.add(column(counts.pairs, "word"), column(counts.pairs, "context"))
+        n_pairs = len(self._index)
+        self.n_by_fold = _plus(self._pairs_by_fold(counts, counts.pairs, pair_of_row, n_pairs), self.n_by_fold)
+        self.pair_patients = _plus(np.bincount(pair_of_row, minlength=n_pairs), self.pair_patients)
         if counts.is_weighted:
-            pair_counts = np.bincount(pair_of_row, column(counts.pairs, "n_pairs"), len(self.keys)).astype(float)
-            pair_counts[known_pairs] += self.pair_counts
-            self.pair_counts = pair_counts
-        else:
-            self.pair_counts = n_by_fold.sum(axis=0)
+            pair_counts = _sums(pair_of_row, column(counts.pairs, "n_pairs"), n_pairs)
+            self.pair_counts = _plus(pair_counts, self.pair_counts)
 
     def _add_words(self, counts: PatientCounts) -> None:
         n_words = len(self.A)
         word = column(counts.words, "word")
         self.A_by_fold += self._pairs_by_fold(counts, counts.words, word, n_words)
         self.A = self.A_by_fold.sum(axis=0)
-        c = np.bincount(word, counts.weighted(counts.words, "n_tokens"), n_words)
+        c = _sums(word, counts.weighted(counts.words, "n_tokens"), n_words)
         self.c += c
-        self.word_counts += np.bincount(word, column(counts.words, "n_tokens"), n_words) if counts.is_weighted else c
+        self.word_counts += _sums(word, column(counts.words, "n_tokens"), n_words) if counts.is_weighted else c
         self.word_patients += np.bincount(word, minlength=n_words)
 
     def _add_patients(self, counts: PatientCounts) -> None:
@@ -107,8 +108,8 @@ class Totals:
         if n_folds > 1:
             fold_of_row = column(counts.patients, "fold")[column(rows, "patient")]
             cell_of_row = fold_of_row.astype(np.int64) * n_keys + key_of_row
-        sums = np.bincount(cell_of_row, counts.weighted(rows, "n_pairs"), n_folds * n_keys)
-        return sums.astype(float).reshape(n_folds, n_keys)
+        sums = _sums(cell_of_row, counts.weighted(rows, "n_pairs"), n_folds * n_keys)
+        return sums.reshape(n_folds, n_keys)
 
 
 def total_up(parts: Iterable[PatientCounts], *, n_groups: int, n_words: int, n_folds: int = 1) -> list[Totals]:
@@ -117,14 +118,25 @@ def total_up(parts: Iterable[PatientCounts], *, n_groups: int, n_words: int, n_f
     for part in parts:
         for group, group_totals in enumerate(totals):
             group_totals.add(part.of_group(group))
+    for group_totals in totals:
+        group_totals.finish()
     return totals
 
 
-def keys_of(counts: PatientCounts) -> Ints:
-    """An integer for each row of `counts.pairs`, which sorts by word and then by context."""
-    return column(counts.pairs, "word").astype(np.int64) << _WORD_BITS | column(counts.pairs, "context")
+def _plus(new: Sums, earlier: Sums) -> Sums:
+    """The sum of two arrays by pair. `new` can be longer, and is changed."""
+    new[..., : earlier.shape[-1]] += earlier
+    return new
 
 
-def words_of(keys: Ints) -> tuple[Ints, Ints]:
-    """The word and the context of each key."""
-    return keys >> _WORD_BITS, keys & ((1 << _WORD_BITS) - 1)
+def _sums(places: Ints, values: Ints | Floats, size: int) -> Floats:
+    """As np.bincount, which would first copy both arrays to other types."""
+    sums = np.zeros(size)
+    _add_at(places, values, sums)
+    return sums
+
+
+@compiled
+def _add_at(places: Ints, values: Ints | Floats, sums: Floats) -> None:
+    for row in range(len(places)):
+        sums[np.uint64(places[row])] += values[row]

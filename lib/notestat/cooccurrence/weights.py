@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from notestat.cooccurrence.totals import Totals, words_of
+from notestat.cooccurrence.pair_index import words_of
+from notestat.cooccurrence.totals import Totals
 from notestat.schema import CASE, CONTROL, SCORES, Floats, Ints
 
 Average = Literal["ratio", "pmi"]

@@ -10,6 +10,7 @@ import regex
 
 from notestat.schema import Bools, Ints
 from notestat.text.pieces import SHORT_FORM, Kind, Piece
+from notestat.text.screening import replace_where
 from notestat.text.tokens import RaggedArray
 
 _PLACEHOLDER = r"\[\*\*[^\[\]]*\*\*\]"
@@ -37,8 +38,8 @@ _PLAIN_CHARACTERS = str.maketrans({"\u00ad": None, "\u2060": None, "’": "'", "
 
 def prepare(texts: pa.Array) -> pa.Array:
     """`texts` after the rules that reach across spaces, so that the rest can be read one chunk at a time."""
-    texts = pc.replace_substring_regex(texts, _PLACEHOLDER, " ; ")
-    texts = pc.replace_substring_regex(texts, _NUMBERED_TYPE, r"type\1\2")
+    texts = replace_where(texts, ["[**"], _PLACEHOLDER, " ; ")
+    texts = replace_where(texts, ["type"], _NUMBERED_TYPE, r"type\1\2")
     texts = pc.replace_substring(texts, "\r", "\n")
     # A list with one item a line is no run of capitals.
     return pc.replace_substring(texts, "\n", " ; ")

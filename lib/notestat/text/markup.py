@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from notestat.text.escapes import read_character_escapes, read_excel_escapes, read_hl7_escapes
 from notestat.text.rtf import strip_rtf
+from notestat.text.screening import NOT_ASCII, have_any
 from notestat.text.tags import strip_tags
 from notestat.text.troubles import Trouble
 
@@ -27,6 +28,7 @@ _SIGN_OF_TROUBLE = "|".join(
         _GARBLED,
     ]
 )
+_SCREEN = ["<", "&", "\\", "_x00", "n?", NOT_ASCII]  # and any note with such a sign has one of these
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ class PlainText:
 def strip_notes(texts: pa.Array) -> tuple[pa.Array, Counter[str]]:
     """The plain texts, and how many notes had `markup` and each `Trouble`."""
     counts = Counter[str]()
-    has_sign = pc.match_substring_regex(texts, _SIGN_OF_TROUBLE)
+    has_sign = have_any(texts, _SCREEN)
+    has_sign[has_sign] = pc.match_substring_regex(texts.filter(has_sign), _SIGN_OF_TROUBLE)
     plain_texts = []
     for text in texts.filter(has_sign).to_pylist():
         plain = read_note(text)

@@ -7,7 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
+from notestat.compiled import compiled
 from notestat.schema import BREAK, Bools, Ints
+
+_DROPPED = BREAK - 1
 
 
 class Word(NamedTuple):
@@ -65,10 +68,11 @@ class RaggedArray:
 
     def recode(self, new_codes: Ints) -> Self:
         """The same notes with `new_codes[c]` for each code c, which is dropped where that is negative. Breaks stay."""
-        dropped = BREAK - 1
-        lookup = np.append(np.where(new_codes < 0, dropped, new_codes), BREAK).astype(np.int32)
-        values = lookup[self.values]  # BREAK is -1, so it finds the last entry
-        return type(self)(values, self.offsets).keep(values != dropped)
+        lookup = np.append(BREAK, np.where(new_codes < 0, _DROPPED, new_codes)).astype(np.int32)
+        values = np.empty(len(self.values), np.int32)
+        offsets = np.zeros(len(self.offsets), np.int64)
+        _recode(_as_codes(self.values), self.offsets.astype(np.int64), lookup, values, offsets)
+        return type(self)(values[: offsets[-1]], offsets)
 
     def closed(self) -> Self:
         """The same notes with a break after each, so that the values can be read without the offsets."""
@@ -84,7 +88,8 @@ class Tokens:
 
     def counts(self) -> Ints:
         """How often each of `words` occurs."""
-        with_breaks_first = np.bincount(self.codes.values - BREAK, minlength=len(self.words) + 1)
+        with_breaks_first = np.zeros(len(self.words) + 1, np.int64)
+        _count(_as_codes(self.codes.values), with_breaks_first)
         return with_breaks_first[1:]
 
     def compact(self) -> Self:
@@ -97,3 +102,28 @@ class Tokens:
         """Each note's stems. For a few short texts; it loops in Python."""
         notes = [self.codes.values[start:end] for start, end in pairwise(self.codes.offsets)]
         return [[self.words[code].stem for code in note if code != BREAK] for note in notes]
+
+
+def _as_codes(values: Ints) -> Ints:
+    """`values` in the one type for which the loops below are compiled."""
+    codes = np.ascontiguousarray(values, np.int32).view()
+    codes.flags.writeable = False
+    return codes
+
+
+@compiled
+def _recode(codes: Ints, offsets: Ints, lookup: Ints, new_codes: Ints, new_offsets: Ints) -> None:
+    """Fill the last two. `lookup` starts with the entry for a break."""
+    n_kept = 0
+    for note in range(1, len(offsets)):
+        for at in range(np.uint64(offsets[note - 1]), np.uint64(offsets[note])):
+            code = lookup[np.uint32(codes[at] - BREAK)]
+            new_codes[np.uint64(n_kept)] = code
+            n_kept += code != _DROPPED
+        new_offsets[note] = n_kept
+
+
+@compiled
+def _count(codes: Ints, with_breaks_first: Ints) -> None:
+    for code in codes:
+        with_breaks_first[np.uint32(code - BREAK)] += 1

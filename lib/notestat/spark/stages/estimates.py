@@ -19,7 +19,7 @@ from notestat.spark.transfer.packing import one_row
 from notestat.spark.transfer.spill_files import PIECES, SpillFile, in_pieces, map_spill_files
 from notestat.store.stages import Stage
 
-_ROWS_A_PART = 1_000_000  # a block is read a part at a time, so its memory does not grow with the patients
+_ROWS_A_PART = 500_000  # a block is read a part at a time, so its memory does not grow with the patients
 _BLOCKS = pa.schema(
     {
         "block": pa.int32(),
@@ -58,8 +58,8 @@ def estimate_blocks(
     def estimate_block(spill_file: SpillFile) -> Iterator[pa.Table]:
         parts = partial(_read_in_parts, spill_file, patients_schema)
         totals = total_up(parts(), n_groups=n_groups, n_words=len(vocabulary), n_folds=n_folds)
-        with_words = blocks.owns_its_words(spill_file.key)
-        estimates = estimate(parts(), totals, min_patients=min_patients, with_words=with_words)
+        is_column = blocks.column_words(spill_file.key, len(vocabulary))
+        estimates = estimate(parts(), totals, min_patients=min_patients, is_column=is_column)
         weights = weighing.of_block(totals) if weighing else pd.DataFrame()
         yield one_row(
             block=spill_file.key,

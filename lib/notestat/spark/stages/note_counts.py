@@ -68,7 +68,8 @@ def _shared_by_twins(patient_id: Column) -> Column:
 
 def _in_place_of_text() -> list[Column]:
     text = F.col("text")
-    has_text = F.coalesce(F.col("left_out").isNull() & text.rlike(r"(?U)\S"), F.lit(False))
+    starts_with_text = F.ascii(text).between(ord("!"), ord("~"))  # most do, and a search would decode the whole note
+    has_text = F.coalesce(F.col("left_out").isNull() & (starts_with_text | text.rlike(r"(?U)\S")), F.lit(False))
     # Notes with no text go by their patient, or they would all be shuffled to one task.
     text_hash = F.xxhash64(F.when(has_text, text).otherwise(F.col("patient_id")))
     return [has_text.alias("has_text"), text_hash.alias("hash"), F.octet_length(text).alias("size")]

@@ -7,7 +7,8 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from notestat.schema import Bools
+from notestat.compiled import compiled
+from notestat.schema import BREAK, Bools, Ints
 from notestat.spark.stages.token_batches import TokenBatch, map_token_batches
 
 # From a batch's `spelling` and `stem` columns to a mask of its rows.
@@ -43,14 +44,21 @@ def count_spellings(token_batches: DataFrame, is_wanted: WordFilter, *, enough_p
 
 def _count_in_batch(batch: TokenBatch, is_wanted: Bools, enough_patients: int) -> pa.Table:
     patients = batch.ids["patient_id"].combine_chunks().dictionary_encode()
-    n_patients, n_words = len(patients.dictionary), len(is_wanted)
-    tokens = batch.codes.keep(np.append(is_wanted, False)[batch.codes.values])  # the last entry answers for a break
-    patient = np.repeat(patients.indices.to_numpy(), tokens.lengths())
-    group = np.repeat(batch.ids["group"].to_numpy(), tokens.lengths())
+    patient = patients.indices.to_numpy().astype(np.int64)
+    group = batch.ids["group"].to_numpy().astype(np.int64)
+    n_patients = len(patients.dictionary)
+    n_words = len(is_wanted)
 
     # A cell is a group's use of a spelling.
-    cell = group.astype(np.int64) * n_words + tokens.values
-    uses, tokens_by_use = np.unique(cell * n_patients + patient, return_counts=True)
+    tokens_by_cell = np.zeros((group.max(initial=0) + 1) * n_words, np.int64)
+    room_by_cell = np.full_like(tokens_by_cell, enough_patients)
+    uses = np.empty(len(batch.codes.values), np.int64)
+    n_uses = _find_uses(
+        batch.codes.values, batch.codes.offsets, np.argsort(patient), patient, group, n_patients,
+        np.full(n_words, -1), tokens_by_cell, room_by_cell, uses,
+    )  # fmt: skip
+    uses = np.sort(uses[:n_uses])
+    uses = uses[is_wanted[uses // n_patients % max(n_words, 1)]]
     cells, cell_of_use, patients_by_cell = np.unique(uses // n_patients, return_inverse=True, return_counts=True)
     is_short = patients_by_cell < enough_patients
     listed = patients.dictionary.take(uses[is_short[cell_of_use]] % n_patients)
@@ -61,8 +69,31 @@ def _count_in_batch(batch: TokenBatch, is_wanted: Bools, enough_patients: int) -
             "group": cells // max(n_words, 1),
             "stem": words["stem"],
             "spelling": words["spelling"],
-            "n_tokens": np.bincount(cell_of_use, tokens_by_use, len(cells)),
+            "n_tokens": tokens_by_cell[cells],
             "n_patients": patients_by_cell,
             "patients": pa.ListArray.from_arrays(offsets, listed),
         }
     )
+
+
+@compiled
+def _find_uses(
+    codes: Ints, offsets: Ints, notes_by_patient: Ints, patient: Ints, group: Ints, n_patients: int,
+    last_patient: Ints, tokens_by_cell: Ints, room_by_cell: Ints, uses: Ints,
+) -> int:  # fmt: skip
+    """How many `uses` it has filled: `cell * n_patients + patient`, for as many patients as a cell has room for."""
+    n_uses = 0
+    for note in notes_by_patient:
+        first_cell = group[note] * len(last_patient)
+        for at in range(offsets[note], offsets[note + 1]):
+            word = codes[at]
+            if word == BREAK:
+                continue
+            cell = first_cell + word
+            tokens_by_cell[cell] += 1
+            if room_by_cell[cell] > 0 and last_patient[word] != patient[note]:
+                last_patient[word] = patient[note]
+                room_by_cell[cell] -= 1
+                uses[n_uses] = cell * n_patients + patient[note]
+                n_uses += 1
+    return n_uses
