@@ -101,9 +101,7 @@ def test_inspect_gives_the_sections_shares_and_no_heading_of_few_patients(spark,
 
 
 def test_a_wrong_section_or_rule_is_refused_before_spark_starts(cues):
-    with pytest.raises(
-        InputError, match=r"no section 'asessment'\. The nearest is assessment\. They have: none"
-    ):
+    with pytest.raises(InputError, match=r"no section 'asessment'\. The nearest is assessment\. They have: none"):
         notestat.pmi(TABLE, skip_sections="asessment")
     with pytest.raises(InputError, match="Give one of the two"):
         notestat.pmi(TABLE, sections="plan", skip_sections="allergies")

@@ -42,8 +42,11 @@ class ReviewFindings:
         rows = self.rows(assertion).dropna(subset="share_yes")
         return next(iter(rows[rows.concept == ALL].to_dict("records")), None)
 
-    def sentences(self) -> list[str]:
-        return [self._ppv(), *self._lost(), *self._groups(), self._counts(), *self._agreement(), *self._hiding()]
+    def results(self) -> list[str]:
+        return [self._ppv(), *self._lost(), *self._groups()]
+
+    def remarks(self) -> list[str]:
+        return [self._counts(), *self._agreement(), *self._hiding()]
 
     def methods(self) -> str:
         n_reviewers = self.record["answers"]["n_reviewers"]

@@ -19,7 +19,8 @@ def review_lines(record: Mapping[str, Any], folder: str, ppv: pd.DataFrame | Non
     """Empty for a run with no review."""
     if ppv is not None:
         findings = ReviewFindings(record["review"], ppv, record["settings"]["min_patients"])
-        return ["The review, with 95% intervals", *_concept_lines(findings), *text.wrapped(findings.sentences(), "  ")]
+        sentences = text.wrapped([*findings.results(), *findings.remarks()], "  ")
+        return ["The review, with 95% intervals", *_concept_lines(findings), *sentences]
     if "review" not in record:
         return []
     return [
