@@ -3,8 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-import numpy as np
+import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from notestat.attrition import Exclusion, ExclusionCounts
 from notestat.errors import InputError
@@ -16,7 +17,8 @@ from notestat.pipeline.terms import ListedTerms
 from notestat.run_record import RunCounts
 from notestat.runs.run import Run
 from notestat.runs.staging import hand_to_spark, spark_stage
-from notestat.spark.stages.mentions import COPY_RULES, WORDLESS, add_up_batches, find_in_notes, mention_rows
+from notestat.spark.stages.mentions import COPY_RULES, WORDLESS, add_up_batches, find_in_notes
+from notestat.spark.stages.mention_rows import MENTION_ROWS, NOTE_COLUMNS, MentionNames
 from notestat.spark.stages.token_batches import distinct_in
 from notestat.spark.transfer import driver, parquet
 from notestat.store.stages import Stage, fingerprint
@@ -24,6 +26,8 @@ from notestat.text.terms.term_list import TermList
 from notestat.text.troubles import trouble_warnings
 
 MENTIONS_FILE = "private/mentions.parquet"
+
+_NOTES_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -37,11 +41,6 @@ class Mentions:
     sections: tuple[str, ...]  # their names, by number
     counts: Counter[str]  # of notes and words; see `add_up_batches`
     knows_copies: bool  # whether `is_copy` tells the mentions in copied sentences, which then count
-    _term_names: DataFrame = field(repr=False)
-
-    def rows(self) -> DataFrame:
-        """A row a mention, with names in the place of numbers. Lazy. The notes must have their `note_id`."""
-        return mention_rows(self.by_note, self._term_names, self.sections, self.notes.groups.names)
 
     def attrition(self, *exclusions: ExclusionCounts) -> RunCounts:
         """What became of the notes. `exclusions` are those that earlier steps left out."""
@@ -51,16 +50,17 @@ class Mentions:
         return account | text_account(self.notes, self.counts) | reading_account(self.notes.selection)
 
 
-def find_mentions(run: Run, notes: Notes, listed: ListedTerms, *, finds_copies: bool = True) -> Mentions:
+def find_mentions(run: Run, notes: Notes, listed: ListedTerms, *, finds_copies: bool = True, lists_mentions: bool = True) -> Mentions:
     """The mentions in the text that counts.
 
     With `finds_copies`, those in copied sentences are told even where they count. That shuffles and tokenizes the text.
+    `lists_mentions` is as in `find_in_notes`.
     """
     run.warn(*listed.warnings)
     terms = listed.terms
     (notes,) = with_templates(run, [notes], COPY_RULES)
     choice = text_choice(notes.selection)
-    by_note = find_in_notes(notes.frame, terms, choice, finds_copies=finds_copies)
+    by_note = find_in_notes(notes.frame, terms, choice, finds_copies=finds_copies, lists_mentions=lists_mentions)
     inputs = [notes.fingerprint, by_note.columns, fingerprint(terms.table.to_pydict()), choice, finds_copies]
     stage = spark_stage(run, "mentions", "Finding mentions", inputs, lambda: by_note)
 
@@ -71,7 +71,6 @@ def find_mentions(run: Run, notes: Notes, listed: ListedTerms, *, finds_copies: 
     _check_words_are_left(notes, counts)
     run.warn(*trouble_warnings(notes.text_troubles), *trouble_warnings(counts))
 
-    names = terms.table.select(["concept", "term"]).to_pandas().assign(number=np.arange(len(terms), dtype=np.int32))
     return Mentions(
         notes=notes,
         terms=terms,
@@ -80,14 +79,27 @@ def find_mentions(run: Run, notes: Notes, listed: ListedTerms, *, finds_copies: 
         sections=choice.cues.sections,
         counts=counts,
         knows_copies=finds_copies and not choice.once,
-        _term_names=hand_to_spark(run, notes.spark, names)[0],
     )
 
 
 def write_mentions(run: Run, mentions: Mentions) -> None:
-    """Have Spark write `MENTIONS_FILE`. It can have too many rows for the driver."""
-    with run.progress.step("Writing mentions"):
-        parquet.write(mentions.rows(), run.writer.place_for(MENTIONS_FILE))
+    """Write `MENTIONS_FILE`, as a stream. Arrow does that several times as fast as Spark, and into one file."""
+    table = mentions.notes.table
+    if "note_id" not in table.names and not table.batches:
+        run.warn(
+            f"{table.shown} has no note ids, and Spark's rows have no order. So the note_id in {MENTIONS_FILE} tells "
+            "notes apart, but leads back to none. Name the column of the ids with --note-col."
+        )
+    with_mentions = mentions.by_note.where(F.octet_length("found") > 0).select(NOTE_COLUMNS)
+    stage = spark_stage(run, "found", "Gathering the mentions", mentions.stage, lambda: with_mentions)
+    names = MentionNames.of(mentions.terms, mentions.sections, mentions.notes.groups.names)
+    with (
+        run.progress.step("Writing mentions"),
+        run.writer.place_for(MENTIONS_FILE).create() as file,
+        pq.ParquetWriter(file, MENTION_ROWS, write_statistics=False) as writer,
+    ):
+        for notes in driver.stream(stage, NOTE_COLUMNS, rows=_NOTES_AT_ONCE):
+            writer.write_table(names.rows(notes))
 
 
 def _check_words_are_left(notes: Notes, counts: Counter[str]) -> None:

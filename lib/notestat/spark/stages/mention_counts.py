@@ -4,6 +4,7 @@ The notes' rows are brought together by patient, so that the counts of distinct 
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +17,10 @@ from notestat.spark.transfer.batches import as_one_array, group_bounds, map_whol
 from notestat.spark.transfer.packing import one_row
 from notestat.text.assertions import Assertion
 from notestat.text.terms.assertion import AFFIRMED
+from notestat.text.tokens import RaggedArray
+from notestat.text.terms.mentions import MENTION, UNCOUNTED
 from notestat.text.terms.tallies import BREAKDOWNS, tally
 
-_MENTION_FIELDS = ["concept", "term", "assertion", "section", "flags", "is_copy"]
-_UNCOUNTED_FIELDS = ["term", "reason"]
 _MIN_BYTES = 8 << 20
 # `patients` has a row a patient. `affirmed` counts the affirmed mentions by a row of that, and by concept.
 _CELLS = pa.schema(dict.fromkeys([*BREAKDOWNS, "patients", "affirmed"], pa.binary()))
@@ -27,20 +28,17 @@ _CELLS = pa.schema(dict.fromkeys([*BREAKDOWNS, "patients", "affirmed"], pa.binar
 
 def count_by_patient(by_note: DataFrame) -> DataFrame:
     """For each batch of whole patients, one row of packed tables: the `BREAKDOWNS`, and the patients' own. Lazy."""
-    # Lists of numbers cross to Python faster than a list of records does.
-    lists = [F.col(f"mentions.{name}").alias(f"mentions_{name}") for name in _MENTION_FIELDS]
-    lists += [F.col(f"uncounted.{name}").alias(f"uncounted_{name}") for name in _UNCOUNTED_FIELDS]
-    notes = by_note.select("patient_id", "group", "n_words", *lists)
+    notes = by_note.select("patient_id", "group", "n_words", "found", "uncounted")
     return map_whole_groups(notes, "patient_id", _count, _CELLS, min_bytes=_MIN_BYTES)
 
 
 def _count(notes: pa.Table) -> Iterator[pa.Table]:
     bounds = group_bounds(notes["patient_id"])
     patient_of_note = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
-    mentions = _flattened(notes, "mentions", _MENTION_FIELDS, patient_of_note)
+    mentions = _flattened(notes["found"], MENTION, patient_of_note)
     mentions["group"] = notes["group"].to_numpy()[mentions["note"]]
     mentions["historical"] = mentions["flags"] & Assertion.HISTORICAL != 0
-    matches = {"mentions": mentions, "uncounted": _flattened(notes, "uncounted", _UNCOUNTED_FIELDS, patient_of_note)}
+    matches = {"mentions": mentions, "uncounted": _flattened(notes["uncounted"], UNCOUNTED, patient_of_note)}
     tallies = {name: tally(matches[kind], keys) for name, (kind, keys) in BREAKDOWNS.items()}
 
     n_words = notes["n_words"].to_numpy()
@@ -52,9 +50,9 @@ def _count(notes: pa.Table) -> Iterator[pa.Table]:
     yield one_row(**tallies, patients=patients, affirmed=affirmed.select(["patient", "concept", "n_mentions"]))
 
 
-def _flattened(notes: pa.Table, kind: str, fields: list[str], patient_of_note: Ints) -> dict[str, Ints]:
-    """A value a match: its `fields`, its `note` and its `patient`."""
-    lists = {name: as_one_array(notes[f"{kind}_{name}"]) for name in fields}
-    note = np.repeat(np.arange(len(notes)), pc.list_value_length(lists[fields[0]]))
-    columns = {name: np.asarray(values.flatten()) for name, values in lists.items()}
-    return {**columns, "note": note, "patient": patient_of_note[note]}
+def _flattened(cells: pa.ChunkedArray, record: np.dtype[Any], patient_of_note: Ints) -> dict[str, Ints]:
+    """A value a match: the fields of its `record`, its `note` and its `patient`."""
+    matches = RaggedArray.from_cells(as_one_array(cells), record)
+    note = np.repeat(np.arange(len(cells)), matches.lengths())
+    fields = {name: matches.values[name] for name in record.names or ()}
+    return {**fields, "note": note, "patient": patient_of_note[note]}

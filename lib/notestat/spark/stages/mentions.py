@@ -1,4 +1,7 @@
-"""The one pass that finds a list's terms. Its result has a row a note, with the note's mentions in a list."""
+"""The one pass that finds a list's terms. Its result has a row a note, with the note's mentions in one cell.
+
+Spark takes about as long over each number of a list as over a whole cell of bytes, and there are millions of mentions.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -25,38 +28,41 @@ from notestat.text.terms.assertion import ASSERTIONS, flag_name
 from notestat.text.terms.matcher import TermMatcher
 from notestat.text.terms.mentions import CUES, MENTION, UNCOUNTED, NoteMentions, read_mentions
 from notestat.text.terms.term_list import TermList
+from notestat.text.tokens import RaggedArray
 from notestat.text.tokenizer import TokenRules
 
 # Marked, so that an affirmed mention is never taken for a copy of the same words in the family's history.
 COPY_RULES = TokenRules(assertions="mark")
 
-MENTION_ROWS = pa.schema(
-    {
-        **dict.fromkeys(["patient_id", "note_id", "concept"], pa.string()),
-        **dict.fromkeys(["start", "end"], pa.int32()),
-        **dict.fromkeys(map(flag_name, Assertion), pa.bool_()),
-        **dict.fromkeys(["section", "term", "assertion", "group", *CUES], pa.string()),
-    }
-)
 _FOUND = pa.schema(
     {
         "n_words": pa.int32(),
-        "mentions": pa.list_(pa.struct(MENTION)),
-        "uncounted": pa.list_(pa.struct(UNCOUNTED)),
+        "found": pa.binary(),  # records of `MENTION`
+        "cues": pa.string(),  # a line for each flag of each mention
+        "uncounted": pa.binary(),  # records of `UNCOUNTED`
         # These two are of a whole batch, and are null except in its first row.
         "batch_counts": pa.list_(pa.int64()),
         "batch_sections": pa.list_(pa.string()),
     }
 )
+# What Spark's own functions can see of `found`.
+_LISTED = pa.struct({name: pa.from_numpy_dtype(MENTION[name]) for name in ("concept", "assertion", "start", "end")})
 # Why a note can have no word that counts.
 WORDLESS = (Exclusion.EMPTY, Exclusion.NO_WORDS, Exclusion.NO_SECTION, Exclusion.NOTHING_NEW)
 _COUNTS = ["notes", *(reason.value for reason in WORDLESS), "words", "words_read", *TEXT_COUNTS]
 
 
-def find_in_notes(notes: DataFrame, terms: TermList, choice: TextChoice, *, finds_copies: bool) -> DataFrame:
-    """A row a note: its columns, with `text_hash` for the text; `n_words`; its `mentions`; and other matches. Lazy."""
+def find_in_notes(
+    notes: DataFrame, terms: TermList, choice: TextChoice, *, finds_copies: bool, lists_mentions: bool
+) -> DataFrame:
+    """A row a note: its columns, with `text_hash` for the text, and those of `_FOUND`. Lazy.
+
+    With `lists_mentions` it also has `mentions`, a list of `_LISTED`.
+    """
     hashed = notes.withColumn("text_hash", F.xxhash64("text"))
     schema = pa.schema([*to_arrow_schema(hashed.drop("text", GIVEN_ID).schema), *_FOUND])
+    if lists_mentions:
+        schema = schema.append(pa.field("mentions", pa.list_(_LISTED)))
     return map_read_notes(hashed, COPY_RULES, choice, _Finder(terms, schema), schema, finds_copies=finds_copies)
 
 
@@ -67,20 +73,6 @@ def add_up_batches(stage: Stage) -> Counter[str]:
         totals = np.asarray(rows["batch_counts"].flatten()).reshape(-1, len(_COUNTS)).sum(axis=0)
         counts.update(dict(zip(_COUNTS, totals.tolist(), strict=True)))
     return counts
-
-
-def mention_rows(by_note: DataFrame, names: DataFrame, sections: Sequence[str], groups: Sequence[str]) -> DataFrame:
-    """A row of `MENTION_ROWS` for each mention. `names` has each term's `number`, `concept` and `term`. Lazy."""
-    mentions = by_note.select("patient_id", "note_id", "group", F.inline("mentions"))
-    named = mentions.drop("concept").withColumnRenamed("term", "number").join(names, "number")
-    columns = {flag_name(flag): F.col("flags").bitwiseAND(int(flag)) != 0 for flag in Assertion}
-    for column, values in [("section", sections), ("assertion", ASSERTIONS), ("group", groups)]:
-        columns[column] = _name_of(column, values)
-    return named.withColumns(columns).select(MENTION_ROWS.names)
-
-
-def _name_of(column: str, names: Sequence[str]) -> Column:
-    return F.array(*map(F.lit, names))[F.col(column).cast("int")]
 
 
 @dataclass(frozen=True)
@@ -99,17 +91,19 @@ class _Finder:
         n_notes = len(plain.texts)
         columns = {
             "n_words": found.n_words,
-            "mentions": _by_note(found.mentions, found.mention_notes, n_notes),
-            "uncounted": _by_note(found.uncounted, found.uncounted_notes, n_notes),
+            "found": found.mentions.as_cells(MENTION),
+            "cues": pc.binary_join(found.cues, "\n"),
+            "uncounted": found.uncounted.as_cells(UNCOUNTED),
+            "mentions": _as_lists(found.mentions),
             "batch_counts": _in_first_row(_count(plain, found), n_notes, pa.int64()),
             "batch_sections": _in_first_row(read.whole.sections_found(), n_notes, pa.string()),
         }
         yield pa.table({name: columns[name] if name in columns else plain.ids[name] for name in self.schema.names})
 
 
-def _by_note(matches: pa.RecordBatch, notes: Ints, n_notes: int) -> pa.Array:
-    offsets = np.searchsorted(notes, np.arange(n_notes + 1)).astype(np.int32)
-    return pa.ListArray.from_arrays(offsets, matches.to_struct_array())
+def _as_lists(mentions: RaggedArray) -> pa.Array:
+    records = pa.StructArray.from_arrays([mentions.values[field.name].copy() for field in _LISTED], fields=_LISTED)
+    return pa.ListArray.from_arrays(mentions.offsets.astype(np.int32), records)
 
 
 def _in_first_row(values: Sequence[object], n_rows: int, value_type: pa.DataType) -> pa.Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from notestat.schema import Bytes, Ints
+from notestat.schema import Bools, Bytes, Ints
 from notestat.text.assertions import Assertion
 
 ASSERTIONS = ("affirmed", "negated", "uncertain", "hypothetical", "family")
@@ -14,6 +14,11 @@ _PRECEDENCE = (Assertion.FAMILY, Assertion.NEGATED, Assertion.HYPOTHETICAL, Asse
 
 def flag_name(flag: Assertion) -> str:
     return str(flag.name).lower()
+
+
+def flag_columns(flags: Bytes) -> Bools:
+    """A row for each set of flags, and a column for each flag in the order of `Assertion`."""
+    return flags[:, None] & np.array(list(Assertion), np.uint8) != 0
 
 
 def assertion_of(flags: Bytes) -> Ints:

@@ -1,9 +1,11 @@
 """From a batch of notes to its mentions: the matches in the text that counts, and what the notes say of each."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from notestat.attrition import Exclusion
 from notestat.schema import Bytes, Ints
@@ -11,26 +13,25 @@ from notestat.text.assertions import Assertion
 from notestat.text.assertions.reading import NO_CUE
 from notestat.text.passages import on_one_line
 from notestat.text.reading import ReadNotes
-from notestat.text.terms.assertion import assertion_of, flag_name
+from notestat.text.terms.assertion import assertion_of, flag_columns
+from notestat.text.tokens import RaggedArray
 from notestat.text.terms.matcher import Matches, Status, TermMatcher, count_words
 
-CUES = [f"{flag_name(flag)}_cue" for flag in Assertion]
-MENTION = pa.schema(
-    {
-        "concept": pa.int32(),  # as in `Matches`, like the next three
-        "term": pa.int32(),
-        "start": pa.int32(),
-        "end": pa.int32(),
-        "flags": pa.int8(),  # the bits of `Assertion`
-        "assertion": pa.int8(),  # a place in `ASSERTIONS`
-        "section": pa.int32(),  # a place in the rules' sections
-        "is_copy": pa.bool_(),  # false where copies were not looked for
-        **dict.fromkeys(CUES, pa.string()),
-    }
+MENTION: np.dtype[Any] = np.dtype(
+    [
+        ("concept", "<i4"),  # as in `Matches`, like the next three
+        ("term", "<i4"),
+        ("start", "<i4"),
+        ("end", "<i4"),
+        ("section", "<i4"),  # a place in the rules' sections
+        ("flags", "u1"),  # the bits of `Assertion`
+        ("assertion", "i1"),  # a place in `ASSERTIONS`
+        ("is_copy", "?"),  # false where copies were not looked for
+    ]
 )
 # Why a match is no mention. None is for one that loses nothing: another overlaps it, or it is of an excluded phrase.
 REASONS = (None, Exclusion.OTHER_SECTION, Exclusion.TEMPLATE, Exclusion.COPIED, Exclusion.EXCLUDED_PHRASE)
-UNCOUNTED = pa.schema({"term": pa.int32(), "reason": pa.int8()})
+UNCOUNTED: np.dtype[Any] = np.dtype([("term", "<i4"), ("reason", "i1")])
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,9 @@ class NoteMentions:
     n_words_read: Ints  # of each note
     n_words_in_sections: Ints  # likewise, in the sections that count
     n_words: Ints  # and there, in the sentences that count
-    mentions: pa.RecordBatch  # of `MENTION`
-    mention_notes: Ints
-    uncounted: pa.RecordBatch  # of `UNCOUNTED`: the other matches
-    uncounted_notes: Ints
+    mentions: RaggedArray  # of `MENTION`, by note
+    cues: pa.Array  # for each note, a list of the words that set its mentions' flags, by mention and then by flag
+    uncounted: RaggedArray  # of `UNCOUNTED`: the other matches
 
 
 def read_mentions(matcher: TermMatcher, read: ReadNotes) -> NoteMentions:
@@ -60,40 +60,39 @@ def read_mentions(matcher: TermMatcher, read: ReadNotes) -> NoteMentions:
         n_words_in_sections = count_words(whole.segments.joined(whole.is_in_sections))
     leaves_out_sentences = whole.choice.once or whole.choice.templates is not None
 
-    mentions = matches.keep(is_mention)
-    uncounted = pa.record_batch([matches.term[~is_mention], reasons[~is_mention]], names=UNCOUNTED.names)
+    mentions, cues = _described(matches.keep(is_mention), read)
+    others = matches.keep(~is_mention)
     return NoteMentions(
         n_words_read=matches.n_words,
         n_words_in_sections=n_words_in_sections,
         n_words=count_words(read.texts()) if leaves_out_sentences else n_words_in_sections,
-        mentions=_described(mentions, read),
-        mention_notes=mentions.note,
-        uncounted=uncounted.cast(UNCOUNTED),
-        uncounted_notes=matches.note[~is_mention],
+        mentions=mentions,
+        cues=cues,
+        uncounted=_by_note(np.rec.fromarrays([others.term, reasons[~is_mention]], UNCOUNTED), others),
     )
 
 
-def _described(mentions: Matches, read: ReadNotes) -> pa.RecordBatch:
-    if not len(mentions):  # then the batch's assertions are never read
-        return pa.RecordBatch.from_pylist([], MENTION)
-    sentences = read.sentences
-    said = read.assertions.of_spans(mentions.byte_start, mentions.byte_end)
-    columns = {
-        "concept": mentions.concept,
-        "term": mentions.term,
-        "start": mentions.start,
-        "end": mentions.end,
-        "flags": said.flags,
-        "assertion": assertion_of(said.flags),
-        "section": said.sections,
-        "is_copy": read.is_copy[np.searchsorted(sentences.bounds, mentions.byte_start, side="right") - 1],
-    }
-    for place, cue in enumerate(CUES):
-        columns[cue] = _cue_texts(sentences.text, said.cue_starts[:, place], said.cue_ends[:, place])
-    return pa.record_batch(columns).cast(MENTION)
+def _described(matches: Matches, read: ReadNotes) -> tuple[RaggedArray, pa.Array]:
+    """The `mentions` and the `cues` of `NoteMentions`."""
+    mentions = np.zeros(len(matches), MENTION)
+    for name in ("concept", "term", "start", "end"):
+        mentions[name] = getattr(matches, name)
+    cues = pa.array([], pa.string())
+    cue_notes = matches.note[:0]
+    if len(matches):  # or else the batch's assertions are never read
+        sentences = read.sentences
+        said = read.assertions.of_spans(matches.byte_start, matches.byte_end)
+        mentions["section"] = said.sections
+        mentions["flags"] = said.flags
+        mentions["assertion"] = assertion_of(said.flags)
+        if read.copies is not None:
+            mentions["is_copy"] = read.copies[np.searchsorted(sentences.bounds, matches.byte_start, side="right") - 1]
+        is_set = flag_columns(said.flags)
+        cues = on_one_line(sentences.text, said.cue_starts[is_set], said.cue_ends[is_set])
+        cue_notes = np.repeat(matches.note, is_set.sum(axis=1))
+    cue_offsets = np.searchsorted(cue_notes, np.arange(len(matches.n_words) + 1)).astype(np.int32)
+    return _by_note(mentions, matches), pa.ListArray.from_arrays(cue_offsets, cues)
 
 
-def _cue_texts(text: Bytes, starts: Ints, ends: Ints) -> pa.Array:
-    """Each `text[start:end]`, or null where there is no cue."""
-    is_set = starts != NO_CUE
-    return on_one_line(text, starts[is_set], ends[is_set]).take(pa.array(np.cumsum(is_set) - 1, mask=~is_set))
+def _by_note(records: NDArray[Any], matches: Matches) -> RaggedArray:
+    return RaggedArray(records, np.searchsorted(matches.note, np.arange(len(matches.n_words) + 1)))

@@ -54,8 +54,8 @@ class CountTables:
         return self._named(self._term_rows(), term=self._term_texts())
 
     def by_section(self, names: Sequence[str]) -> pd.DataFrame:
-        """A row for each concept, section and assertion that has a mention."""
-        return self._named(self._with_small_parts_hidden(self.tallies["section"]), section=names)
+        """A row for each concept, section and assertion whose count is shown. A blank row would say where it is."""
+        return self._named(self._with_small_parts_hidden(self.tallies["section"]).dropna(), section=names)
 
     def by_group(self, names: Sequence[str]) -> pd.DataFrame:
         """A row for each concept and group with its affirmed mentions, and with any others that it has."""
