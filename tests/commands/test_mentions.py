@@ -9,6 +9,7 @@ import pytest
 
 import notestat
 from notestat.cli import main
+from notestat.pipeline import mention_counts
 from notestat.text.markup import strip_notes
 from notestat.text.terms.matcher import TermMatcher
 from notestat.text.terms.term_list import TermList
@@ -116,14 +117,20 @@ def test_the_shared_files_hold_no_id_no_text_and_no_small_cell(result, tmp_path)
 
 
 @pytest.mark.usefixtures("spark")
-def test_copies_and_sections_leave_out_mentions_and_words(study):
+def test_copies_and_sections_leave_out_mentions_and_words(study, monkeypatch):
     folder, notes, _ = study
+    monkeypatch.setattr(mention_counts, "MAX_CONCEPT_COLUMNS", 2)
+    monkeypatch.setattr(mention_counts, "_MAX_CELLS_AT_ONCE", 40)
     notes.drop(columns="note_id").to_csv(folder / "notes.csv", index=False)
-    flags = ["--term", "diabetes", "--copies", "once", "--skip-sections", "family_history", "--quiet"]
+    terms = ["--term", "unicorn", "--term", "diabetes", "--term", "dragon"]
+    flags = [*terms, "--copies", "once", "--skip-sections", "family_history", "--quiet"]
     main(["mentions", str(folder / "notes.csv"), *flags, "--out", str(folder / "once")])
     result = notestat.load(folder / "once")
     assert result.record["mentions"]["left_out"] == {"other_section": 30, "copied": 30}
-    assert result.patients.set_index("patient_id").n_words["patient00"] == 9 + 3
+    patients = result.patients.set_index("patient_id").sort_index()
+    assert list(patients) == ["group", "n_notes", "n_words", "diabetes"]  # of a long list, only what was found
+    assert list(patients.diabetes) == [1] * 30 + [0] * 30
+    assert patients.n_words["patient00"] == 9 + 3
     rows = mentions_of(result)
     assert rows.assertion.value_counts().to_dict() == {"affirmed": 30, "negated": 30}
     for row in rows.itertuples():  # with no ids, the row's number leads back to the note

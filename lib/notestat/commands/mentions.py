@@ -31,7 +31,7 @@ from notestat.runs.run import Run, start_run
 from notestat.runs.settings import PeriodOptions
 from notestat.runs.term_options import TermOptions
 from notestat.spark.session.current import get_session
-from notestat.spark.stages.mentions import MENTION_ROWS
+from notestat.spark.stages.mention_rows import MENTION_ROWS
 from notestat.spark.transfer import parquet
 from notestat.store.location import Location
 from notestat.store.run_folder import REPORT, locate, read_table
@@ -100,7 +100,7 @@ def mentions(settings: MentionsSettings) -> MentionsResult:
     listed, request, table, cohort = open_inputs(settings)
     with start_run(settings, MentionsResult) as run:
         notes, sample = _load_sample(run, settings, table, cohort)
-        found = find_mentions(run, notes, listed, finds_copies=False)
+        found = find_mentions(run, notes, listed, finds_copies=False, lists_mentions=request is not None)
         review = review_mentions(run, request, found)
         write_mentions(run, found)
         counts = count_mentions(run, found)

@@ -1,7 +1,7 @@
 """From the notes that count to their mentions of a list's terms."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
@@ -16,9 +16,9 @@ from notestat.pipeline.sections import check_sections, reading_account
 from notestat.pipeline.terms import ListedTerms
 from notestat.run_record import RunCounts
 from notestat.runs.run import Run
-from notestat.runs.staging import hand_to_spark, spark_stage
-from notestat.spark.stages.mentions import COPY_RULES, WORDLESS, add_up_batches, find_in_notes
+from notestat.runs.staging import spark_stage
 from notestat.spark.stages.mention_rows import MENTION_ROWS, NOTE_COLUMNS, MentionNames
+from notestat.spark.stages.mentions import COPY_RULES, WORDLESS, add_up_batches, find_in_notes
 from notestat.spark.stages.token_batches import distinct_in
 from notestat.spark.transfer import driver, parquet
 from notestat.store.stages import Stage, fingerprint
@@ -50,7 +50,9 @@ class Mentions:
         return account | text_account(self.notes, self.counts) | reading_account(self.notes.selection)
 
 
-def find_mentions(run: Run, notes: Notes, listed: ListedTerms, *, finds_copies: bool = True, lists_mentions: bool = True) -> Mentions:
+def find_mentions(
+    run: Run, notes: Notes, listed: ListedTerms, *, finds_copies: bool = True, lists_mentions: bool = True
+) -> Mentions:
     """The mentions in the text that counts.
 
     With `finds_copies`, those in copied sentences are told even where they count. That shuffles and tokenizes the text.

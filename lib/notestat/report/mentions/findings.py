@@ -49,6 +49,11 @@ def most_first(rows: pd.DataFrame, column: str) -> pd.DataFrame:
     return rows.loc[order].reset_index(drop=True)
 
 
+def is_shown(n: Any) -> bool:
+    """Whether a count is above 0, and not hidden."""
+    return bool(pd.notna(n) and n > 0)
+
+
 def count(n: Any) -> str:
     return HIDDEN if pd.isna(n) else f"{int(n):,}"
 

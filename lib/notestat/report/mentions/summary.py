@@ -11,7 +11,7 @@ from notestat.text.terms.assertion import ASSERTIONS
 
 _MAX_CONCEPTS = 20
 _MAX_GROUPS = 6
-_MAX_UNMATCHED = 30
+_MAX_UNMATCHED = 20
 _MAX_NAME_LENGTH = 40
 
 

@@ -8,18 +8,16 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from notestat.schema import Ints
 from notestat.spark.transfer.batches import as_one_array, group_bounds, map_whole_groups
 from notestat.spark.transfer.packing import one_row
 from notestat.text.assertions import Assertion
 from notestat.text.terms.assertion import AFFIRMED
-from notestat.text.tokens import RaggedArray
 from notestat.text.terms.mentions import MENTION, UNCOUNTED
 from notestat.text.terms.tallies import BREAKDOWNS, tally
+from notestat.text.tokens import RaggedArray
 
 _MIN_BYTES = 8 << 20
 # `patients` has a row a patient. `affirmed` counts the affirmed mentions by a row of that, and by concept.

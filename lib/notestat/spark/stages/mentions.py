@@ -11,25 +11,22 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from notestat.attrition import Exclusion
-from notestat.schema import Ints
 from notestat.spark.stages.copies import GIVEN_ID
 from notestat.spark.stages.plain_text import TEXT_COUNTS, PlainNotes
 from notestat.spark.stages.reading import map_read_notes
 from notestat.spark.transfer import driver
 from notestat.store.stages import Stage
-from notestat.text.assertions import Assertion
 from notestat.text.reading import ReadNotes, TextChoice
-from notestat.text.terms.assertion import ASSERTIONS, flag_name
 from notestat.text.terms.matcher import TermMatcher
-from notestat.text.terms.mentions import CUES, MENTION, UNCOUNTED, NoteMentions, read_mentions
+from notestat.text.terms.mentions import MENTION, UNCOUNTED, NoteMentions, read_mentions
 from notestat.text.terms.term_list import TermList
-from notestat.text.tokens import RaggedArray
 from notestat.text.tokenizer import TokenRules
+from notestat.text.tokens import RaggedArray
 
 # Marked, so that an affirmed mention is never taken for a copy of the same words in the family's history.
 COPY_RULES = TokenRules(assertions="mark")

@@ -8,14 +8,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from notestat.attrition import Exclusion
-from notestat.schema import Bytes, Ints
-from notestat.text.assertions import Assertion
-from notestat.text.assertions.reading import NO_CUE
+from notestat.schema import Ints
 from notestat.text.passages import on_one_line
 from notestat.text.reading import ReadNotes
 from notestat.text.terms.assertion import assertion_of, flag_columns
-from notestat.text.tokens import RaggedArray
 from notestat.text.terms.matcher import Matches, Status, TermMatcher, count_words
+from notestat.text.tokens import RaggedArray
 
 MENTION: np.dtype[Any] = np.dtype(
     [
