@@ -6,7 +6,7 @@ ARCHIVE ?= dist/environment.tar.gz
 # Starts a recipe's line. It fetches Java into .venv where none fits.
 WITH_JAVA := JAVA_HOME=$$($(BIN)/notestat java --fetch) && export JAVA_HOME &&
 
-.PHONY: demo install generated test test-deployment test-spark-3.5 lint lock environment compose-demo java
+.PHONY: demo install generated docs pictures notebooks test test-deployment test-spark-3.5 lint lock environment compose-demo java
 
 demo: $(CORE)
 	@$(WITH_JAVA) $(BIN)/notestat demo --out runs/demo --overwrite
@@ -47,9 +47,24 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The type stub and the jobs, after a change to a command or an option.
+# The manual as a site with search, which needs no network.
+docs: $(CORE)
+	@$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[docs]'
+	$(BIN)/sphinx-build --quiet --fail-on-warning --write-all docs build/docs
+	@echo "The manual: build/docs/index.html"
+
+# The manual's pictures, from its own examples. This needs chromium.
+pictures: $(INSTALLED)
+	$(WITH_JAVA) $(BIN)/python -m scripts.pictures
+
+# Runs the notebooks, and stores their outputs.
+notebooks: $(INSTALLED)
+	$(WITH_JAVA) $(BIN)/python -m scripts.notebooks
+
+# The type stub, the jobs and the manual's reference, after a change to a command or an option.
 generated: $(INSTALLED)
 	$(BIN)/python scripts/generate.py
+	$(BIN)/python scripts/reference.py
 
 # Pins the newest versions that pyproject.toml allows.
 lock:

@@ -28,7 +28,7 @@ def clone(tmp_path_factory, no_java):
     """A repository of the files as they are now, and what `make demo` printed in it."""
     folder = tmp_path_factory.mktemp("clone")
     shutil.copytree(ROOT / "lib", folder / "lib", ignore=shutil.ignore_patterns("__pycache__", "*.egg-info"))
-    for name in ("pyproject.toml", "requirements.lock", "Makefile", "README.md"):
+    for name in ("pyproject.toml", "requirements.lock", "Makefile", "README.md", "LICENSE", "NOTICE"):
         shutil.copy(ROOT / name, folder)
     for command in (["init"], ["add", "."], ["commit", "--message", "Copy"]):
         run("git", "-c", "user.name=test", "-c", "user.email=test@localhost", *command, cwd=folder)
