@@ -9,6 +9,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 from cyclopts import App, Group, Parameter
 
+from notestat.cli.flag_groups import grouped_options
 from notestat.commands import COMMANDS, find_command
 from notestat.runs.command import REQUIRED, Command, Topic
 from notestat.runs.options import Metavar, Negatable, find_mark
@@ -19,7 +20,7 @@ from notestat.versions import VERSION
 def build_app(arguments: Sequence[str]) -> App:
     app = App(
         name="notestat",
-        help="Statistical language analysis of clinical notes, on Spark.",
+        help="Statistical language analysis of clinical notes, on Spark. To see it work, run: notestat demo",
         help_format="plaintext",
         version=VERSION,
         result_action="return_none",
@@ -30,13 +31,16 @@ def build_app(arguments: Sequence[str]) -> App:
     names = [arguments[0]] if arguments and arguments[0] in COMMANDS else COMMANDS
     for name in names:
         command = find_command(name)
-        app.command(_printing_summary(command), name=name, group=groups[command.topic])
+        app.command(_printing_summary(name, command), name=name, group=groups[command.topic])
     return app
 
 
-def _printing_summary(command: Command) -> Callable[..., None]:
+def _printing_summary(command_name: str, command: Command) -> Callable[..., None]:
     """The function that cyclopts calls. It makes the flags from that function's signature."""
-    parameters = {name: _parameter(command, name) for name in command.settings.offered()}
+    parameters = {}
+    for place, (heading, names) in enumerate(grouped_options(command_name, command.settings).items()):
+        group = Group(heading, sort_key=place)
+        parameters |= {name: _parameter(command, name, group) for name in names}
     signature = inspect.Signature(list(parameters.values()))
 
     def run(*arguments: Any, **options: Any) -> None:
@@ -52,7 +56,7 @@ def _printing_summary(command: Command) -> Callable[..., None]:
     return run
 
 
-def _parameter(command: Command, name: str) -> inspect.Parameter:
+def _parameter(command: Command, name: str, group: Group) -> inspect.Parameter:
     field = command.settings.model_fields[name]
     is_positional = name in command.settings.positional()
     default = REQUIRED if field.is_required() else field.default
@@ -63,6 +67,7 @@ def _parameter(command: Command, name: str) -> inspect.Parameter:
     in_help = Parameter(
         name=name.upper() if is_positional else flag(name),
         help=field.description,
+        group=group,
         negative=None if has_negative else (),
         show_default=default is not False and default not in (None, []),
         metavar=metavar.text if metavar else None,
