@@ -610,7 +610,7 @@ def simulate(
     quiet: bool = False,
     debug: bool = False,
 ) -> SimulateResult:
-    """Write a synthetic cohort with and without type 2 diabetes, and its notes."""
+    """Write a synthetic cohort with and without type 2 diabetes, with its notes and diagnosis codes."""
 
 def tokenize(
     notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,

@@ -113,3 +113,9 @@ def test_authors_and_remarks_change_nothing_else():
     assert has_remark[notes.label == 1].mean() > 2 * has_remark[notes.label == 0].mean()
     is_early = pd.to_datetime(notes.date).dt.year < 2020
     assert has_remark[is_early].mean() > 1.5 * has_remark[~is_early].mean()
+
+
+def test_the_diagnosis_codes_give_back_the_labels(synthetic, cohort):
+    diagnoses = pd.read_parquet(synthetic.diagnoses)
+    assert set(diagnoses.patient_id[diagnoses.code == "E11.9"]) == set(cohort.patient_id[cohort.label == 1])
+    assert diagnoses.code.nunique() > 10

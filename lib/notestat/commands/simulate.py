@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import pandas as pd
 import pyarrow as pa
@@ -24,6 +24,7 @@ from notestat.store.run_folder import locate
 
 _NOTES = "private/notes.parquet"
 _COHORT = "private/cohort.parquet"
+_DIAGNOSES = "private/diagnoses.parquet"
 _TERMS = "terms.csv"
 _NOTE_COLUMNS = pa.schema(
     {
@@ -44,7 +45,13 @@ _COHORT_COLUMNS = pa.schema(
         "died": pa.int64(),
     }
 )
+_DIAGNOSIS_COLUMNS = pa.schema({"patient_id": pa.string(), "code": pa.string()})
 _ROW_GROUP_SIZE = 10_000
+
+
+class _Diagnosis(NamedTuple):
+    patient_id: str
+    code: str
 
 
 class SimulateSettings(RunOptions):
@@ -86,7 +93,7 @@ def _path_of(folder: Location, record: Any, name: str) -> str | None:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SimulateResult(Result):
-    """`notes` and `cohort` are paths, ready for `pmi`; or None, for a folder shared without `private/`.
+    """`notes`, `cohort` and `diagnoses` are paths; or None, for a folder that was shared without `private/`.
 
     `terms` is the path of the list for `rates`, where the notes have remarks.
     """
@@ -95,8 +102,9 @@ class SimulateResult(Result):
     notes: Annotated[str | None, Stored(_NOTES, read=_path_of)]
     cohort: Annotated[str | None, Stored(_COHORT, read=_path_of)]
     terms: Annotated[str | None, Stored(_TERMS, read=_path_of)] = None
+    diagnoses: Annotated[str | None, Stored(_DIAGNOSES, read=_path_of)] = None
 
-    _offers: ClassVar = {"notes": _NOTES, "cohort": _COHORT, "terms": _TERMS}
+    _offers: ClassVar = {"notes": _NOTES, "cohort": _COHORT, "diagnoses": _DIAGNOSES, "terms": _TERMS}
 
     def summary(self) -> str:
         return simulate_summary(self.record, self.folder)
@@ -104,12 +112,13 @@ class SimulateResult(Result):
 
 @command(SimulateSettings, Topic.START)
 def simulate(settings: SimulateSettings) -> SimulateResult:
-    """Write a synthetic cohort with and without type 2 diabetes, and its notes."""
+    """Write a synthetic cohort with and without type 2 diabetes, with its notes and diagnosis codes."""
     with start_run(settings, SimulateResult) as run:
         with run.progress.step("Writing synthetic notes"):
             columns = _NOTE_COLUMNS.append(pa.field("author_id", pa.string())) if settings.n_authors else _NOTE_COLUMNS
             n_notes = _write_rows(run, _NOTES, columns, _notes(settings))
             n_patients = _write_rows(run, _COHORT, _COHORT_COLUMNS, _patients(settings))
+            _write_rows(run, _DIAGNOSES, _DIAGNOSIS_COLUMNS, _diagnoses(settings))
             n_cases = sum(patient.label for patient in _patients(settings))
         if settings.term_use:
             terms = [(concept.name, term) for concept in CONCEPTS for term in concept.terms]
@@ -131,7 +140,13 @@ def _notes(settings: SimulateSettings) -> Iterator[SignedNote]:
     return chain.from_iterable(clinic.sign(patient, write_notes(patient)) for patient in _patients(settings))
 
 
-def _write_rows(run: Run, name: str, schema: pa.Schema, rows: Iterator[SignedNote | Patient]) -> int:
+def _diagnoses(settings: SimulateSettings) -> Iterator[_Diagnosis]:
+    for patient in _patients(settings):
+        for condition in patient.conditions:
+            yield _Diagnosis(patient.patient_id, condition.code)
+
+
+def _write_rows(run: Run, name: str, schema: pa.Schema, rows: Iterator[object]) -> int:
     """How many rows there were. Each column is the rows' attribute of that name."""
     n_rows = 0
     with (

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 
 class Condition(NamedTuple):
+    code: str  # ICD-10-CM
     names: list[str]
     drugs: list[str]
     symptoms: list[str]
@@ -16,6 +17,7 @@ _DIABETES_SYMPTOMS = ["polyuria", "thirst", "numb feet", "blurred vision"]
 _DIABETES_TESTS = ["HbA1c", "fasting glucose", "foot exam", "urine albumin"]
 
 TYPE_2 = Condition(
+    code="E11.9",
     names=["type 2 diabetes", "diabetes mellitus", "diabetes", "T2DM"],
     drugs=["metformin", "glipizide", "insulin glargine"],
     symptoms=_DIABETES_SYMPTOMS,
@@ -23,12 +25,14 @@ TYPE_2 = Condition(
 )
 # Treated, but never named.
 UNNAMED_TYPE_2 = Condition(
+    code="E11.9",
     names=["high blood sugar", "elevated glucose"],
     drugs=["metformin", "glipizide"],
     symptoms=_DIABETES_SYMPTOMS,
     tests=_DIABETES_TESTS,
 )
 TYPE_1 = Condition(
+    code="E10.9",
     names=["type 1 diabetes", "diabetes mellitus", "T1DM"],
     drugs=["insulin lispro", "insulin glargine"],
     symptoms=_DIABETES_SYMPTOMS,
@@ -36,6 +40,7 @@ TYPE_1 = Condition(
 )
 # It is no comorbidity, since those can come up in anyone's notes, and it would name diabetes where none must.
 PREDIABETES = Condition(
+    code="R73.03",
     names=["prediabetes", "elevated glucose"],
     drugs=["metformin"],
     symptoms=["weight gain"],
@@ -46,6 +51,7 @@ PREDIABETES = Condition(
 
 COMORBIDITIES = [
     Condition(
+        code="I10",
         names=["hypertension", "HTN"],
         drugs=["lisinopril", "amlodipine"],
         symptoms=["headache", "dizziness"],
@@ -54,6 +60,7 @@ COMORBIDITIES = [
         in_cases=0.70,
     ),
     Condition(
+        code="E78.5",
         names=["hyperlipidemia", "high cholesterol"],
         drugs=["atorvastatin", "ezetimibe"],
         symptoms=["muscle aches"],
@@ -62,6 +69,7 @@ COMORBIDITIES = [
         in_cases=0.60,
     ),
     Condition(
+        code="N18.9",
         names=["chronic kidney disease", "CKD"],
         drugs=["losartan"],
         symptoms=["ankle swelling", "itching"],
@@ -70,6 +78,7 @@ COMORBIDITIES = [
         in_cases=0.22,
     ),
     Condition(
+        code="I50.9",
         names=["heart failure", "CHF"],
         drugs=["furosemide", "carvedilol"],
         symptoms=["dyspnea", "ankle swelling"],
@@ -78,6 +87,7 @@ COMORBIDITIES = [
         in_cases=0.16,
     ),
     Condition(
+        code="I25.10",
         names=["coronary artery disease", "CAD"],
         drugs=["aspirin", "metoprolol"],
         symptoms=["chest pain"],
@@ -86,6 +96,7 @@ COMORBIDITIES = [
         in_cases=0.24,
     ),
     Condition(
+        code="I35.0",
         names=["aortic stenosis", "AS"],
         drugs=["furosemide"],
         symptoms=["syncope", "dyspnea"],
@@ -94,6 +105,7 @@ COMORBIDITIES = [
         in_cases=0.04,
     ),
     Condition(
+        code="I48.91",
         names=["atrial fibrillation"],
         drugs=["apixaban", "diltiazem"],
         symptoms=["palpitations", "fatigue"],
@@ -102,6 +114,7 @@ COMORBIDITIES = [
         in_cases=0.11,
     ),
     Condition(
+        code="J44.9",
         names=["COPD", "emphysema"],
         drugs=["tiotropium", "albuterol"],
         symptoms=["cough", "wheezing"],
@@ -110,6 +123,7 @@ COMORBIDITIES = [
         in_cases=0.12,
     ),
     Condition(
+        code="J45.909",
         names=["asthma"],
         drugs=["albuterol", "budesonide"],
         symptoms=["wheezing", "chest tightness"],
@@ -118,6 +132,7 @@ COMORBIDITIES = [
         in_cases=0.10,
     ),
     Condition(
+        code="F32.9",
         names=["depression", "low mood"],
         drugs=["sertraline", "bupropion"],
         symptoms=["insomnia", "fatigue"],
@@ -126,6 +141,7 @@ COMORBIDITIES = [
         in_cases=0.22,
     ),
     Condition(
+        code="M19.90",
         names=["osteoarthritis"],
         drugs=["naproxen", "acetaminophen"],
         symptoms=["knee pain", "stiffness"],
@@ -134,6 +150,7 @@ COMORBIDITIES = [
         in_cases=0.28,
     ),
     Condition(
+        code="K21.9",
         names=["reflux", "GERD"],
         drugs=["omeprazole", "famotidine"],
         symptoms=["heartburn", "nausea"],
@@ -142,6 +159,7 @@ COMORBIDITIES = [
         in_cases=0.22,
     ),
     Condition(
+        code="E03.9",
         names=["hypothyroidism"],
         drugs=["levothyroxine"],
         symptoms=["fatigue", "weight gain"],
@@ -150,6 +168,7 @@ COMORBIDITIES = [
         in_cases=0.11,
     ),
     Condition(
+        code="C34.90",
         names=["lung cancer"],
         drugs=["carboplatin", "pembrolizumab"],
         symptoms=["cough", "weight loss"],
@@ -158,6 +177,7 @@ COMORBIDITIES = [
         in_cases=0.10,
     ),
     Condition(
+        code="C18.9",
         names=["colon cancer"],
         drugs=["oxaliplatin", "capecitabine"],
         symptoms=["abdominal pain", "numb feet"],
