@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -41,3 +42,15 @@ def measure(name: str, command: list[str], **variables: str) -> Cost:
     steps = "; ".join(line.replace(": done in", "") for line in printed.splitlines() if ": done in" in line)
     print(f"{name}: {cost.seconds:.1f} s, {cost.peak_gb:.1f} GB. {steps}", file=sys.stderr, flush=True)
     return cost
+
+
+def print_table(rounds: list[dict[str, Cost]]) -> None:
+    seconds = {name: [costs[name].seconds for costs in rounds] for name in rounds[0]}
+    first = statistics.median(next(iter(seconds.values())))
+    print("| command | seconds, median | each round | times the first row | peak GB |")
+    print("| --- | --- | --- | --- | --- |")
+    for name, each in seconds.items():
+        median = statistics.median(each)
+        listed = ", ".join(f"{time:.1f}" for time in each)
+        peak = max(costs[name].peak_gb for costs in rounds)
+        print(f"| {name} | {median:.1f} | {listed} | {median / first:.2f} | {peak:.1f} |")

@@ -11,8 +11,7 @@ from collections import Counter
 
 import pandas as pd
 import pyarrow.parquet as pq
-from measuring import NOTESTAT, measure
-from speed import print_table
+from measuring import NOTESTAT, measure, print_table
 
 N_COMMONEST_SKIPPED = 300  # these are mostly stop words
 

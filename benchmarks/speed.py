@@ -1,11 +1,10 @@
-"""`pmi` and `predict` beside plain Spark: whole commands, from start to exit, taking turns in one run.
+"""`pmi`, `mentions` and `predict` beside plain Spark: whole commands, from start to exit, taking turns in one run.
 
 usage: speed.py NOTES.parquet [--rounds N] [--also SCRIPT] [--earlier CHECKOUT] [--only PATTERN] [--compiled]
 """
 
 import argparse
 import re
-import statistics
 import sys
 import tempfile
 
@@ -14,9 +13,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
-from measuring import NOTESTAT, PLAIN_SPARK, Cost, measure
+from measuring import NOTESTAT, PLAIN_SPARK, measure, print_table
+from mentions import write_lists
 
 WITH_COHORT = "`pmi --cohort --anchor`"
+MENTIONS = "`mentions`, 1,000 terms"
 FROM_CSV = "`pmi`, from one gzipped CSV"
 
 
@@ -45,24 +46,13 @@ def commands_to_time(arguments: argparse.Namespace, folder: str) -> dict[str, li
         "`pmi --assertions mark`": [*NOTESTAT, "pmi", notes, *out, "--assertions", "mark"],
         WITH_COHORT: [*NOTESTAT, "pmi", notes, *out, *cohort],
         "`pmi --cohort --anchor --adjust`": [*NOTESTAT, "pmi", notes, *out, *cohort, "--adjust", "age,sex"],
+        MENTIONS: [*NOTESTAT, "mentions", notes, *out, "--terms", f"{folder}/1000.csv"],
         "`predict`": [*NOTESTAT, "predict", notes, *out, *cohort],
     }
     if arguments.earlier:
         for name in ("`pmi`", WITH_COHORT, "`predict`"):
             commands[f"{name}, earlier"] = ["env", f"PYTHONPATH={arguments.earlier}/lib", *commands[name]]
     return {name: command for name, command in commands.items() if re.search(arguments.only, name)}
-
-
-def print_table(rounds: list[dict[str, Cost]]) -> None:
-    seconds = {name: [costs[name].seconds for costs in rounds] for name in rounds[0]}
-    first = statistics.median(next(iter(seconds.values())))
-    print("| command | seconds, median | each round | times the first row | peak GB |")
-    print("| --- | --- | --- | --- | --- |")
-    for name, each in seconds.items():
-        median = statistics.median(each)
-        listed = ", ".join(f"{time:.1f}" for time in each)
-        peak = max(costs[name].peak_gb for costs in rounds)
-        print(f"| {name} | {median:.1f} | {listed} | {median / first:.2f} | {peak:.1f} |")
 
 
 def main() -> None:
@@ -78,6 +68,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         commands = commands_to_time(arguments, folder)
         write_cohort(arguments.notes, f"{folder}/cohort.csv")
+        if MENTIONS in commands:
+            write_lists(arguments.notes, folder)
         if FROM_CSV in commands:
             with pa.output_stream(f"{folder}/notes.csv.gz") as file:
                 pyarrow.csv.write_csv(pq.read_table(arguments.notes), file)

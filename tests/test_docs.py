@@ -3,10 +3,13 @@ import shlex
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import notestat
 from notestat.cli import main
+from notestat.text.copies import NoteReader
+from notestat.text.reading import TextChoice
 from notestat.text.tokenizer import Tokenizer, TokenRules
 
 ROOT = Path(__file__).parents[1]
@@ -52,6 +55,15 @@ def test_every_link_leads_to_a_page_and_a_heading():
 def test_the_table_of_presets(column, preset):
     rows = re.findall(r"^\| `(.+?)` \| `(.+?)` \| `(.+?)` \|$", (ROOT / "docs/tokens.md").read_text(), re.MULTILINE)
     found = Tokenizer(TokenRules(preset, stem=False)).read_terms(row[0] for row in rows)
+    assert len(rows) > 5
+    assert [" ".join(words) for words in found] == [row[column] for row in rows]
+
+
+@pytest.mark.parametrize(("column", "assertions"), [(1, "mark"), (2, "affirmed")])
+def test_the_table_of_marks(column, assertions):
+    rows = re.findall(r"^\| ([^`]+\.) \| `(.+?)` \| `(.+?)` \|$", (ROOT / "docs/tokens.md").read_text(), re.MULTILINE)
+    reader = NoteReader(Tokenizer(TokenRules(assertions=assertions)), TextChoice())
+    found = reader.read(pa.array([row[0] for row in rows]), pa.array(["p"] * len(rows))).tokens.stems()
     assert len(rows) > 5
     assert [" ".join(words) for words in found] == [row[column] for row in rows]
 

@@ -97,7 +97,8 @@ def differences(selection: NoteSelection, training: NoteSelection) -> Iterator[s
             f"In the model's training, {_templates(training)} were left out. Here {_templates(selection)} are. "
             "Leave out --templates to follow the model."
         )
-    if _sections(training) != _sections(selection):
+    # Models from before sections could be chosen name none, and used all.
+    if is_known("copies") and _sections(training) != _sections(selection):
         yield (
             f"The model learnt from {_sections(training)}. Here it is given {_sections(selection)}. "
             "Leave out --sections and --skip-sections to follow the model."
