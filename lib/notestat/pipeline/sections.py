@@ -51,13 +51,13 @@ def check_sections(run: Run, selection: NoteSelection, found: Collection[str], w
         return
     option = "sections" if selection.sections else "skip_sections"
     named = getattr(selection, option)
+    where = " of one of the sets" if len(run.settings.inputs()["notes"]) > 1 else ""  # embed checks each by itself
     if found and set(counting).isdisjoint(found):
-        fact = "No {}note has a section {}" if selection.sections else "All text of the {}notes is in {}"
+        fact = f"No {whose}note{where} has a section" if selection.sections else f"The {whose}notes{where} have only"
         fix = f"Change {flag(option)}" if run.settings.changed(option) else f"Pass {flag(option)} '' to use all text"
-        raise InputError(f"{fact.format(whose, _either(named))}. Nothing is left to analyse. {fix}: {_TO_SEE_HEADINGS}")
-    if absent := [name for name in named if name not in found]:
-        effect = "adds nothing" if selection.sections else "left out nothing"
-        run.warn(f"No {whose}note has a section {_either(absent)}, so naming it {effect}. {_TO_SEE_HEADINGS}")
+        raise InputError(f"{fact} {' or '.join(named)}. Nothing is left to analyse. {fix}: {_TO_SEE_HEADINGS}")
+    if absent := " or ".join(name for name in named if name not in found):
+        run.warn(f"No {whose}note{where} has a section {absent}, so naming it did nothing there. {_TO_SEE_HEADINGS}")
 
 
 def warn_of_language(run: Run, selection: NoteSelection, language: str) -> None:
@@ -103,7 +103,3 @@ def _as_kind(name: str, rules: CueRules, option: str) -> str:
 
 def _key(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", name.casefold()))
-
-
-def _either(names: Sequence[str]) -> str:
-    return " or ".join(names)
