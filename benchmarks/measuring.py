@@ -13,7 +13,8 @@ from typing import NamedTuple
 import psutil
 
 NOTESTAT = [sys.executable, "-m", "notestat"]
-PLAIN_SPARK = [sys.executable, str(Path(__file__).with_name("plain_spark.py"))]
+DIRECT_SPARK = [sys.executable, str(Path(__file__).with_name("direct_spark.py"))]
+TUNED_SPARK = [sys.executable, str(Path(__file__).with_name("tuned_spark.py"))]
 
 
 class Cost(NamedTuple):

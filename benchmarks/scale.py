@@ -1,21 +1,20 @@
 """`pmi` on harder shapes of data, each against the paper's size, in one run.
 
-usage: scale.py NOTES.parquet [--large NOTES.parquet] [--also SCRIPT]
+usage: scale.py NOTES.parquet [--large NOTES.parquet] [--also SCRIPT] [--rounds N] [--only PATTERN]
 """
 
 import argparse
 import json
+import re
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from measuring import NOTESTAT, PLAIN_SPARK, Cost, measure
-
-BASE, ONE_CORE, LARGE = "the paper's size", "one core", "10 times the notes and patients"
+from measuring import DIRECT_SPARK, NOTESTAT, TUNED_SPARK, Cost, measure
 
 
 def with_patients(notes: str, ids: np.ndarray, path: str) -> str:
@@ -38,16 +37,41 @@ def half_to_one(notes: str, folder: str) -> str:
     return with_patients(notes, ids, f"{folder}/half.parquet")
 
 
-def run_pmi(name: str, arguments: list[str], prefix: Sequence[str] = ()) -> tuple[Cost, float, float]:
-    """Also, from Spark's event log, the seconds from its first job on and the GB that it shuffled."""
+def run_pmi(name: str, arguments: list[str], prefix: Sequence[str] = ()) -> tuple[Cost, str]:
+    """Also, from Spark's event log, the GB that it shuffled."""
     with tempfile.TemporaryDirectory() as out, tempfile.TemporaryDirectory() as logs:
         settings = ["enabled=true", f"dir={logs}", "compress=false", "rolling.enabled=false"]
         submit = " ".join(f"--conf spark.eventLog.{setting}" for setting in settings) + " pyspark-shell"
         cost = measure(name, [*prefix, *NOTESTAT, "pmi", *arguments, "--out", out], PYSPARK_SUBMIT_ARGS=submit)
         events = [json.loads(line) for line in next(Path(logs).glob("local-*")).read_text().splitlines()]
-    first_job = min(event["Submission Time"] for event in events if event["Event"] == "SparkListenerJobStart")
     writes = [event["Task Metrics"]["Shuffle Write Metrics"] for event in events if "Task Metrics" in event]
-    return cost, cost.ended - first_job / 1000, sum(write["Shuffle Bytes Written"] for write in writes) / 1e9
+    return cost, f"{sum(write['Shuffle Bytes Written'] for write in writes) / 1e9:.2f}"
+
+
+def rows_to_time(arguments: argparse.Namespace, folder: str) -> dict[str, Callable[[str], tuple[Cost, str]]]:
+    """By name, a function of that name that makes the row's input and times it."""
+    notes, large = arguments.notes, arguments.large
+    rows = {
+        "the paper's size": lambda name: run_pmi(name, [notes]),
+        "one core": lambda name: run_pmi(name, [notes], ["taskset", "-c", "0"]),
+        "the whole vocabulary": lambda name: run_pmi(name, [notes, "--vocab-size", "0"]),
+        "the same notes among 100,000 patients": lambda name: run_pmi(name, [dealt_out(notes, 100_000, folder)]),
+        "one patient who has half of the notes": lambda name: run_pmi(name, [half_to_one(notes, folder)]),
+    }
+    if large:
+        direct = [*DIRECT_SPARK, large, "--cache-on-disk"]
+        rows |= {
+            "10 times the notes and patients": lambda name: run_pmi(name, [large]),
+            "those notes among 1,000,000 patients": lambda name: run_pmi(
+                name, [dealt_out(large, 10**6, folder)]
+            ),
+            "10 times the notes, direct Spark": lambda name: (measure(name, direct), ""),
+            "10 times the notes, tuned Spark": lambda name: (measure(name, [*TUNED_SPARK, large]), ""),
+        }
+    if large and arguments.also:
+        other = [sys.executable, arguments.also, large]
+        rows["10 times the notes, the other baseline"] = lambda name: (measure(name, other), "")
+    return {name: row for name, row in rows.items() if re.search(arguments.only, name)}
 
 
 def main() -> None:
@@ -55,39 +79,20 @@ def main() -> None:
     parser.add_argument("notes", help="Parquet with patient_id and text")
     parser.add_argument("--large", help="likewise, with 10 times the notes and patients")
     parser.add_argument("--also", help="another baseline for --large: a script that takes the notes as its argument")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", default="", help="time only the rows whose name has this regular expression")
     arguments = parser.parse_args()
-    notes, large = arguments.notes, arguments.large
 
     with tempfile.TemporaryDirectory() as folder:
-        inputs = {
-            "the whole vocabulary": [notes, "--vocab-size", "0"],
-            "the same notes among 100,000 patients": [dealt_out(notes, 100_000, folder)],
-            "one patient who has half of the notes": [half_to_one(notes, folder)],
-        }
-        if large:
-            inputs[LARGE] = [large]
-            inputs["10 times the notes among 1,000,000 patients"] = [dealt_out(large, 1_000_000, folder)]
-        run_pmi("compiling", [notes])
-        # Every ratio rests on these two, so each is the middle one of three.
-        prefixes = {BASE: [], ONE_CORE: ["taskset", "-c", "0"]}
-        rounds = [{name: run_pmi(name, [notes], prefix) for name, prefix in prefixes.items()} for _ in range(3)]
-        rows = {name: sorted(results[name] for results in rounds)[1] for name in prefixes}
-        rows |= {name: run_pmi(name, own) for name, own in inputs.items()}
+        rows = rows_to_time(arguments, folder)
+        run_pmi("compiling", [arguments.notes])
+        rounds = [{name: row(name) for name, row in rows.items()} for _ in range(arguments.rounds)]
+    medians = {name: sorted(results[name] for results in rounds)[len(rounds) // 2] for name in rows}
 
+    first = next(iter(medians.values()))[0].seconds
     print("| `pmi` with | seconds | times the first row | peak GB | GB shuffled |\n| --- | --- | --- | --- | --- |")
-    for name, (cost, _, shuffled) in rows.items():
-        ratio = cost.seconds / rows[BASE][0].seconds
-        print(f"| {name} | {cost.seconds:.1f} | {ratio:.2f} | {cost.peak_gb:.1f} | {shuffled:.2f} |")
-    print(f"\nPast Spark's start, all cores are {rows[ONE_CORE][1] / rows[BASE][1]:.2f} times as fast as one.")
-    if not large:
-        return
-    baselines = {"plain Spark": PLAIN_SPARK}
-    if arguments.also:
-        baselines["the other baseline"] = [sys.executable, arguments.also]
-    for name, command in baselines.items():
-        seconds = measure(name, [*command, large]).seconds
-        ratio = seconds / rows[LARGE][0].seconds
-        print(f"At 10 times the size {name} takes {seconds:.0f} s: pmi is {ratio:.2f} times as fast.")
+    for name, (cost, shuffled) in medians.items():
+        print(f"| {name} | {cost.seconds:.1f} | {cost.seconds / first:.2f} | {cost.peak_gb:.1f} | {shuffled} |")
 
 
 if __name__ == "__main__":

@@ -13,8 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
-from measuring import NOTESTAT, PLAIN_SPARK, measure, print_table
-from mentions import write_lists
+from measuring import DIRECT_SPARK, NOTESTAT, TUNED_SPARK, measure, print_table
 
 WITH_COHORT = "`pmi --cohort --anchor`"
 MENTIONS = "`mentions`, 1,000 terms"
@@ -35,7 +34,7 @@ def commands_to_time(arguments: argparse.Namespace, folder: str) -> dict[str, li
     notes = arguments.notes
     out = ["--out", f"{folder}/run", "--overwrite"]
     cohort = ["--cohort", f"{folder}/cohort.csv", "--anchor", "diabetes"]
-    commands = {"plain Spark": [*PLAIN_SPARK, notes]}
+    commands = {"direct Spark": [*DIRECT_SPARK, notes], "tuned Spark": [*TUNED_SPARK, notes]}
     if arguments.also:
         commands["the other baseline"] = [sys.executable, arguments.also, notes]
     commands |= {

@@ -23,6 +23,8 @@ from notestat.run_record import AnchorRecord, CommonShifts, GroupRecord, RunCoun
 from notestat.runs.run import Run
 from notestat.runs.settings import PairOptions
 from notestat.runs.staging import hand_to_spark, spark_stage
+from notestat.spark.session.launch import count_cores
+from notestat.spark.session.preflight import is_on_this_machine
 from notestat.spark.stages.estimates import collect_estimates, estimate_blocks
 from notestat.store.stages import Stage
 from notestat.text.anchors import Anchor
@@ -96,9 +98,9 @@ def estimate_pairs(
 ) -> EstimatedBlocks:
     """The PMI of each pair of the `frequent` words, by group. With `weighing`, the stage has the weights too."""
     vocabulary = with_anchor(frequent, anchor)
-    blocks = PairBlocks.sized_for(
-        n_tokens=int(frequent.n_tokens.sum()), n_words=len(vocabulary), window=settings.window
-    )
+    n_tokens = int(frequent.n_tokens.sum())
+    n_cores = count_cores() if is_on_this_machine(corpus.notes.spark) else None
+    blocks = PairBlocks.sized_for(n_tokens=n_tokens, n_words=len(vocabulary), window=settings.window, n_cores=n_cores)
     stage = _estimates_stage(run, settings, corpus, vocabulary, blocks, weighing, adjustment)
     return EstimatedBlocks(vocabulary, blocks, stage, adjustment)
 

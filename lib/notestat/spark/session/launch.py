@@ -88,6 +88,8 @@ def local_settings(java_option: str = "") -> dict[str, str]:
         "spark.driver.extraJavaOptions": " ".join([*_JAVA_OPTIONS, QUICK_COMPILER, java_option]),
         **{f"spark.executorEnv.{name}": value for name, value in _KEEP_FREED_MEMORY.items()},
         "spark.shuffle.checksum.enabled": "false",  # they only explain a corrupt transfer between machines
+        "spark.shuffle.compress": "false",  # most is narrow integers, and none crosses a network
+        "spark.buffer.size": str(1 << 20),  # between the JVM and a worker, for batches of megabytes
         "spark.python.daemon.module": "notestat.spark.session.daemon",
         # The default, 128 MB, cuts a few hundred thousand notes into too few tasks to keep the cores even.
         "spark.sql.files.maxPartitionBytes": "32m",

@@ -13,6 +13,7 @@ from notestat.store.stages import Stage
 
 # For rows of megabytes. Parquet would otherwise gather a hundred of them before it looks at their size.
 _FOR_PACKED_CELLS = {
+    "compression": "none",  # the cells are narrow integers, which hardly shrink
     "parquet.block.size": str(16 << 20),
     "parquet.page.size.row.check.min": "1",
     "parquet.enable.dictionary": "false",

@@ -1,14 +1,17 @@
-"""The baseline: bare pair counts in Spark SQL, with no stemming, no patients and no standard errors.
+"""The tuned baseline: bare pair counts in Spark SQL, with no stemming, no patients and no standard errors.
 
-It gets notestat's own Spark settings, and the memory to cache its words, so that the ratio compares methods.
+It gets notestat's own Spark settings and archive of classes, and the memory to cache its words, so that the ratio
+compares methods.
 
-usage: plain_spark.py NOTES.parquet
+usage: tuned_spark.py NOTES.parquet
 """
 
 import sys
 
 from pyspark.sql import SparkSession
 
+from notestat.spark.session.class_archive import ClassArchive
+from notestat.spark.session.java import find_java
 from notestat.spark.session.launch import QUICK_COMPILER, local_settings, quiet_settings
 from notestat.text.stop_words import NEGATIONS, default_stop_words
 
@@ -47,7 +50,8 @@ def count_ordered_pairs(spark: SparkSession, path: str) -> int:
 
 
 if __name__ == "__main__":
-    settings = quiet_settings() | local_settings() | {"spark.driver.memory": "6g", "spark.sql.shuffle.partitions": "8"}
+    settings = quiet_settings() | local_settings(ClassArchive(find_java()).option_to_read())
+    settings |= {"spark.driver.memory": "6g", "spark.sql.shuffle.partitions": "8"}
     settings["spark.driver.extraJavaOptions"] = settings["spark.driver.extraJavaOptions"].replace(
         QUICK_COMPILER, OPTIMISING_COMPILER
     )
