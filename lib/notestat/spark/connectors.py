@@ -30,7 +30,7 @@ def missing_connector(spark_message: str) -> InputError | None:
         package = "CONNECTOR"
     return InputError(
         f"Spark cannot open {store}. It lacks the connector. Run the job with spark-submit --packages {package}. "
-        "On one machine you can instead give a local --work-dir and notes as CSV; tokenize and mentions then need a "
+        "On one machine you can instead give a local --work-dir and notes as CSV; tokenize and --explain then need a "
         "local --out too."
     )
 
