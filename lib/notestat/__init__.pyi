@@ -60,7 +60,19 @@ def code(
     *,
     diagnoses: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
     codes_col: str | None = None,
-    method: Literal["linear", "cnn", "lstm", "caml"] | None = None,
+    procedures: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    descriptions: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    procedure_descriptions: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    method: Literal["linear", "cnn", "lstm", "caml", "ensemble"] | None = None,
+    ensemble_network: Literal["cnn", "lstm", "caml"] = "lstm",
+    denied_words: Literal["auto", "drop", "keep"] = "auto",
+    explain: bool = False,
+    train_ids: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    validation_ids: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    test_ids: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    split_col: str | None = None,
+    draw_split: bool = False,
+    procedure_col: str | Sequence[str] | None = None,
     code_col: str | Sequence[str] | None = None,
     icd_version: Literal[9, 10] | None = None,
     whole_codes: bool = False,
@@ -118,7 +130,7 @@ def code(
     quiet: bool = False,
     debug: bool = False,
 ) -> CodeResult:
-    """Learn to assign diagnosis codes to notes, or apply a saved model."""
+    """Learn to assign diagnosis codes to notes, or apply and evaluate a saved model."""
 
 def cohort(
     diagnoses: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,

@@ -63,6 +63,7 @@ class RunCounts(TypedDict, total=False):
 
     layout: str | None
     diagnoses: Attrition
+    procedures: Attrition
     rows: Attrition
     notes: Attrition
     patients: Attrition

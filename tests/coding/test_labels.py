@@ -8,7 +8,7 @@ from sklearn.svm import LinearSVC
 
 from notestat import InputError
 from notestat.coding import linear
-from notestat.coding.labels import RECORD_KEYS, label_records, split_patients
+from notestat.coding.labels import RECORD_KEYS, draw_splits, label_records, split_patients
 from notestat.disclosure import MinCellSize
 from notestat.prediction.tfidf import idf_of, weighted
 
@@ -26,7 +26,7 @@ def test_the_split_is_7_2_1_whatever_the_order(n_patients, seed):
 def label(rows, top_codes=None):
     labels = pd.DataFrame(rows, columns=[*RECORD_KEYS, "label", "is_code"])
     n_notes = pd.Series(2, pd.MultiIndex.from_product([map(str, range(40)), [*"abc"]], names=RECORD_KEYS))
-    return label_records(n_notes, labels, top_codes=top_codes, min_cell_size=MinCellSize(11), seed=0)
+    return label_records(n_notes, labels, draw_splits(labels, 0), top_codes=top_codes, min_cell_size=MinCellSize(11))
 
 
 def test_codes_come_from_training_and_every_record_is_counted():
@@ -36,12 +36,10 @@ def test_codes_come_from_training_and_every_record_is_counted():
     rows += [(patient, "a", "Dr Zorblat", False) for patient in split.index[:10]]
     found = label(rows)
     assert found.codes.n_patients.to_dict() == {"E11": 28, "I10": 28}
-    assert found.left_out.to_dict("index") == {
-        "no_code": {"n_records": 40, "n_notes": 80},
-        "no_learnt_code": {"n_records": 8, "n_notes": 16},
-    }
+    assert found.left_out.to_dict("index") == {"no_code": {"n_records": 40, "n_notes": 80}}
+    assert label(rows, top_codes=2).left_out.to_dict("index")["no_learnt_code"] == {"n_records": 8, "n_notes": 16}
     assert found.n_test_labels_unknown == 8 + (split[:10] == "test").sum()
-    assert found.truth_of("test").tolist() == [[False, True]] * 8
+    assert found.truth_of("test").tolist() == [[False, True], [False, False]] * 8
     assert list(label(rows[:-30], top_codes=1).codes.index) == ["I10"]
 
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import precision_recall_fscore_support
 
-from notestat.coding.labels import RECORD_KEYS, label_records, split_patients
-from notestat.coding.tables import by_code
+from notestat.coding.labels import RECORD_KEYS, draw_splits, evaluation_set, label_records, split_patients
+from notestat.coding.tables import by_code, shareable_training_counts
 from notestat.disclosure import MinCellSize
 
 SPLIT = split_patients(pd.Series(map(str, range(500))), 0)
@@ -20,21 +20,27 @@ def one_code_a_patient(in_training, in_test):
         codes[SPLIT.index[SPLIT.eq(split)][: len(given_codes)]] = given_codes
     labels = pd.DataFrame({"patient_id": codes.index, "record_id": "a", "label": codes.to_numpy(), "is_code": True})
     n_notes = pd.Series(1, pd.MultiIndex.from_frame(labels[RECORD_KEYS]))
-    return label_records(n_notes, labels, top_codes=None, min_cell_size=MinCellSize(), seed=0)
+    return label_records(n_notes, labels, draw_splits(labels, 0), top_codes=None, min_cell_size=MinCellSize())
+
+
+def codes_table(labelled, assigned):
+    ids = labelled.records_of("test").index.to_frame(index=False)
+    test = evaluation_set(ids, labelled.labels, labelled.codes.index, len(labelled.codes), None)
+    return by_code(test, {"linear": assigned}, shareable_training_counts(labelled, MinCellSize()), MinCellSize())
 
 
 def test_each_codes_rates_are_scikit_learns():
     labelled = one_code_a_patient([200, 100, 50], [50, 30, 20])
     truth = labelled.truth_of("test")
     assigned = np.random.default_rng(0).random(truth.shape) < 0.4
-    table = by_code(labelled, {"linear": assigned}, MinCellSize())
+    table = codes_table(labelled, assigned)
     expected = np.column_stack(precision_recall_fscore_support(truth, assigned))
     assert table[["precision", "recall", "f1", "n_patients_test"]].to_numpy(float) == pytest.approx(expected)
 
 
 def test_a_blank_count_is_not_the_total_minus_the_others():
     labelled = one_code_a_patient([200, 100, 45, 5], [50, 30, 17, 3])
-    table = by_code(labelled, {"linear": labelled.truth_of("test")}, MinCellSize()).set_index("code")
+    table = codes_table(labelled, labelled.truth_of("test")).set_index("code")
     assert table.n_patients_train.dropna().to_dict() == {"A00": 200, "A01": 100}
     assert table.n_patients_test.dropna().to_dict() == {"A00": 50, "A01": 30}
     assert list(table.recall.dropna().index) == ["A00", "A01"]

@@ -45,7 +45,7 @@ def trained(work_dir, tmp_path_factory):
     of_one_patient = pd.DataFrame({"patient_id": "SECRET0", "code": ["Ottoline", "icd10:Zorblat"]})
     diagnoses = pd.concat([DIAGNOSES, of_one_patient]).assign(Split="train")
     notes = NOTES.assign(split=np.resize(["train", "train", "test", "test"], len(NOTES)))
-    options = {"note_type": "discharge", "exclude_words": names, "epochs": 2, "max_tokens": 50}
+    options = {"note_type": "discharge", "exclude_words": names, "epochs": 2, "max_tokens": 50, "draw_split": True}
     return notestat.code(notes, diagnoses=diagnoses, work_dir=work_dir, quiet=True, **options)
 
 
@@ -75,10 +75,10 @@ def test_a_model_of_format_1_reads_all_notes_and_names_its_types(shared_folder, 
     assert "learnt from notes of the type 'discharge'. Here notes of all types count" in applied.summary()
 
 
-def test_a_split_column_is_said_to_be_unused(trained):
+def test_a_split_column_that_is_passed_over_is_said_to_be(trained):
     for text in shown(trained):
-        assert "of the notes was not used. The split was drawn" in text
-        assert "of the diagnoses was not used. The split was drawn" in text
+        assert "of the notes was not used. --draw-split" in text
+        assert "of the diagnoses was not used. --draw-split" in text
 
 
 def test_the_cut_to_categories_is_stated(trained):

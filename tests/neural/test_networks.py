@@ -130,3 +130,18 @@ def test_an_encoder_reads_all_of_a_long_text_in_pieces(tiny_encoder):
     long, short = (model(**tokenizer(piece, return_tensors="pt"))[0][0].sum(0).detach().numpy() for piece in pieces)
     expected = [own / np.linalg.norm(own) for own in (short, long + short)]
     np.testing.assert_allclose(Encoder(tiny_encoder).encode([pieces[1], " ".join(pieces)]), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("method", coders.NETWORKS)
+def test_the_words_effects_add_up_to_the_change_in_log_odds(method, monkeypatch):
+    monkeypatch.setattr(coders, "_STEPS_OF_INTEGRAL", 200)
+    torch.manual_seed(0)
+    sizes = {"n_words": 9, "n_codes": 3, "dim": 6, "filters": 5, "filter_width": 4, "max_tokens": 7}
+    network = coders.NETWORKS[method](coders.Shape(**sizes, dropout=0.5, word_dropout=0.5)).eval()
+    text, codes = np.arange(9), np.array([2, 0])
+    effects = coders.word_effects(network, text, codes)
+    with_words = coders.log_odds(network, [text])[0]
+    network.embedding.weight.data[:] = 0
+    change = with_words - coders.log_odds(network, [text])[0]
+    assert effects.sum(axis=1) == pytest.approx(change[codes], abs=1e-3)
+    assert not effects[:, 7:].any()

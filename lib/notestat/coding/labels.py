@@ -1,5 +1,6 @@
 """The records that can be learnt from: their split, their codes, and what was left out on the way."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from notestat.attrition import Exclusion
+from notestat.coding.evaluation import EvaluationSet
 from notestat.disclosure import MinCellSize
 from notestat.errors import InputError, plural
 from notestat.prediction.split import place_in_draw
@@ -26,6 +28,7 @@ class LabelledRecords:
     codes: pd.DataFrame  # by code, commonest first: `n_patients` in training
     truth: sparse.csr_array  # (records, codes)
     left_out: pd.DataFrame  # `n_records` and `n_notes`, by the values of Exclusion
+    labels: pd.DataFrame  # of the records: RECORD_KEYS and `label`, learnt or not
     n_test_labels_unknown: int  # of the test records' codes, those that are not among `codes`
 
     def is_in(self, split: str) -> Bools:
@@ -43,26 +46,48 @@ class LabelledRecords:
 
 
 def label_records(
-    n_notes: pd.Series, labels: pd.DataFrame, *, top_codes: int | None, min_cell_size: MinCellSize, seed: int
+    n_notes: pd.Series, labels: pd.DataFrame, splits: pd.Series, *, top_codes: int | None, min_cell_size: MinCellSize
 ) -> LabelledRecords:
-    """The records that have a code of the training patients, each in its patient's split.
+    """The records that have a code of the training patients, and the test records that have any label.
 
-    `n_notes` is by RECORD_KEYS. `labels` has those, `label` and `is_code`.
+    With `top_codes` the task is those codes, and other labels count nowhere. `n_notes` and `splits` are by
+    RECORD_KEYS, and a record may have no split. `labels` has those keys, `label` and `is_code`.
     """
-    labels = labels.drop_duplicates([*RECORD_KEYS, "label"])
-    labels = labels.assign(split=labels.patient_id.map(split_patients(labels.patient_id, seed)))
+    labels = labels.drop_duplicates([*RECORD_KEYS, "label"]).join(splits.rename("split"), on=RECORD_KEYS)
     codes = _choose_codes(labels[labels.split == "train"], top_codes, min_cell_size)
     is_learnt = labels.label.isin(codes.index)
-    learnt = labels[is_learnt]
-    records = learnt.groupby(RECORD_KEYS)[["split"]].first().join(n_notes.rename("n_notes"))
-    _check_held_out(records)
+    learnt = labels[is_learnt & labels.split.notna()]
+    _check_held_out(learnt)
+    is_unknown_in_test = ~is_learnt & (labels.split == "test")
+    counted = learnt if top_codes else pd.concat([learnt, labels[is_unknown_in_test]])
+    records = counted.groupby(RECORD_KEYS)[["split"]].first().join(n_notes.rename("n_notes"))
 
     rows = records.index.get_indexer(_record_index(learnt))
     columns = codes.index.get_indexer(learnt.label)
     truth = sparse.csr_array((np.ones(len(learnt), bool), (rows, columns)), shape=(len(records), len(codes)))
     left_out = _count_left_out(n_notes[~n_notes.index.isin(records.index)], labels)
-    is_unknown_in_test = ~is_learnt & (labels.split == "test")
-    return LabelledRecords(records, codes, truth, left_out, int(is_unknown_in_test.sum()))
+    labels = learnt if top_codes else labels[_record_index(labels).isin(records.index)]
+    return LabelledRecords(records, codes, truth, left_out, labels, int(is_unknown_in_test.sum()))
+
+
+def evaluation_set(
+    ids: pd.DataFrame, labels: pd.DataFrame, codes: Sequence[str], n_learnt: int, bands: list[str] | None
+) -> EvaluationSet:
+    """The records of `ids` with their `labels`. `codes` are those that a model can give, the learnt ones first."""
+    rows = _record_index(ids).get_indexer(_record_index(labels))
+    own_labels = labels.label[rows >= 0]
+    known = pd.Index(codes)
+    all_codes = known.append(pd.Index(own_labels).difference(known))
+    places = (rows[rows >= 0], all_codes.get_indexer(own_labels))
+    truth = sparse.csr_array((np.ones(len(own_labels), bool), places), shape=(len(ids), len(all_codes)))
+    return EvaluationSet(ids, all_codes, n_learnt, truth, bands)
+
+
+def draw_splits(labels: pd.DataFrame, seed: int) -> pd.Series:
+    """The split of each record of `labels`, by RECORD_KEYS: that of its patient."""
+    records = _record_index(labels).unique()
+    by_patient = split_patients(labels.patient_id, seed)
+    return pd.Series(by_patient[records.get_level_values("patient_id")].to_numpy(), records)
 
 
 def split_patients(ids: pd.Series, seed: int) -> pd.Series:
@@ -109,7 +134,9 @@ def _check_held_out(records: pd.DataFrame) -> None:
 def _count_left_out(n_notes: pd.Series, labels: pd.DataFrame) -> pd.DataFrame:
     """`n_records` and `n_notes` by reason, for the left-out records of `n_notes`."""
     has_label = n_notes.index.isin(_record_index(labels))
-    reasons = np.where(has_label, Exclusion.NO_LEARNT_CODE.value, Exclusion.NO_CODE.value)
+    has_split = n_notes.index.isin(_record_index(labels[labels.split.notna()]))
+    choices = [Exclusion.NO_CODE.value, Exclusion.NO_SPLIT.value]
+    reasons = np.select([~has_label, ~has_split], choices, Exclusion.NO_LEARNT_CODE.value)
     return n_notes.groupby(reasons).agg(n_records="size", n_notes="sum")
 
 

@@ -5,8 +5,10 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 
+from notestat.coding.evaluation import EvaluationSet
 from notestat.coding.labels import LabelledRecords
 from notestat.coding.linear import count_words
+from notestat.coding.scores import Scores
 from notestat.disclosure import MinCellSize
 from notestat.metrics.multilabel import TOP_KS, ranked
 from notestat.schema import Bools, Ints, Singles
@@ -15,43 +17,72 @@ _WORDS_PER_CODE = 10
 _CODE_COLUMNS = ["model", "code", "n_patients_train", "n_patients_test", "precision", "recall", "f1"]
 
 
-def by_code(labelled: LabelledRecords, assigned: dict[str, Bools], min_cell_size: MinCellSize) -> pd.DataFrame:
-    """codes.parquet: each model's test results for each code, blank where they are not shareable.
+def by_code(
+    test: EvaluationSet, assigned: dict[str, Bools], n_patients_train: pd.Series | None, min_cell_size: MinCellSize
+) -> pd.DataFrame:
+    """codes.parquet: each model's test results for each learnt code, blank where they are not shareable.
 
-    `assigned` is by model, as (test records, codes).
+    `assigned` is by model, as (test records, learnt codes). `n_patients_train` is from `shareable_training_counts`.
     """
-    truth = labelled.truth_of("test")
-    counts = _shareable_counts(labelled, min_cell_size)
-    # A recall is a fraction whose denominator is the count, so it goes where the count goes.
-    has_test_count = counts.n_patients_test.notna()
+    has_code = _patients_have(test.patients, test.learnt_truth)
+    n_test = pd.Series(has_code.sum(axis=0), test.codes[: test.n_learnt], "Int64")
+    is_shown = min_cell_size.allows_beside_total(n_test)  # run.json has the total of the test labels
+    counts = pd.DataFrame(
+        {"n_patients_train": n_patients_train, "n_patients_test": n_test.where(is_shown)}, n_test.index
+    )
+    counts = counts.astype("Int64")
+    rows = test.has_learnt_code
     tables = []
     for model, decisions in assigned.items():
-        rates = _precision_and_recall(truth, decisions).set_axis(counts.index)
-        table = counts.join(rates[has_test_count])
+        rates = _precision_and_recall(test.learnt_truth[rows], decisions[rows]).set_axis(counts.index)
+        # A recall is a fraction whose denominator is the count, so it goes where the count goes.
+        table = counts.join(rates[is_shown])
         tables.append(table.assign(model=model).reset_index(names="code"))
     return pd.concat(tables, ignore_index=True)[_CODE_COLUMNS]
 
 
+def shareable_training_counts(labelled: LabelledRecords, min_cell_size: MinCellSize) -> pd.Series:
+    """Each code's training patients, blank where they are few or where a small count would follow."""
+    n_train = labelled.codes.n_patients.astype("Int64")
+    if n_train.sum() == labelled.n_patients_in("train"):  # the total is known only where each patient has one code
+        return n_train.where(min_cell_size.allows_beside_total(n_train))
+    return n_train.where(min_cell_size.allows(n_train))
+
+
 def by_record(
-    ids: pd.DataFrame, codes: list[str], log_odds: Singles, threshold: float, truth: Bools | None = None
+    ids: pd.DataFrame, codes: pd.Index, scores: Scores, threshold: float, truth: sparse.csr_array | None = None
 ) -> pd.DataFrame:
-    """The predictions: for each record of `ids`, a row for each code that is assigned, among its likeliest, or true."""
+    """The predictions: for each record of `ids`, a row for each code that is assigned, among its likeliest, or true.
+
+    A true code that the model gives no score has no row.
+    """
+    log_odds = scores.log_odds
     ranks = ranked(log_odds).argsort(axis=1) + 1
     is_assigned = log_odds >= threshold
-    is_listed = is_assigned | (ranks <= max(TOP_KS))
-    if truth is not None:
-        is_listed |= truth
+    is_listed = is_assigned | ((ranks <= max(TOP_KS)) & (log_odds > -np.inf))
+    is_true = None if truth is None else scores.true_cells(truth)
+    if is_true is not None:
+        is_listed |= is_true
     rows, columns = np.nonzero(is_listed)
     table = ids.iloc[rows].assign(
-        code=np.array(codes, object)[columns],
+        code=codes.to_numpy(object)[scores.codes_at(rows, columns)],
         rank=ranks[rows, columns],
         probability=expit(log_odds[rows, columns].astype(float)),
         is_assigned=is_assigned[rows, columns],
     )
-    if truth is not None:
-        table["is_true"] = truth[rows, columns]
+    if is_true is not None:
+        table["is_true"] = is_true[rows, columns]
     by_record_then_rank = np.lexsort((ranks[rows, columns], rows))
     return table.iloc[by_record_then_rank].reset_index(drop=True)
+
+
+def with_descriptions(table: pd.DataFrame, names: pd.Series | None) -> pd.DataFrame:
+    """`table` with a `description` after its `code`, if the codes have `names`."""
+    if names is None:
+        return table
+    named = table.copy()
+    named.insert(table.columns.get_loc("code") + 1, "description", table.code.map(names).fillna("").astype(object))
+    return named
 
 
 def attended_words(
@@ -62,9 +93,9 @@ def attended_words(
     min_cell_size: MinCellSize,
 ) -> pd.DataFrame:
     """attention.parquet: each code's heaviest words, of those in the notes of enough training patients with it."""
-    records = labelled.records_of("train")
-    patients_of_code = _patients_have(records, labelled.truth_of("train")).T.tocsr()
-    words_of_patient = _patients_have(records, count_words(training_tokens, len(words))).astype(np.int32)
+    patients = patient_numbers(labelled.records_of("train"))
+    patients_of_code = _patients_have(patients, labelled.truth_of("train")).T.tocsr()
+    words_of_patient = _patients_have(patients, count_words(training_tokens, len(words))).astype(np.int32)
     rows = []
     for code, weights in attention.items():
         n_patients = (patients_of_code[[code]] @ words_of_patient).toarray()[0]
@@ -81,21 +112,6 @@ def patient_numbers(records: pd.DataFrame) -> Ints:
     return numbers
 
 
-def _shareable_counts(labelled: LabelledRecords, min_cell_size: MinCellSize) -> pd.DataFrame:
-    """Each code's patients in training and in test, blank where small or where a small count would follow."""
-    n_train = labelled.codes.n_patients.astype("Int64")
-    has_code = _patients_have(labelled.records_of("test"), labelled.truth_of("test"))
-    n_test = pd.Series(has_code.sum(axis=0), n_train.index, "Int64")
-
-    # run.json has the total of the test labels. Training's total is known only where each patient has one code.
-    shows_test = min_cell_size.allows_beside_total(n_test)
-    if n_train.sum() == labelled.n_patients_in("train"):
-        shows_train = min_cell_size.allows_beside_total(n_train)
-    else:
-        shows_train = min_cell_size.allows(n_train)
-    return pd.DataFrame({"n_patients_train": n_train.where(shows_train), "n_patients_test": n_test.where(shows_test)})
-
-
 def _precision_and_recall(truth: Bools, is_assigned: Bools) -> pd.DataFrame:
     """Each code's `precision`, `recall` and `f1`, which are NaN where their denominator is 0."""
     n_hits = pd.Series((is_assigned & truth).sum(axis=0))
@@ -106,9 +122,9 @@ def _precision_and_recall(truth: Bools, is_assigned: Bools) -> pd.DataFrame:
     )
 
 
-def _patients_have(records: pd.DataFrame, cells: Bools | sparse.csr_array) -> sparse.csr_array:
+def _patients_have(patients: Ints, cells: Bools | sparse.csr_array) -> sparse.csr_array:
     """Whether any of a patient's records has each column of `cells`, as (patients, columns)."""
-    n_records = len(records)
-    places = (patient_numbers(records), np.arange(n_records))
+    n_records = len(patients)
+    places = (patients, np.arange(n_records))
     records_of_patient = sparse.csr_array((np.ones(n_records, np.int32), places))
     return records_of_patient @ sparse.csr_array(cells) > 0

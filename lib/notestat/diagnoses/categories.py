@@ -1,10 +1,12 @@
-"""The labels that `code` learns: diagnosis codes cut to their category, or a user's own words."""
+"""The labels that `code` learns: diagnosis codes cut to their category, procedures, or a user's own words."""
 
 import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
+from notestat.diagnoses import procedures
 from notestat.diagnoses.codes import CATEGORY_LENGTH, EITHER_ICD, ICD9, ICD10, OMOP, systems_by_form, written_codes
 from notestat.diagnoses.matching import CONCEPTS, Entry, read_entries
 from notestat.errors import InputError
@@ -15,7 +17,7 @@ _NO_VALUE = {"", "na", "n/a", "nan", "null", "\\n"}
 
 @dataclass(frozen=True)
 class Labels:
-    table: pd.DataFrame  # `label` and `is_code`, with the `row` of the cell that has it
+    table: pd.DataFrame  # `label`, `is_code` and any sure ICD `version`, with the `row` of the cell that has it
     n_icd_codes: int  # the distinct codes that were read as ICD diagnoses
     n_categories: int  # the distinct labels that those became
     is_any_cut: bool
@@ -23,7 +25,12 @@ class Labels:
 
 def read_labels(cells: pd.DataFrame, stated: str | None, version: str | None, *, whole: bool) -> Labels:
     """The labels in each of the distinct `cells`. The arguments are those of `read_entries`."""
-    pieces = cells.assign(code=cells.code.map(split_cell)).explode("code").fillna("")
+    is_of_procedures = cells.system.map(procedures.names_procedures).astype(bool)
+    pieces = cells[~is_of_procedures]
+    pieces = pieces.assign(code=pieces.code.map(split_cell)).explode("code").fillna("")
+    has_prefix = pieces.code.map(_has_procedure_prefix).astype(bool)
+    of_procedures = _procedure_labels(pd.concat([cells.code[is_of_procedures], pieces.code[has_prefix]]))
+    pieces = pieces[~has_prefix].copy()
     is_code = pieces.code.map(_is_code).astype(bool)
     is_words = (pieces.code != "") & ~is_code
     pieces.loc[is_code, CONCEPTS] = ""  # a concept stands in only for a missing code
@@ -31,7 +38,8 @@ def read_labels(cells: pd.DataFrame, stated: str | None, version: str | None, *,
     coded = _code_labels(pieces.assign(code=pieces.code.mask(is_words, ""), source_concept=""), stated, version, whole)
     words = pieces[is_words & pieces.concept.isin(["", "0"])]
     worded = pd.DataFrame({"row": words.index, "label": words.code.to_numpy(), "is_code": False})
-    table = pd.concat([coded[["row", "label", "is_code"]], worded]).drop_duplicates(ignore_index=True)
+    table = pd.concat([coded[["row", "label", "is_code", "version"]], worded, of_procedures])
+    table = table.drop_duplicates(["row", "label"], ignore_index=True)
 
     icd = coded[coded.is_icd]
     return Labels(
@@ -40,6 +48,39 @@ def read_labels(cells: pd.DataFrame, stated: str | None, version: str | None, *,
         n_categories=icd.label.nunique(),
         is_any_cut=bool(icd.is_cut.any()),
     )
+
+
+def as_in_model(labels: pd.DataFrame, codes: Collection[str], versions: Mapping[str, str]) -> pd.Series:
+    """The `label`s of other data, as a model with these `codes` spells them. `versions` has those of its E and V codes.
+
+    A label gets its ICD version in front only where one set of data has it in both, which other data may not.
+    """
+    bare = labels.label.str.replace(r"^icd(9|10):", "", regex=True)
+    prefixed = labels.version.map(_PREFIXES).fillna("") + bare
+    in_model = bare.map(versions)
+    is_of_other_version = labels.version.notna() & in_model.notna() & (labels.version != in_model)
+    spelled = labels.label.mask(bare.isin(codes), bare)
+    return spelled.mask(prefixed.isin(codes) | is_of_other_version, prefixed)
+
+
+def versions_of(labels: pd.DataFrame) -> dict[str, str]:
+    """The ICD version of each of the `label`s that has a sure one, though its form is of both."""
+    sure = labels.dropna(subset="version").drop_duplicates("label").set_index("label").version.sort_index()
+    return {label: version for label, version in sure.items() if systems_by_form(label) >= EITHER_ICD}
+
+
+def label_of_listed(code: str, system: str | None, *, whole: bool) -> tuple[str, str | None]:
+    """The label and the ICD version of one entry in a list of codes. `system` decides where the code's form cannot."""
+    if _has_procedure_prefix(code):
+        return procedures.procedure_label(code)[0], None
+    if not _is_code(code) or " " in code:
+        return " ".join(code.split()), None
+    written, system_in_cell = written_codes(code)[0]
+    systems = systems_by_form(written) - {OMOP}
+    if system_in_cell or system in systems:
+        systems = frozenset({system_in_cell or str(system)})
+    entry = Entry(0, written, systems)
+    return _label(entry, whole), _icd_version(entry)
 
 
 def split_cell(cell: str) -> list[str]:
@@ -78,11 +119,25 @@ def _begins_with_code(text: str) -> bool:
 
 def _is_code(text: str) -> bool:
     """Whether the first word has a system written before it, or has the form of an ICD or SNOMED code."""
+    if _has_procedure_prefix(text):
+        return True
     codes = written_codes(text)
     if not codes:
         return False
     code, system = codes[0]
     return bool(system or systems_by_form(code) - {OMOP})
+
+
+def _has_procedure_prefix(text: str) -> bool:
+    return text.strip().lower().startswith(procedures.PREFIX)
+
+
+def _procedure_labels(cells: pd.Series) -> pd.DataFrame:
+    rows = []
+    for row, cell in cells.items():
+        listed = [text for text in procedures.split_procedures(cell) if text.lower() not in _NO_VALUE]
+        rows += [(row, *procedures.procedure_label(text)) for text in listed]
+    return pd.DataFrame(rows, columns=["row", "label", "is_code"]).astype({"row": int, "is_code": bool})
 
 
 def _code_labels(pieces: pd.DataFrame, stated: str | None, version: str | None, whole: bool) -> pd.DataFrame:

@@ -1,8 +1,12 @@
-"""Signs that codes are of procedures. Many have a diagnosis code's form, so a sign is no proof either way."""
+"""Procedure codes. Many have a diagnosis code's form, so their labels have a prefix, and a form is no proof of one."""
 
 import re
 from collections.abc import Iterable
 
+PREFIX = "proc:"
+
+# ICD-9, with or without its dot; CPT and SNOMED; HCPCS; ICD-10-PCS or the beginning of such a code; OPCS-4.
+_CODE = re.compile(r"\d\d\.?\d{0,2}|\d{4}[FTU]|\d{5,18}|[A-Z]\d{4}|(?=.*\d)[\dA-HJ-NP-Z]{3,7}|[A-Z]\d\d\.?\d?")
 # Between letters these say nothing: "processed" is no sign.
 _NAME = re.compile(r"procedur|hcpcs|icd\W?(9|10)\W?(proc|pcs|pr\b)|(?<![a-z])(procs?|cpt(events)?|o?pcs|px)(?![a-z])")
 _FORMS = {
@@ -15,6 +19,28 @@ _FORMS = {
 _FIVE_DIGITS = re.compile(r"\d{5}")
 # ICD-9's diagnoses have three, four or five digits, so among this many some are shorter.
 _MIN_CODES_OF_ONE_LENGTH = 10
+
+
+def procedure_label(text: str) -> tuple[str, bool]:
+    """The label of one procedure, and whether it is a code. A code is never cut: 38.93 becomes `proc:3893`."""
+    text = " ".join(re.sub(f"(?i)^{PREFIX}", "", text.strip()).split())
+    if _CODE.fullmatch(text.upper()):
+        return PREFIX + text.upper().replace(".", ""), True
+    return PREFIX + text, False
+
+
+def split_procedures(cell: str) -> list[str]:
+    """The procedures in a cell, which may read `3893;9604`, `3893 9604`, `38.93 Venous catheter` or `Biopsy`."""
+    cell = re.sub(r"^(\d\d),(\d\d?)$", r"\1.\2", cell.strip())  # a spreadsheet's decimal comma
+    procedures = []
+    for piece in re.split(r"[;|\n]", cell):
+        words = re.findall(r"""[^\s,\[\]'"=]+""", piece)
+        are_codes = [procedure_label(word)[1] for word in words]
+        if all(are_codes):
+            procedures += words
+        else:
+            procedures.append(words[0] if are_codes[0] else piece.strip())
+    return procedures
 
 
 def names_procedures(name: str) -> bool:

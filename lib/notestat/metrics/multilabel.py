@@ -1,33 +1,59 @@
-"""How well records were given their codes. `truth` and `log_odds` are (records, codes)."""
+"""How well records were given their codes. `truth` and `log_odds` are (records, codes).
+
+Each metric is an array: its value, and then its value in each of the `Draws`.
+"""
 
 import numpy as np
 from scipy import sparse
 
-from notestat.compiled import compiled
+from notestat.metrics.draws import Draws
+from notestat.metrics.weighted_auc import weighted_auc
 from notestat.schema import Bools, Floats, Ints, Singles
 
-N_DRAWS = 1000
 TOP_KS = (5, 8, 10, 15)
 
-
-def draw_weights(patients: Ints, seed: int, n_draws: int = N_DRAWS) -> Singles:
-    """The records' weights, as (records, 1 + draws): ones, and then in each draw a random weight for each patient.
-
-    This is Rubin's Bayesian bootstrap. Whole-number weights would drop rare codes from a draw, and so bias macro means.
-    """
-    n_patients = patients.max() + 1
-    patient_weights = np.random.default_rng(seed).standard_exponential((n_patients, n_draws), np.float32)
-    return np.column_stack([np.ones(len(patients), np.float32), patient_weights[patients]])
+_CASES_ADDED = 2
 
 
-def evaluate(truth: Bools, log_odds: Singles, threshold: float, weights: Singles) -> dict[str, Floats]:
-    """Each metric under each column of `weights`. Macro means are over the codes that some record has."""
+def evaluate(truth: Bools, log_odds: Singles, threshold: float, draws: Draws) -> dict[str, Floats]:
+    """The metrics of records that each have a code. Macro means are over the codes that some record has."""
     is_assigned = log_odds >= threshold
+    decisions = decision_scores(sparse.csr_array(truth), sparse.csr_array(is_assigned), draws)
+    is_right = is_assigned == truth
+    log_odds_of_wrong_answer = np.where(truth, -log_odds, log_odds)
     return {
-        **_f1_scores(truth, is_assigned, weights),
-        "micro_auc": _auc(truth, log_odds, weights),
-        "macro_auc": _macro_auc(truth, log_odds, weights),
-        **_weighted_means(_by_record(truth, log_odds, is_assigned), weights),
+        "micro_f1": decisions["micro_f1"],
+        "macro_f1": decisions["macro_f1"],
+        "micro_auc": _micro_auc(truth, log_odds, draws),
+        "macro_auc": _macro_auc(truth, log_odds, draws),
+        **_top_k_scores(truth, log_odds, draws),
+        "accuracy": draws.mean_share(is_right.mean(axis=1), trials_per_record=truth.shape[1]),
+        "exact_match": draws.mean_share(is_right.all(axis=1)),
+        "loss": draws.mean(np.logaddexp(0, log_odds_of_wrong_answer).mean(axis=1, dtype=float)),
+    }
+
+
+def decision_scores(truth: sparse.csr_array, is_assigned: sparse.csr_array, draws: Draws) -> dict[str, Floats]:
+    """`micro_f1`, `macro_f1` and `recall`. Some record must have a code."""
+    is_hit = truth * is_assigned
+    hits, true, assigned = (cells.sum(axis=1) @ draws.weights for cells in (is_hit, truth, is_assigned))
+    return {
+        "micro_f1": draws.share(2 * hits / (assigned + true), n_trials=(assigned[0] + true[0]) / 2),
+        "macro_f1": _macro_f1(truth, is_assigned, draws),
+        "recall": draws.share(hits / true, n_trials=true[0]),
+    }
+
+
+def ranking_scores(is_true: Bools, log_odds: Singles, n_labels: Ints, draws: Draws) -> dict[str, Floats]:
+    """`mean_average_precision` and `r_precision`. A record has `n_labels`, of which some may have no log odds."""
+    in_order = np.take_along_axis(is_true, ranked(log_odds), axis=1)
+    records, places = np.nonzero(in_order)
+    n_hits_so_far = np.arange(1, len(records) + 1) - np.searchsorted(records, records)
+    precisions = np.bincount(records, n_hits_so_far / (places + 1), len(is_true))
+    hits_among_first = np.bincount(records, places < n_labels[records], len(is_true))
+    return {
+        "mean_average_precision": draws.mean_share(precisions / n_labels),
+        "r_precision": draws.mean_share(hits_among_first / n_labels),
     }
 
 
@@ -54,98 +80,52 @@ def ranked(log_odds: Singles) -> Ints:
     return np.argsort(-log_odds, axis=1, kind="stable")
 
 
-def _f1_scores(truth: Bools, is_assigned: Bools, weights: Singles) -> dict[str, Floats]:
-    def total_by_code(cells: Bools) -> Floats:
-        return sparse.csr_array(cells.T, dtype=float) @ weights
-
-    hits = total_by_code(truth & is_assigned)
-    assigned_plus_true = total_by_code(is_assigned) + total_by_code(truth)
-    occurs = truth.any(axis=0)
-    return {
-        "micro_f1": 2 * hits.sum(axis=0) / assigned_plus_true.sum(axis=0),
-        "macro_f1": (2 * hits[occurs] / assigned_plus_true[occurs]).mean(axis=0),
-    }
-
-
-def _by_record(truth: Bools, log_odds: Singles, is_assigned: Bools) -> dict[str, Floats]:
-    """The metrics that are means over records, as each record's own value."""
+def _top_k_scores(truth: Bools, log_odds: Singles, draws: Draws) -> dict[str, Floats]:
     n_codes = truth.shape[1]
     n_true = truth.sum(axis=1)
     likeliest = ranked(log_odds)[:, : max(TOP_KS)]
     hits_up_to_rank = np.take_along_axis(truth, likeliest, axis=1).cumsum(axis=1)
 
-    metrics: dict[str, Floats] = {}
+    metrics = {}
     for k in TOP_KS:
         n_listed = min(k, n_codes)
         n_hits = hits_up_to_rank[:, n_listed - 1]
-        metrics[f"precision_at_{k}"] = n_hits / n_listed
-        metrics[f"recall_at_{k}"] = n_hits / n_true
-
-    is_right = is_assigned == truth
-    metrics["accuracy"] = is_right.mean(axis=1)
-    metrics["exact_match"] = is_right.all(axis=1)
-    log_odds_of_wrong_answer = np.where(truth, -log_odds, log_odds)
-    metrics["loss"] = np.logaddexp(0, log_odds_of_wrong_answer).mean(axis=1, dtype=float)
+        metrics[f"precision_at_{k}"] = draws.mean_share(n_hits / n_listed, trials_per_record=n_listed)
+        metrics[f"recall_at_{k}"] = draws.mean_share(n_hits / n_true)
     return metrics
 
 
-def _weighted_means(by_record: dict[str, Floats], weights: Singles) -> dict[str, Floats]:
-    values = np.array(list(by_record.values()), float)  # (metrics, records)
-    means = values @ weights / weights.sum(axis=0, dtype=float)
-    return dict(zip(by_record, means, strict=True))
+def _macro_f1(truth: sparse.csr_array, is_assigned: sparse.csr_array, draws: Draws) -> Floats:
+    occurring = np.unique(truth.indices)
+    truth = truth[:, occurring]
+    is_assigned = is_assigned[:, occurring]
+    hits, true, assigned = (
+        cells.T.astype(float) @ draws.weights for cells in (truth * is_assigned, truth, is_assigned)
+    )
+    f1 = draws.macro_mean(2 * hits / (assigned + true), true)
+    # The F1 of one or two cases is biased, by more than its error once many codes are averaged. How much depends on
+    # how alike the codes are, which the sample cannot tell. So the draws span both: as measured, and as if alike.
+    f1[1::2] += _shrunken_macro_f1(hits[:, 0], true[:, 0], assigned[:, 0]) - f1[0]
+    return f1.clip(0, 1)
 
 
-def _macro_auc(truth: Bools, log_odds: Singles, weights: Singles) -> Floats:
-    has_both_answers = truth.any(axis=0) & ~truth.all(axis=0)
-    if not has_both_answers.any():
-        return np.full(weights.shape[1], np.nan)
-    aucs = [_auc(truth[:, [code]], log_odds[:, [code]], weights) for code in np.flatnonzero(has_both_answers)]
-    return np.mean(aucs, axis=0)
+def _shrunken_macro_f1(hits: Floats, true: Floats, assigned: Floats) -> float:
+    """Macro F1 with some average cases added to each code. That average is mostly of the rare codes."""
+    added_hits = _CASES_ADDED * np.average(hits / true, weights=1 / true)
+    added_assigned = _CASES_ADDED * np.average(assigned / true, weights=1 / true)
+    return float(np.mean(2 * (hits + added_hits) / (assigned + added_assigned + true + _CASES_ADDED)))
 
 
-def _auc(truth: Bools, log_odds: Singles, weights: Singles) -> Floats:
-    """The AUC over all cells in each draw. A cell has its record's weight."""
-    order = np.argsort(log_odds, axis=None)
-    scores = log_odds.ravel()[order].astype(float)
-    is_true = truth.ravel()[order]
-    record = order // truth.shape[1]
-
-    area, true_weight, false_weight = np.zeros((3, weights.shape[1]))
-    _add_up_ranks(scores, is_true, record, weights, area, true_weight, false_weight)
-    pair_weight = true_weight * false_weight
-    return area / np.where(pair_weight > 0, pair_weight, np.nan)
+def _micro_auc(truth: Bools, log_odds: Singles, draws: Draws) -> Floats:
+    n_of_rarer_answer = min(truth.sum(), (~truth).sum())
+    return draws.share(weighted_auc(truth, log_odds, draws.weights), n_trials=n_of_rarer_answer)
 
 
-@compiled
-def _add_up_ranks(
-    scores: Floats,
-    is_true: Bools,
-    record: Ints,
-    weights: Singles,
-    area: Floats,
-    true_weight: Floats,
-    false_weight: Floats,
-) -> None:
-    """Adds to the last three arrays, which have an entry a draw. The cells are in order of `scores`.
-
-    A true cell gains half of the false weight below it, and half of that at or below it. So the true cells of each tie
-    are visited twice: before its false cells are added, and after.
-    """
-    start = 0
-    while start < len(scores):
-        end = start + 1
-        while end < len(scores) and scores[end] == scores[start]:
-            end += 1
-        for is_second_visit in (False, True):
-            for cell in range(start, end):
-                if is_true[cell]:
-                    cell_weights = weights[record[cell]]
-                    for draw in range(len(cell_weights)):
-                        area[draw] += cell_weights[draw] * false_weight[draw] / 2
-                        true_weight[draw] += cell_weights[draw] / 2
-            for cell in range(start, end):
-                if not is_true[cell] and not is_second_visit:
-                    cell_weights = weights[record[cell]]
-                    for draw in range(len(cell_weights)):
-                        false_weight[draw] += cell_weights[draw]
-        start = end
+def _macro_auc(truth: Bools, log_odds: Singles, draws: Draws) -> Floats:
+    codes = np.flatnonzero(truth.any(axis=0) & ~truth.all(axis=0))
+    if not len(codes):
+        return np.full(draws.weights.shape[1], np.nan)
+    aucs = np.array([weighted_auc(truth[:, [code]], log_odds[:, [code]], draws.weights) for code in codes])
+    # An AUC is as uncertain as the rarer of a code's two answers makes it.
+    has_rarer_answer = truth[:, codes] ^ (truth[:, codes].mean(axis=0) > 0.5)
+    return draws.macro_mean(aucs, sparse.csr_array(has_rarer_answer.T, dtype=float) @ draws.weights)

@@ -13,6 +13,7 @@ from notestat.neural.batches import batches_by_length, lengths_of
 from notestat.neural.training import Task
 from notestat.schema import Bools, Ints, Singles
 
+_STEPS_OF_INTEGRAL = 4
 _INITIAL_SD = 0.1  # of a word vector's entries
 
 
@@ -170,6 +171,33 @@ def log_odds(network: Network, texts: list[Ints]) -> Singles:
         words, mask = layers.pad([texts[row] for row in rows], network)
         result[rows] = network(words, mask).cpu()
     return result
+
+
+def word_effects(network: Network, text: Ints, codes: Ints) -> Singles:
+    """What each word of one record adds to the log odds of each of `codes`, as (codes, words).
+
+    These are integrated gradients (Sundararajan et al. 2017), along the path from vectors of zeros to the record's.
+    """
+    read = text[: network.shape.max_tokens]
+    effects = np.zeros((len(codes), len(text)), np.float32)
+    if not len(read):
+        return effects
+    words, mask = layers.pad([read] * _STEPS_OF_INTEGRAL, network)
+    steps = layers.on_device_of(network, (np.arange(_STEPS_OF_INTEGRAL, dtype=np.float32) + 0.5) / _STEPS_OF_INTEGRAL)
+    # Each word's vector is scaled by a factor of its own, so the gradient by that factor is the word's effect.
+    factors = steps[:, None, None].repeat(1, len(read), 1).requires_grad_()
+    margins = network.margins if isinstance(network, Convolutional) else (0, 0)
+    padded_factors = functional.pad(factors, (0, 0, *margins))
+    # cuDNN gives an LSTM's gradients only in training.
+    with (
+        network.embedding.register_forward_hook(lambda _module, _words, vectors: vectors * padded_factors),
+        torch.backends.cudnn.flags(enabled=False),
+    ):
+        log_odds_by_step = network(words, mask)
+    for row, code in enumerate(codes):
+        (gradients,) = torch.autograd.grad(log_odds_by_step[:, code].sum(), factors, retain_graph=True)
+        effects[row, : len(read)] = gradients.mean(0)[:, 0].cpu()
+    return effects
 
 
 @torch.inference_mode()

@@ -79,10 +79,12 @@ def tokenize_corpus(
     whose: str = "",
     *,
     counts_affirmed: bool = False,
+    has_use_for_cues: bool = False,
 ) -> Corpus:
     """The tokens of the text that counts. Templates that the selection does not name are found among `notes`.
 
     With `counts_affirmed`, each note's ids in the token batches have `n_affirmed`, its affirmed anchors.
+    `has_use_for_cues` says that the run reads assertions elsewhere.
     """
     (notes,) = with_templates(run, [notes], rules)
     choice = text_choice(notes.selection)
@@ -100,7 +102,7 @@ def tokenize_corpus(
         check_sections(run, notes.selection, distinct_in([stage], "sections"), whose)
     if not counts["tokens"]:
         raise _nothing_left(notes, counts, whose)
-    if choice.sections is not None or rules.assertions != "ignore" or counts_affirmed:
+    if choice.sections is not None or rules.assertions != "ignore" or counts_affirmed or has_use_for_cues:
         warn_of_language(run, notes.selection, rules.language)
     else:
         run.warn_unused("cues", because="this run reads no assertions and chooses no sections")

@@ -31,6 +31,7 @@ class _AttritionWords(NamedTuple):
 # By their key in run.json's `counts`, in the order in which they are printed.
 _ATTRITION_WORDS = {
     "diagnoses": _AttritionWords("Diagnoses"),
+    "procedures": _AttritionWords("Procedures"),
     "rows": _AttritionWords("Rows", used="begin a note", left_out="the others"),
     "notes": _AttritionWords("Notes"),
     "patients": _AttritionWords("Patients"),

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeVar
+from itertools import compress
+from typing import Any, TypeVar
 
-import numpy as np
 import pandas as pd
 
 from notestat.coding.labels import RECORD_KEYS, SPLITS, LabelledRecords
+from notestat.coding.words import Vocabularies
 from notestat.commands.code.settings import CodeSettings
 from notestat.commands.code.sources import Sources
 from notestat.note_selection import NoteSelection
@@ -17,9 +18,10 @@ from notestat.pipeline.notes import Notes, load_notes
 from notestat.pipeline.tokens import Corpus
 from notestat.runs.run import Run
 from notestat.runs.staging import hand_to_spark, spark_stage
-from notestat.spark.stages.records import sorted_texts, sorted_tokens, with_records
+from notestat.spark.stages.records import sorted_sentences, sorted_texts, sorted_tokens, with_records
 from notestat.spark.transfer import driver
 from notestat.store.stages import Stage
+from notestat.text.tokenizer import TokenRules
 
 Content = TypeVar("Content")
 
@@ -29,7 +31,12 @@ _CHARACTERS_PER_WORD = 30  # far above the mean, so that the cut falls on words
 def load_records(run: Run, settings: CodeSettings, sources: Sources, training: NoteSelection | None = None) -> Notes:
     """The notes that count, each with its `record_id` and its `order` in that record. `training` is a saved model's."""
     notes = load_notes(
-        run, settings, sources.notes, training=training, with_note_ids=True, other_tables=[sources.diagnoses]
+        run,
+        settings,
+        sources.notes,
+        training=training,
+        with_note_ids=True,
+        other_tables=list(sources.code_tables.values()),
     )
     if sources.unit == "patient":
         run.warn_unused("encounter_col", because="a record is all of a patient's notes")
@@ -47,14 +54,28 @@ def load_records(run: Run, settings: CodeSettings, sources: Sources, training: N
 def notes_of(run: Run, notes: Notes, records: pd.DataFrame) -> Notes:
     """The notes of some of `LabelledRecords.records`."""
     ids, ids_stage = hand_to_spark(run, notes.spark, records.index.to_frame())
-    frame = notes.frame.drop("codes").join(ids, RECORD_KEYS)
+    frame = notes.frame.drop("codes", "split").join(ids, RECORD_KEYS)
     return replace(notes, frame=frame, n_notes=int(records.n_notes.sum()), fingerprint=[notes.fingerprint, ids_stage])
 
 
-def stage_tokens(run: Run, corpus: Corpus, words: list[str]) -> Stage:
-    """The notes as numbers of `words`, in the order of their records."""
+def stage_tokens(run: Run, corpus: Corpus, vocabularies: Vocabularies) -> Stage:
+    """The notes as places in the `vocabularies`, in the order of their records."""
     title = f"Gathering the {corpus.whose}records"
-    return spark_stage(run, "gathered", title, [corpus.stage, words], lambda: sorted_tokens(corpus.batches, words))
+    inputs = [corpus.stage, vocabularies]
+    return spark_stage(run, "gathered", title, inputs, lambda: sorted_tokens(corpus.batches, vocabularies))
+
+
+def stage_sentences(run: Run, notes: Notes, rules: TokenRules, vocabularies: Vocabularies) -> Stage:
+    """The notes sentence by sentence, as text and as tokens, in the order of their records."""
+    choice = text_choice(notes.selection)
+    inputs = [notes.fingerprint, rules, choice, vocabularies]
+    return spark_stage(
+        run,
+        "sentences",
+        "Gathering the sentences",
+        inputs,
+        lambda: sorted_sentences(notes.frame, vocabularies, rules, choice),
+    )
 
 
 def stage_texts(run: Run, corpus: Corpus, max_tokens: int) -> Stage:
@@ -73,7 +94,7 @@ def collect_by_split(
     stream: Callable[[Stage], Iterator[tuple[pd.DataFrame, list[Content]]]],
 ) -> dict[str, list[Content]]:
     """Each record's words or text, by split, in the order of `labelled.records`."""
-    contents = np.full(len(labelled.records), None, object)
+    contents: list[Any] = [None] * len(labelled.records)
     for stage in stages:
         for ids, batch in stream(stage):
             rows = labelled.records.index.get_indexer(pd.MultiIndex.from_frame(ids))
@@ -81,4 +102,4 @@ def collect_by_split(
                 contents[row] = content
     n_collected = sum(content is not None for content in contents)
     driver.check_complete(stages[-1], n_collected, len(contents), "records")
-    return {split: list(contents[labelled.is_in(split)]) for split in SPLITS}
+    return {split: list(compress(contents, labelled.is_in(split))) for split in SPLITS}

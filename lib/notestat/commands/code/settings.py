@@ -9,19 +9,46 @@ from notestat.disclosure import DEFAULT_MIN_PATIENTS
 from notestat.errors import InputError
 from notestat.pipeline.supervised import SupervisedOptions
 from notestat.runs.options import ColumnName, ColumnNames, TableGiven
-from notestat.runs.settings import CorpusOptions
+from notestat.runs.settings import CorpusOptions, flag
+
+# The option for each part of the split.
+ID_LISTS = {"train": "train_ids", "validation": "validation_ids", "test": "test_ids"}
 
 
 class CodeSettings(SupervisedOptions, CorpusOptions):
     not_offered = ("window", "within_sentences")
 
-    diagnoses: TableGiven = Field(None, description="The codes to learn, in any layout that cohort reads.")
+    diagnoses: TableGiven = Field(
+        None, description="The codes to learn or to evaluate --model on, in any layout that cohort reads."
+    )
     codes_col: ColumnName | None = Field(
         None, description="Or the notes' own column of codes, with ; or , between them."
     )
-    method: Literal["linear", "cnn", "lstm", "caml"] | None = Field(
+    procedures: TableGiven = Field(None, description="Procedures to learn too, as codes of their own: proc:3893.")
+    descriptions: TableGiven = Field(
+        None, description="What the codes mean. It names them, and a code's own words become evidence for it."
+    )
+    procedure_descriptions: TableGiven = Field(None, description="The same for the procedures.")
+    method: Literal["linear", "cnn", "lstm", "caml", "ensemble"] | None = Field(
         None, description="The model to save. By default linear, which runs every time as the baseline."
     )
+    ensemble_network: Literal["cnn", "lstm", "caml"] = Field(
+        "lstm", description="The network that --method ensemble weighs with linear."
+    )
+    denied_words: Literal["auto", "drop", "keep"] = Field(
+        "auto",
+        description="Whether the model codes without the words that are negated, uncertain, hypothetical or of the "
+        "family. By default it does, unless that is clearly worse in validation or you give --assertions.",
+    )
+    explain: bool = Field(False, description="Write the passages that drove each assigned code, under private/.")
+    train_ids: TableGiven = Field(None, description="Fix the split: the ids to train on. By default all others.")
+    validation_ids: TableGiven = Field(None, description="The ids to validate on. By default an eighth of training.")
+    test_ids: TableGiven = Field(None, description="The ids to test on: of patients, encounters or notes.")
+    split_col: ColumnName | None = Field(
+        None, description="Or a column that says train, validation or test. One named split needs no flag."
+    )
+    draw_split: bool = Field(False, description="Pass over a column named split.")
+    procedure_col: ColumnNames | None = Field(None, description="The column of codes in --procedures, or several.")
     code_col: ColumnNames | None = Field(
         None, description="The column of codes in --diagnoses, or several: dx1,dx2 or 'dx*'."
     )
@@ -48,20 +75,52 @@ class CodeSettings(SupervisedOptions, CorpusOptions):
 
     @model_validator(mode="after")
     def _options_agree(self) -> Self:
-        self.refuse_beside_model("diagnoses", "codes_col", "method")
-        if not self.model and len(self.changed("diagnoses", "codes_col")) != 1:
+        self.refuse_beside_model("method")
+        if len(self.changed("diagnoses", "codes_col")) > 1 or not (self.model or self.has_codes):
             raise InputError(
                 "code needs one source of codes. Give --diagnoses or --codes-col to train, or --model to apply one."
             )
         if self.vectors and not self.network:
-            raise InputError("linear has no use for --vectors. Add --method cnn, lstm or caml, or leave them out.")
+            raise InputError(
+                "linear has no use for --vectors. Add --method cnn, lstm, caml or ensemble, or leave them out."
+            )
         if self.vectors and self.pretrained:
             raise InputError("--vectors and --pretrained would both give the network its word vectors. Choose one.")
-        if self.diagnoses is not None and self.unit == "note":
-            raise InputError("--diagnoses are of encounters or patients, not notes. Give one of those as the --unit.")
+        if (tables := self.changed("diagnoses", "procedures")) and self.unit == "note":
+            raise InputError(f"{flag(tables[0])} are of encounters or patients, not notes. Give one as the --unit.")
+        return self
+
+    @model_validator(mode="after")
+    def _split_is_fixed_one_way(self) -> Self:
+        ways = [*self.changed(*ID_LISTS.values())[:1], *self.changed("split_col", "draw_split")]
+        if len(ways) > 1:
+            raise InputError(f"{flag(ways[0])} and {flag(ways[1])} would each decide the split. Leave out one of them.")
+        if self.changed(*ID_LISTS.values()) and self.test_ids is None:
+            raise InputError("The lists of ids have none to test on. Nothing could be evaluated. Add --test-ids.")
         return self
 
     @property
+    def has_codes(self) -> bool:
+        return bool(self.changed("diagnoses", "codes_col", "procedures"))
+
+    @property
+    def reads_raw_text(self) -> bool:
+        """Whether the model to train is on an encoder's vectors of whole records."""
+        return bool(self.pretrained) and not self.network
+
+    @property
+    def weighs_denied_words(self) -> bool:
+        """Whether the model may code without denied words. A user who gives --assertions has settled what they are."""
+        if self.reads_raw_text or self.assertions != "ignore":
+            return False
+        if self.denied_words != "auto":
+            return self.denied_words == "drop"
+        has_cues = self.language == "english" or self.cues is not None
+        return has_cues and "assertions" not in self.model_fields_set
+
+    @property
     def network(self) -> str | None:
-        """The method, if it is a network."""
+        """The network to train, if any."""
+        if self.method == "ensemble":
+            return self.ensemble_network
         return self.method if self.method in NETWORKS else None

@@ -45,6 +45,13 @@ USUAL_COLUMNS = {
         ("encounter_id", "hadm_id"), "Name the admission or visit with --encounter-col.", required=False
     ),
 }  # fmt: skip
+_PROCEDURE_CODES = Column(
+    (
+        "procedure_code", "proc_code", "px_code", "cpt", "cpt_code", "cpt_cd", "hcpcs", "hcpcs_cd", "hcpcs_code",
+        "procedure_source_value", "procedure", *USUAL_COLUMNS["code"].names,
+    ),
+    "Name the codes with --procedure-col.",
+)  # fmt: skip
 # Tried after an export's own names too, since `id` can as well number the rows.
 _LAST_RESORT = {"patient_id": ["id"]}
 
@@ -55,17 +62,32 @@ _MAX_CODES_SHOWN = 6
 
 
 def open_diagnoses(
-    given: object, named: Mapping[str, str | None], *, encoding: str, quoting: Quoting = "doubled", master: str | None
+    given: object,
+    named: Mapping[str, str | None],
+    *,
+    encoding: str,
+    quoting: Quoting = "doubled",
+    master: str | None,
+    are_procedures: bool = False,
 ) -> Table:
     """The diagnoses as a table, in whichever layout they have. `named` has the user's names for our columns.
 
-    That for `code` may be several with commas between, in which * stands for any text.
+    That for `code` may be several with commas between, in which * stands for any text. A `split` is read only if it
+    is in `named`.
     """
     columns = {ours: _column(ours, named.get(ours)) for ours in USUAL_COLUMNS}
+    if "split" in named:
+        columns["split"] = Column((named["split"] or "split",), "", required=False)
+    if are_procedures:
+        columns["code"] = replace(columns["code"], fix=_PROCEDURE_CODES.fix) if named.get("code") else _PROCEDURE_CODES
+        columns["encounter_id"] = replace(
+            columns["encounter_id"], names=(*columns["encounter_id"].names, "visit_occurrence_id")
+        )
+    role = "procedures" if are_procedures else "diagnoses"
 
     def open_with(codes: Wanted) -> Table:
         layouts = _layouts({**columns, **codes})
-        return open_table(given, layouts, role="diagnoses", encoding=encoding, quoting=quoting, master=master)
+        return open_table(given, layouts, role=role, encoding=encoding, quoting=quoting, master=master)
 
     code_col = named.get("code") or ""
     names = [name.strip() for name in code_col.split(",") if name.strip()]

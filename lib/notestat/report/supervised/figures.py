@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from notestat.report.evaluation import Verdict
@@ -11,6 +12,7 @@ from notestat.report.supervised.records import TaskRecord
 
 _DARK_GREY = "#777777"
 _VERDICT_COLOURS = {Verdict.BETTER: BLUE, Verdict.WORSE: VERMILION, Verdict.UNCLEAR: _DARK_GREY}
+_MODEL_COLOURS = (BLUE, "#009E73", "#CC79A7")  # from the saved model backwards; the baseline is grey
 _MAX_BINS = 10
 
 
@@ -22,13 +24,31 @@ def learning_curves(task: TaskRecord, metric_name: str) -> Any:
         loss, validation = figure.subplots(1, 2)
         loss.plot(history.epoch, history.loss, "o-", color=BLUE, ms=3)
         loss.set(xlabel="epoch", ylabel="training loss")
-        validation.plot(history.epoch, history.validation, "o-", color=BLUE, ms=3, label=task["method"])
+        validation.plot(
+            history.epoch, history.validation, "o-", color=BLUE, ms=3, label=task.get("network") or task["method"]
+        )
         if baseline_value is not None:
             validation.axhline(baseline_value, color=_DARK_GREY, ls="--", lw=0.9, label=task["baseline"])
         validation.set(xlabel="epoch", ylabel=f"validation {metric_name}")
         validation.legend(loc="lower right")
         for axes in (loss, validation):
             axes.locator_params(axis="x", integer=True)
+        return figure
+
+
+def by_frequency(table: pd.DataFrame) -> Any:
+    """Each model's micro F1 in each band of codes, with the 95% interval."""
+    by_model = list(table[table.metric == "micro_f1"].groupby("model", sort=False))
+    colours = [_DARK_GREY, *_MODEL_COLOURS[: len(by_model) - 1][::-1]] if len(by_model) > 1 else [BLUE]
+    with new_figure(8.4, 3.0) as figure:
+        axes = figure.subplots()
+        for number, ((model, rows), colour) in enumerate(zip(by_model, colours, strict=True)):
+            places = np.arange(len(rows)) + 0.1 * (number - (len(by_model) - 1) / 2)
+            axes.vlines(places, rows.ci_low, rows.ci_high, color=colour, lw=1.3)
+            axes.plot(places, rows.value, "o", color=colour, ms=4, label=model, clip_on=False)
+        axes.set_xticks(range(len(rows)), list(rows.training_patients))
+        axes.set(xlabel="training patients with the code", ylabel="micro F1", ylim=(0, 1), xlim=(-0.5, len(rows) - 0.5))
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
         return figure
 
 

@@ -1,14 +1,15 @@
 """What one run of `code` or `match` found, from its shareable files alone."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
+from notestat.coding.evaluation import BANDS
 from notestat.errors import plural
 from notestat.metrics.epochs import best_epoch
 from notestat.report.evaluation import Difference, Metric, MetricTables, Verdict
-from notestat.report.supervised.records import CodingRecord, CodingTask, Trained
+from notestat.report.supervised.records import AppliedCoderRecord, Trained
 
 HEADLINE_METRIC = {"code": "micro_f1", "match": "spearman"}
 
@@ -17,6 +18,12 @@ _METRIC_NAMES = {
     "macro_f1": "macro F1",
     "micro_auc": "micro AUC",
     "macro_auc": "macro AUC",
+    "micro_f1_all_labels": "micro F1, all labels",
+    "macro_f1_all_labels": "macro F1, all labels",
+    "mean_average_precision": "mean average precision",
+    "r_precision": "R-precision",
+    "mean_average_precision_learnt": "mean average precision, learnt codes",
+    "r_precision_learnt": "R-precision, learnt codes",
     "spearman": "Spearman",
     "pearson": "Pearson",
 }
@@ -39,13 +46,17 @@ def vectors_name(record: Trained, model: str) -> str:
 class TaskEvaluation:
     """A run's models on its test set."""
 
-    def __init__(self, record: Trained, metrics: pd.DataFrame, comparisons: pd.DataFrame) -> None:
+    def __init__(self, record: Trained | AppliedCoderRecord, metrics: pd.DataFrame, comparisons: pd.DataFrame) -> None:
         self._tables = MetricTables(metrics, comparisons)
-        self.method = record["task"]["method"]
-        self.baseline = record["task"]["baseline"]
+        if "applied" in record:
+            self.method = self.baseline = cast(AppliedCoderRecord, record)["applied"]["method"]
+        else:
+            self.method = record["task"]["method"]
+            self.baseline = record["task"]["baseline"]
         self.headline_metric = HEADLINE_METRIC[record["command"]]
         self.models = self._tables.names
-        self.metrics: list[str] = list(metrics.metric.unique())
+        self.metrics: list[str] = [metric for metric in metrics.metric.unique() if not metric.endswith(BANDS)]
+        self.bands = [band for band in BANDS if metrics.metric.eq(f"micro_f1_{band}").any()]
 
     def metric(self, model: str, metric: str) -> Metric:
         return self._tables.metric(model, metric, split="test")
@@ -68,7 +79,7 @@ class TaskEvaluation:
 
 def matching_facts(record: Trained) -> list[str]:
     """The sentences that a reader of `match`'s results needs beside the counts."""
-    return [_split_fact(record, "pairs"), *_training_facts(record), *subword_facts(record)]
+    return [split_fact(record, "pairs"), *training_facts(record), *subword_facts(record)]
 
 
 def subword_facts(record: Mapping[str, Any]) -> list[str]:
@@ -80,58 +91,12 @@ def subword_facts(record: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def coding_facts(record: CodingRecord) -> list[str]:
-    """The sentences that a reader of `code`'s results needs beside the counts."""
-    task = record["task"]
-    facts = [_split_fact(record, f"{task['unit']}s")]
-    facts += _code_facts(task, record["settings"]["min_patients"])
-    facts += truncation_facts(record["cut"])
-    if record["wordless"]:
-        wordless = plural(record["wordless"], "record has", "records have")
-        facts.append(f"{wordless} no word of the vocabulary; they stay in.")
-    return facts + _training_facts(record)
-
-
-def truncation_facts(n_cut: int) -> list[str]:
-    if not n_cut:
-        return []
-    return [f"{plural(n_cut, 'record was', 'records were')} cut to --max-tokens."]
-
-
-def _split_fact(record: Trained, units: str) -> str:
+def split_fact(record: Trained, units: str) -> str:
     sizes = {split: size["records"] for split, size in record["task"]["split"].items()}
     return f"{sizes['train']:,} {units} to train on, {sizes['validation']:,} to validate and {sizes['test']:,} to test."
 
 
-def _code_facts(task: CodingTask, min_patients: int) -> list[str]:
-    facts = []
-    cut = task.get("categories")
-    if cut:
-        facts.append(
-            "The codes were read as ICD diagnosis codes, and cut to their categories: "
-            f"{plural(cut['codes'], 'distinct code', 'distinct codes')} became "
-            f"{plural(cut['categories'], 'category', 'categories')}. --whole-codes keeps them whole."
-        )
-    facts.append(
-        f"{task['codes']:,} codes were learnt, from {task['words']:,} words; "
-        f"{task['codes_in_test']:,} are in the test set."
-    )
-    if task.get("rare_codes"):
-        facts.append(
-            f"{plural(task['rare_codes'], 'code is', 'codes are')} of fewer than {min_patients:,} training patients. "
-            "model/ and codes.parquet name every code, with no small count; --top-codes drops the rare ones."
-        )
-    n_not_learnt = task["test_labels"]["not_learnt"]
-    if n_not_learnt:
-        n_labels = n_not_learnt + task["test_labels"]["judged"]
-        facts.append(
-            f"{n_not_learnt:,} of the test set's {n_labels:,} labels are of codes that were not learnt, and are not "
-            "evaluated."
-        )
-    return facts
-
-
-def _training_facts(record: Trained) -> list[str]:
+def training_facts(record: Trained) -> list[str]:
     facts = []
     vectors = record["vectors"]
     if vectors:

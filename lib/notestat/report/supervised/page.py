@@ -1,15 +1,25 @@
 """The reports of `code` and `match`, and the section of a study's report that compares such runs."""
 
 from functools import partial
+from itertools import product
 from typing import Any
 
 import pandas as pd
 
+from notestat.coding.evaluation import METRICS_OF_BAND
 from notestat.report.contents import Plot, Report, names_for
 from notestat.report.supervised import figures
+from notestat.report.supervised.code_facts import applied_facts, band_names, coding_facts
 from notestat.report.supervised.comparison import ModelComparison
-from notestat.report.supervised.findings import TaskEvaluation, coding_facts, matching_facts, metric_name
-from notestat.report.supervised.records import CodingRecord, Trained, TrainingRecord
+from notestat.report.supervised.findings import TaskEvaluation, matching_facts, metric_name
+from notestat.report.supervised.records import (
+    AppliedCoderRecord,
+    CodingRecord,
+    CodingTask,
+    Evaluated,
+    Trained,
+    TrainingRecord,
+)
 from notestat.report.tables import attrition_table, difference_columns
 from notestat.report.text import count_lines
 
@@ -19,13 +29,25 @@ _MAX_CODES = 100
 def code_report(
     record: CodingRecord, evaluation: TaskEvaluation, codes: pd.DataFrame, attention: pd.DataFrame | None
 ) -> Report:
-    shown = codes[(codes.model == evaluation.method) & codes.n_patients_test.notna()]
+    facts = {"facts": coding_facts(record), "attended_words": {} if attention is None else _words_by_code(attention)}
+    report = Report("code.html", facts).including(_about_codes(evaluation, codes, record["task"]))
+    return report.including(_about_task(record, evaluation))
+
+
+def applied_code_report(record: AppliedCoderRecord, evaluation: TaskEvaluation, codes: pd.DataFrame) -> Report:
+    """For a saved model that was evaluated."""
     facts = {
-        "facts": coding_facts(record),
-        "codes": shown.head(_MAX_CODES).astype(object).to_dict("records"),
-        "attended_words": {} if attention is None else _words_by_code(attention),
+        "facts": applied_facts(record),
+        "record": record,
+        "task": {"method": evaluation.method, "history": []},
+        "settings": record["settings"],
+        "evaluation": evaluation,
+        "metric_name": metric_name,
     }
-    return Report("code.html", facts, tables={"codes": shown}).including(_about_task(record, evaluation))
+    tables = {"performance": _performance_table(evaluation), "attrition": attrition_table(record["counts"])}
+    return Report("applied_code.html", facts, tables=tables).including(
+        _about_codes(evaluation, codes, record["evaluated"])
+    )
 
 
 def match_report(record: TrainingRecord, evaluation: TaskEvaluation, predictions: pd.DataFrame | None) -> Report:
@@ -49,6 +71,32 @@ def about_comparisons(comparisons: list[ModelComparison]) -> Report:
     return Report("model_comparisons.html", {"comparisons": by_name}, plots, tables)
 
 
+def _about_codes(evaluation: TaskEvaluation, codes: pd.DataFrame, about: CodingTask | Evaluated) -> Report:
+    """The results by code, and by how frequent a code is."""
+    shown = codes[(codes.model == evaluation.method) & codes.n_patients_test.notna()]
+    names = band_names(about.get("band_edges"))
+    bands = {band: names[band] for band in evaluation.bands}
+    facts = {"codes": shown.head(_MAX_CODES).astype(object).to_dict("records"), "bands": bands}
+    tables = {"codes": shown}
+    plots = {}
+    if bands:
+        rows = [
+            {
+                "model": model,
+                "codes": band,
+                "training_patients": name,
+                "metric": metric,
+                **evaluation.metric(model, f"{metric}_{band}"),
+            }
+            for model, (band, name), metric in product(evaluation.models, bands.items(), METRICS_OF_BAND)
+        ]
+        tables["frequency"] = pd.DataFrame(rows)
+    if len(bands) > 1:
+        description = "Each model's micro F1 with its 95% interval, by how many training patients have a code."
+        plots["frequency"] = Plot(description, partial(figures.by_frequency, tables["frequency"]))
+    return Report("code.html", facts, plots, tables)
+
+
 def _about_task(record: Trained, evaluation: TaskEvaluation) -> Report:
     task = record["task"]
     facts = {
@@ -61,7 +109,9 @@ def _about_task(record: Trained, evaluation: TaskEvaluation) -> Report:
     plots = {}
     if task["history"]:
         metric = metric_name(evaluation.headline_metric)
-        description = f"The training loss of {task['method']} by epoch, and its {metric} in validation."
+        description = (
+            f"The training loss of {task.get('network') or task['method']} by epoch, and its {metric} in validation."
+        )
         plots["training"] = Plot(description, partial(figures.learning_curves, task, metric))
     tables = {"performance": _performance_table(evaluation), "attrition": attrition_table(record["counts"])}
     return Report("task.html", facts, plots, tables)
@@ -88,4 +138,5 @@ def _arm_table(comparison: ModelComparison) -> pd.DataFrame:
 
 def _words_by_code(attention: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
     commonest = attention[attention.code.isin(attention.code.unique()[:_MAX_CODES])]
-    return {code: rows.to_dict("records") for code, rows in commonest.groupby("code", sort=False)}
+    names = (commonest.code + " " + commonest.get("description", "")).str.strip()
+    return {name: rows.to_dict("records") for name, rows in commonest.groupby(names, sort=False)}

@@ -1,7 +1,8 @@
 """run.json of `code` and `match`. A run that trains has a `task`, and one with --model has `applied`."""
 
-from typing import Any, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
+from notestat.attrition import Attrition
 from notestat.metrics.epochs import Epoch
 from notestat.run_record import RunCounts, RunRecord
 
@@ -40,7 +41,7 @@ class TrainingRecord(RunRecord):
 
 
 class TestLabels(TypedDict):
-    judged: int  # those that the metrics count
+    judged: int  # those of the codes that were learnt
     not_learnt: int
 
 
@@ -51,15 +52,37 @@ class Categories(TypedDict):
     categories: int
 
 
+class Described(TypedDict):
+    learnt: int  # codes that have a description
+    others: int  # codes that only their description can give
+    is_evidence: bool
+
+
+class DeniedWordsRecord(TypedDict):
+    choice: Literal["drop", "keep"]
+    validation: dict[str, float]  # micro F1, by choice
+
+
+# With `fixed_test`, the validation patients were drawn from a fixed training set.
+SplitSource = Literal["drawn", "fixed", "fixed_test"]
+
+
 class CodingTask(TaskRecord):
     unit: str
     words: int
     codes: int
     codes_in_test: int
     test_labels: TestLabels
-    # A folder of format 1 has neither of these.
+    # A folder of format 1 has none of these.
     categories: NotRequired[Categories | None]  # None where no code was cut
     rare_codes: NotRequired[int]  # those learnt from fewer patients than the minimum cell size
+    procedures: NotRequired[int]  # among the codes
+    split_source: NotRequired[SplitSource]
+    network: NotRequired[str | None]
+    shares: NotRequired[dict[str, float] | None]  # of an ensemble's members
+    described: NotRequired[Described | None]
+    denied_words: NotRequired[DeniedWordsRecord | None]  # None where they were not told apart
+    band_edges: NotRequired[list[int] | None]  # the fewest training patients of an uncommon code, and of a common one
 
 
 class CodingRecord(RunRecord):
@@ -74,11 +97,25 @@ class AppliedCoder(TypedDict):
     method: str
     unit: str
     assigned: int
+    denied_words: NotRequired[str | None]
+
+
+class Evaluated(TypedDict):
+    """What a saved model was evaluated on."""
+
+    records: Attrition
+    patients: int
+    codes: int
+    codes_in_test: int
+    test_labels: TestLabels
+    is_closed: bool  # whether labels that the model did not learn count nowhere
+    band_edges: list[int] | None
 
 
 class AppliedCoderRecord(RunRecord):
     counts: RunCounts
     applied: AppliedCoder
+    evaluated: NotRequired[Evaluated]
     cut: int
 
 
