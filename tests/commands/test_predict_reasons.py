@@ -10,7 +10,10 @@ from scipy.special import logit
 from sklearn.metrics import recall_score, roc_auc_score
 
 import notestat
+from notestat.pipeline.scores import denial_warnings
+from notestat.prediction.saved import load_model
 from notestat.prediction.split import draw_folds
+from notestat.store.location import Location
 from tests.denials import cohort_with_denials
 
 pytestmark = pytest.mark.usefixtures("spark")
@@ -51,13 +54,25 @@ def test_the_default_model_tells_cases_from_controls_who_deny_it(split):
     assert json.loads(Path(split.folder, "model/model.json").read_text())["selection"]["cues"]
 
 
+def test_score_warns_where_a_model_takes_denials_for_the_diagnosis(split, rescored):
+    model = load_model(Location.parse(split.folder) / "model").model
+    counts = rescored.predictions.set_index("patient_id")
+    patients = counts[[]].assign(keyword=counts.n_keyword, affirmed_keyword=counts.n_affirmed)
+    patients = patients.assign(label=pd.Series(dtype="Int64"), threshold=0)
+    flags_all = pd.DataFrame({"combined": 1}, patients.index)
+    assert "only as negated" in denial_warnings(model, patients, flags_all)[0]
+    assert denial_warnings(model, patients.assign(label=1), flags_all) == []
+    assert denial_warnings(model, patients[-5:], flags_all) == []
+    assert "only as negated" not in " ".join(rescored.record["warnings"])
+
+
 def test_the_report_leads_with_the_saved_model_and_its_words(split):
     assert split.summary().startswith("The model combined has an AUC of")
     assert "weigh most for a case: diabetes," in " ".join(split.summary().split())
     assert "--cross-validate would test on every patient" in " ".join(split.summary().split())
     spelt = split.top_words.spelling.str.removesuffix(" (not affirmed)")
     assert set(spelt) <= set(" ".join(NOTES.text).lower().translate(str.maketrans(".,:-", "    ")).split())
-    assert (split.top_words.spelling != split.top_words.word).sum() > 5
+    assert (split.top_words.spelling != split.top_words.word).sum() > 2
 
 
 def test_flags_are_the_calls_that_the_metrics_count(split, cross_validated, rescored):

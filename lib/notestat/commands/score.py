@@ -112,6 +112,7 @@ def score(settings: ScoreSettings) -> ScoreResult:
         patients = part.features.assign(label=labels, split="all", threshold=model.threshold)
         scored = scores.with_score(patients)
         log_odds = part.log_odds(covariate_values)
+        run.warn(*scores.denial_warnings(model, patients, log_odds))
 
         tables = scores.patient_tables(model.method, patients, log_odds)
         if has_labels:

@@ -24,12 +24,12 @@ def check_anchor_occurs(run: Run, corpus: Corpus, anchor: Anchor) -> None:
         return
     terms = " = ".join(map(repr, absent))
     nowhere = f"occurs nowhere in the {corpus.whose}notes"
+    if corpus.rules.assertions != "ignore" and not any(split_mark(term)[0] for term in absent):
+        nowhere += " with all its words affirmed"
     if corpus.counts[Exclusion.OTHER_SECTION]:
         nowhere += " within the chosen sections"
     if corpus.counts[Exclusion.TEMPLATE]:
         nowhere += " outside the templates, which are left out"
-    if corpus.rules.assertions != "ignore" and not any(split_mark(term)[0] for term in absent):
-        nowhere += " with all its words affirmed"
     near = near_spellings(run, corpus, absent)
     advice = f"Near spellings: {', '.join(near)}." if near else "Check its spelling, or try fewer words."
     if corpus.rules.assertions == "mark":

@@ -20,7 +20,7 @@ from notestat.runs.result import Result, Stored
 from notestat.runs.run import Run
 from notestat.runs.settings import Options
 from notestat.runs.staging import hand_to_spark
-from notestat.spark.stages.reasons import PASSAGES, REASONS, passages_of, word_reasons
+from notestat.spark.stages.reasons import PASSAGES, REASONS, candidate_passages, few_and_varied, word_reasons
 from notestat.spark.stages.scores import SCORED, stream_scores
 from notestat.spark.transfer import driver, parquet
 from notestat.store.location import Location
@@ -65,7 +65,8 @@ def top_words(model: Model, training: Scored) -> pd.DataFrame:
     parts = ((with_score(features), counts[(features.n_tokens > 0).to_numpy()]) for features, counts in stream)
     words = reasons.mean_contributions(model, parts)
     words.insert(1, "spelling", reasons.spelt_names(model, model.extractor.spellings))
-    words = model.min_cell_size.shareable_rows(words).drop(columns="n_patients")
+    has_spelling = words.word.isin(list(model.extractor.spellings)) | reasons.is_of_anchor(model)
+    words = model.min_cell_size.shareable_rows(words[has_spelling]).drop(columns="n_patients")
     words = words.assign(contribution=words.contribution.round(4))
     words = words.sort_values(["contribution", "word"], ascending=[False, True])
     raising = words[words.contribution > 0].head(_TOP_WORDS_EACH_WAY)
@@ -98,7 +99,8 @@ def explain(
     passages_file = run.writer.place_for(_PASSAGES)
     with run.progress.step("Finding their passages"):
         written = parquet.read(spark, reasons_file, REASONS)
-        parquet.write(reduce(DataFrame.union, [_passages_of(part, written) for part in parts]), passages_file)
+        candidates = reduce(DataFrame.union, [_candidate_passages(part, written) for part in parts])
+        parquet.write(few_and_varied(candidates), passages_file)
 
     shown = patients_to_show(flags)
     page = patients_page(
@@ -127,9 +129,11 @@ def _reasons_of(run: Run, part: Scored, covariates: pd.DataFrame, spellings: dic
     return of_words.unionByName(others, allowMissingColumns=True)
 
 
-def _passages_of(part: Scored, written: DataFrame) -> DataFrame:
+def _candidate_passages(part: Scored, written: DataFrame) -> DataFrame:
     corpus = part.corpus
-    return passages_of(corpus.notes.frame, written, part.model, corpus.rules, text_choice(corpus.notes.selection))
+    return candidate_passages(
+        corpus.notes.frame, written, part.model, corpus.rules, text_choice(corpus.notes.selection)
+    )
 
 
 def _rows_of(patient_ids: pd.Series, file: Location, schema: pa.Schema) -> pd.DataFrame:

@@ -154,6 +154,25 @@ def coverage_warnings(model: Model, corpus: Corpus, features: pd.DataFrame) -> l
     return warnings
 
 
+def denial_warnings(model: Model, patients: pd.DataFrame, log_odds: pd.DataFrame) -> list[str]:
+    """A warning if the model flags most of the patients whose notes name the anchor and never affirm it.
+
+    `patients` are as in `patient_tables`. Those who are known to be cases are rightly flagged, and are not counted.
+    """
+    if not model.counts_affirmed:
+        return []
+    is_known_case = patients.label.fillna(0) == 1
+    deniers = patients[(patients.keyword > 0) & (patients[AFFIRMED] == 0) & ~is_known_case]
+    n_flagged = (log_odds[model.method][deniers.index] >= deniers.threshold).sum()
+    if 2 * n_flagged <= len(deniers) or not model.min_cell_size.allows(n_flagged):
+        return []
+    return [
+        f"The model flags most of the patients whose notes name {model.extractor.anchor.terms[0]!r} only as negated, "
+        "uncertain, hypothetical or of the family. A model learns to discount such mentions only from controls who "
+        f"have them. Check those patients with --explain, and train on such controls or use --method {AFFIRMED}."
+    ]
+
+
 def size_warnings(labels: pd.Series, whose: str, min_cell_size: MinCellSize, remedy: str = "") -> list[str]:
     """A warning for each group that is too small to evaluate a model well, or to be shown. It ends with `remedy`."""
     warnings = []

@@ -14,7 +14,8 @@ from scipy import sparse
 from notestat.prediction.logistic import INTERCEPT
 from notestat.prediction.model import Model
 from notestat.prediction.tfidf import weighted
-from notestat.schema import AFFIRMED, SCORES, Floats, Ints
+from notestat.schema import AFFIRMED, SCORES, Bools, Floats, Ints
+from notestat.text.marks import split_mark
 
 BASELINE = "(baseline)"
 NOTE_COUNT = "(number of notes)"
@@ -48,6 +49,12 @@ def spelt_names(model: Model, spellings: dict[str, str]) -> list[str]:
     anchor = model.extractor.anchor
     spellings = spellings | {anchor.token: anchor.terms[0], not_affirmed(anchor.token): not_affirmed(anchor.terms[0])}
     return [spellings.get(word, word) for word in word_names(model)]
+
+
+def is_of_anchor(model: Model) -> Bools:
+    """For each of `word_names`, whether it is the anchor, affirmed or not, or the anchor with a mark."""
+    token = model.extractor.anchor.token
+    return np.array([word == token or split_mark(word)[1] == token for word in model.extractor.words] + [True])
 
 
 def word_contributions(
@@ -107,8 +114,7 @@ def word_reasons(
     words = contributions.words[order]
     values = contributions.values[order]
     ranks = np.arange(len(order)) - np.searchsorted(patients, patients)
-    is_anchor = (words == model.extractor.anchor_place) | (words == len(names) - 1)
-    is_listed = is_anchor | ((ranks < n_words) & (values != 0))
+    is_listed = is_of_anchor(model)[words] | ((ranks < n_words) & (values != 0))
 
     listed = {
         "patient_id": patient_ids[patients[is_listed]],

@@ -69,8 +69,8 @@ def _introduction(flags: pd.DataFrame, shown: pd.DataFrame) -> list[str]:
     order += ", with missed cases first." if flags.label.notna().any() else "."
     if len(shown) < flags.flagged.count():
         order += (
-            f" The page has room for {_MAX_FLAGGED} and {_MAX_OTHERS} of them. reasons.parquet and passages.parquet "
-            "have every patient, and score --explain with a --cohort gives a page of those whom you choose."
+            f" The page holds at most {_MAX_FLAGGED} flagged patients and {_MAX_OTHERS} others. reasons.parquet and "
+            "passages.parquet have them all, and score --explain with a --cohort gives a page of any whom you choose."
         )
     return [*paragraphs, order]
 

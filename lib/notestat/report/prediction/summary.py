@@ -21,7 +21,7 @@ def predict_summary(record: PredictRecord, folder: str, tables: Mapping[str, pd.
     counts.pop("pairs", None)  # the report has them; they are beside the point here
     sizes = [_size_line("Training", record["split"]["train"]), _size_line("Test", record["split"]["test"])]
     if evaluation.n_folds:
-        sizes = [_size_line("Cohort", record["split"]["train"])]
+        sizes = [_size_line("Tested", record["split"]["test"]) + f", in {evaluation.n_folds} folds"]
     return paragraphs(
         _finding_lines(evaluation),
         count_lines(counts) + sizes,

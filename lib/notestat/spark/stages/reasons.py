@@ -54,10 +54,10 @@ def word_reasons(scores: DataFrame, models: list[Model], spellings: dict[str, st
     return map_batches(scores.select("features", "counts", "shares"), explain, REASONS)
 
 
-def passages_of(
+def candidate_passages(
     notes: DataFrame, of_words: DataFrame, model: Model, rules: TokenRules, choice: TextChoice
 ) -> DataFrame:
-    """Rows of `PASSAGES` for each `patient_id` and `word` in `of_words`, from the text that counted. Lazy."""
+    """Each note's first passages for each `patient_id` and `word` in `of_words`, from the text that counted. Lazy."""
     anchor = model.extractor.anchor
     sets_apart_unaffirmed = model.counts_affirmed
 
@@ -72,11 +72,11 @@ def passages_of(
     wanted = words.groupBy("patient_id").agg(F.collect_list("word").alias("wanted"))
     # A date is not needed here, and need not be of a type that Arrow can carry.
     explained = notes.drop("date", "note_type").join(wanted, "patient_id")
-    return _few_and_varied(map_read_notes(explained, rules, choice, list_candidates, _CANDIDATES))
+    return map_read_notes(explained, rules, choice, list_candidates, _CANDIDATES)
 
 
-def _few_and_varied(candidates: DataFrame) -> DataFrame:
-    """For each patient and word the first passage of each assertion, then the second, and so on, with no repeat."""
+def few_and_varied(candidates: DataFrame) -> DataFrame:
+    """Rows of `PASSAGES`: for a patient and word the first of each assertion, then the second, with no repeat. Lazy."""
     in_record_order = [F.length("note_id"), F.col("note_id"), F.col("place_in_note")]  # note 9 before note 10
     of_word = ["patient_id", "word"]
     same_text = Window.partitionBy(*of_word, "assertion", *PASSAGE).orderBy(*in_record_order)
