@@ -84,9 +84,23 @@ class SimilarityRecord(RunRecord):
 
 
 class NearestRecord(TypedDict):
-    """`nearest` has no run folder, so this is only ever a result's `record`."""
+    """Without notes `nearest` has no run folder, so this is only ever a result's `record`."""
 
     word: str
     read_as: list[str]
     warnings: list[str]
     files: list[str]
+
+
+class ProposalSummary(TypedDict):
+    seeds: list[str]
+    n_added: int
+    n_rare: int  # those of the added terms that are not shareable
+    n_new_patients: int | None  # who have an added term and no seed; None where that is not shareable
+
+
+class ProposalRecord(RunRecord):
+    """Of `nearest --notes`."""
+
+    counts: RunCounts
+    proposal: ProposalSummary

@@ -57,7 +57,7 @@ def reembed_summary(record: ReembedRecord, folder: str) -> str:
 def nearest_summary(record: NearestRecord, source: str, neighbors: pd.DataFrame) -> str:
     word = record["word"]
     read_as = " + ".join(record["read_as"])
-    if read_as != word:
+    if record["read_as"] != word.split(", "):
         word = f"{word} ({read_as})"
 
     if "cosine" in neighbors:

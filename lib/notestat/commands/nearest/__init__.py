@@ -1,0 +1,5 @@
+"""`notestat nearest`."""
+
+from notestat.commands.nearest.command import nearest
+
+__all__ = ["nearest"]

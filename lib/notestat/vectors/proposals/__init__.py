@@ -1,0 +1,1 @@
+"""Proposing other ways in which notes write a concept. Vectors find the candidates, and the text decides."""
