@@ -15,7 +15,7 @@ from notestat.commands.inspect import InspectResult
 from notestat.commands.java import JavaResult
 from notestat.commands.match.command import MatchResult
 from notestat.commands.mentions import MentionsResult
-from notestat.commands.nearest import NearestResult
+from notestat.commands.nearest.command import NearestResult
 from notestat.commands.pmi import PmiResult
 from notestat.commands.predict.command import PredictResult
 from notestat.commands.reembed import ReembedResult
@@ -352,9 +352,41 @@ def mentions(
     """Find listed terms in the notes, and tell which mentions are affirmed, negated, uncertain or of the family."""
 
 def nearest(
-    vectors: str | PathLike[str] | Result, word: str, *, top: int = 10, encoding: str = "utf-8", debug: bool = False
+    vectors: str | PathLike[str] | Result,
+    word: str | Sequence[str],
+    out: str | PathLike[str] | None = None,
+    *,
+    top: int = 10,
+    notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    concept: str | None = None,
+    min_patients: int = 11,
+    copies: Literal["keep", "once"] = "keep",
+    templates: int | None = None,
+    sections: str | int | Sequence[str | int] | None = [],
+    skip_sections: str | int | Sequence[str | int] | None = [],
+    cues: str | PathLike[str] | None = None,
+    patient_col: str | None = None,
+    patient_pattern: str | None = None,
+    text_col: str | None = None,
+    note_col: str | None = None,
+    date_col: str | None = None,
+    type_col: str | None = None,
+    note_type: str | Sequence[str] | None = [],
+    since: str | date | None = None,
+    until: str | date | None = None,
+    drop_duplicates: bool = False,
+    date_order: Literal["mdy", "dmy", "ymd"] | None = None,
+    encoding: str = "utf-8",
+    backslashes: Literal["auto", "escapes", "text"] = "auto",
+    quoting: Literal["doubled", "backslash", "none"] = "doubled",
+    cut_length: int | None = None,
+    master: str | None = None,
+    work_dir: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    quiet: bool = False,
+    debug: bool = False,
 ) -> NearestResult:
-    """Show a word's neighbours: by the cosine of their vectors, or by their PMI with it."""
+    """Show a word's neighbours by cosine or PMI; or, with --notes, propose its synonyms, abbreviations and typos."""
 
 def pmi(
     notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,

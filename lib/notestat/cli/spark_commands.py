@@ -7,6 +7,7 @@ SPARK_COMMANDS = (
     "embed",
     "inspect",
     "mentions",
+    "nearest",
     "pmi",
     "predict",
     "run",

@@ -1,5 +1,6 @@
 """`nearest --notes`: from seed terms to a list that `--terms` reads, with each term's patients."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import cast
 
@@ -63,8 +64,8 @@ def propose_terms(
 
     terms = pd.DataFrame(propose(seeds, vectors, lexicon, partial(_find_passages, run, notes)))
     terms.insert(0, "concept", settings.concept or seeds[0])
-    listed = TermList.of(Term(row.concept, row.term, row.match_case) for row in terms.itertuples())
-    mentions = find_mentions(run, corpus.notes, ListedTerms(listed, []), finds_copies=False)
+    listed = _each_its_own_concept(map(Probe, terms.term, terms.match_case))
+    mentions = find_mentions(run, corpus.notes, ListedTerms(listed, []), finds_copies=False, lists_mentions=True)
     counts = _count_patients(run, mentions, len(seeds))
     terms = _in_order(terms.join(counts).fillna(dict.fromkeys(counts, 0)))
     for seed in terms.term[terms.n_patients == 0]:
@@ -92,9 +93,13 @@ def read_term_table(folder: Location, record: Record, name: str) -> pd.DataFrame
     return table.assign(match_case=table.match_case.str.lower() == "true")
 
 
+def _each_its_own_concept(probes: Iterable[Probe]) -> TermList:
+    """So that each is found wherever it stands, even within another."""
+    return TermList.of(Term(str(place), *probe) for place, probe in enumerate(probes))
+
+
 def _find_passages(run: Run, notes: Notes, probes: list[Probe]) -> Passages:
-    # Each is a concept of its own, so that they may overlap.
-    terms = TermList.of(Term(str(place), *probe) for place, probe in enumerate(probes))
+    terms = _each_its_own_concept(probes)
     inputs = [notes.fingerprint, [list(probe) for probe in probes]]
     stage = spark_stage(run, "passages", "Sampling passages", inputs, lambda: sample_passages(notes.frame, terms))
     passages = driver.collect(stage, "passages", "Give fewer seeds.").sort_values(["term", "draw"])

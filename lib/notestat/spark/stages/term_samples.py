@@ -35,9 +35,9 @@ def sample_passages(notes: DataFrame, terms: TermList) -> DataFrame:
 def count_term_patients(mentions_by_note: DataFrame, n_seeds: int) -> DataFrame:
     """For each `term` and for `ANY_TERM`: `n_patients`, and `n_new_patients`, who have none of the seeds. Lazy.
 
-    The seeds are the list's first rows.
+    Each term is a concept of its own, and the seeds are the first.
     """
-    mentions = mentions_by_note.select("patient_id", F.explode("mentions.term").alias("term"))
+    mentions = mentions_by_note.select("patient_id", F.explode("mentions.concept").alias("term"))
     patients = mentions.groupBy("patient_id").agg(F.collect_set(F.col("term").cast("int")).alias("terms"))
     is_new = (F.array_min("terms") >= n_seeds).cast("int")
     uses = patients.select(F.explode(F.array_append("terms", ANY_TERM)).alias("term"), is_new.alias("is_new"))
