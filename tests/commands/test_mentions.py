@@ -121,10 +121,10 @@ def test_copies_and_sections_leave_out_mentions_and_words(study, monkeypatch):
     folder, notes, _ = study
     monkeypatch.setattr(mention_counts, "MAX_CONCEPT_COLUMNS", 2)
     monkeypatch.setattr(mention_counts, "_MAX_CELLS_AT_ONCE", 40)
-    notes.drop(columns="note_id").to_csv(folder / "notes.csv", index=False)
+    notes.drop(columns="note_id").to_parquet(folder / "no-ids.parquet", row_group_size=16)
     terms = ["--term", "unicorn", "--term", "diabetes", "--term", "dragon"]
     flags = [*terms, "--copies", "once", "--skip-sections", "family_history", "--quiet"]
-    main(["mentions", str(folder / "notes.csv"), *flags, "--out", str(folder / "once")])
+    main(["mentions", str(folder / "no-ids.parquet"), *flags, "--out", str(folder / "once")])
     result = notestat.load(folder / "once")
     assert result.record["mentions"]["left_out"] == {"other_section": 30, "copied": 30}
     patients = result.patients.set_index("patient_id").sort_index()

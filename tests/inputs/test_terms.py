@@ -94,7 +94,7 @@ def test_terms_that_read_alike_count_once_in_a_concept():
         ("concept,term,exclude\na,difficult,Doe airway\n", "neither yes nor no in row 1"),
         ("concept,term,exclude\na,difficult,\nb,difficult airway,yes\n", "'b' has only excluded phrases"),
         ("term,exclude\ndifficult airway,yes\n", "Every term is marked as excluded"),
-        ("Mr Doe is rude. " * 30, "could be a note"),
+        pytest.param("Mr Doe is rude. " * 10_000, "could be a note", id="a long note"),
     ],
 )
 def test_a_bad_list_is_refused_and_not_quoted(tmp_path, text, message):

@@ -75,7 +75,7 @@ class MentionsResult(Result):
 
     @property
     def patients(self) -> pd.DataFrame | None:
-        return read_table(Location.parse(self.folder), self.record, PATIENTS_FILE)
+        return read_table(Location.parse(self.folder), dict(self.record), PATIENTS_FILE)
 
     def summary(self) -> str:
         return mentions_summary(self.record, self.folder, self._tables())

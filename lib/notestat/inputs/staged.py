@@ -33,13 +33,13 @@ class Staged:
 def stage_table(table: Table, stages: Stages, role: str, *, number_as: str | None = None) -> Staged:
     """The table where Spark can read it: in place, or else streamed to a stage of Parquet.
 
-    `number_as` names a further column, of row numbers. Only a stream gives consecutive ones.
+    `number_as` names a further column, of row numbers. Only a stream or a single file gives consecutive ones.
     """
     read_in_place = table.frame
     if read_in_place and not number_as:
         return Staged(read_in_place, {}, table.warnings)
-    if read_in_place and number_as and not table.batches:
-        return Staged(lambda spark: _numbered(read_in_place(spark), number_as), {}, table.warnings)
+    if read_in_place and number_as and (table.has_row_index or not table.batches):
+        return Staged(lambda spark: _numbered(read_in_place(spark), number_as, table), {}, table.warnings)
     return _stream_to_parquet(table, stages, role, number_as)
 
 
@@ -54,8 +54,9 @@ def as_id(name: str, stored_type: pa.DataType) -> Column:
     return F.when(trimmed != "", trimmed).alias(name)
 
 
-def _numbered(frame: DataFrame, name: str) -> DataFrame:
-    return frame.withColumn(name, F.monotonically_increasing_id() + 1)
+def _numbered(frame: DataFrame, name: str, table: Table) -> DataFrame:
+    place = F.col("_metadata.row_index") if table.has_row_index else F.monotonically_increasing_id()
+    return frame.withColumn(name, place + 1)
 
 
 def _stream_to_parquet(table: Table, stages: Stages, role: str, number_as: str | None) -> Staged:

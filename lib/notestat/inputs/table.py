@@ -31,6 +31,7 @@ class Table:
     schema: pa.Schema  # under our names
     is_synthetic: bool = False
     reads_file_names: bool = False  # each file is a note
+    has_row_index: bool = False  # it is one Parquet file, so `frame` can tell the place of each row
     location: Location | None = None
     warnings: tuple[str, ...] = ()  # those that opening it gave
     n_rows: int | None = None  # where the source says so without being read

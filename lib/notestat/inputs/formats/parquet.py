@@ -53,6 +53,7 @@ def open_parquet(source: Location, files: Sequence[Location], layouts: Sequence[
         n_unused_columns=columns.n_unused,
         schema=schema,
         is_synthetic=SYNTHETIC in (dataset.schema.metadata or {}),
+        has_row_index=len(files) == 1,
         location=source,
         n_rows=n_rows,
         batches=partial(_stream, source, dataset, columns.names, schema),

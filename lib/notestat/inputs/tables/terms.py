@@ -34,6 +34,9 @@ _COLUMNS = {
     "exclude": Column(("exclude", "excluded", "exclusion"), "", required=False),
 }
 _ANSWERS = {"1": True, "x": True, "0": False, "": False}
+_MAX_BYTES = 300_000_000
+_LINES_JUDGED = 100
+_LENGTH_JUDGED = 10_000
 _MIN_SHARE_OF_ROWS = 0.8  # that have as many cells as each other, in what is taken for a table
 _GUARDED_FORMULA = re.compile(r"^'(?=[=+\-@'])")  # as spreadsheets and `to_csv` write +ve
 
@@ -70,8 +73,12 @@ def read_terms(given: object) -> TermRows:
         if format_of(file) == "workbook":
             layout = Layout(_COLUMNS, names_by_place=_names_by_place)
         elif format_of(file) in ("CSV", "text", "other") and file.exists() and not file.is_folder():
+            if file.files()[0].size > _MAX_BYTES:
+                raise InputError(
+                    f"{file} has over {_MAX_BYTES / 1e6:g} MB. No list of terms is so long. Check the path."
+                )
             lines = read_word_list(given, role="terms")
-            if not _is_a_table(lines, file):
+            if not _is_a_table([line[:_LENGTH_JUDGED] for line in lines[:_LINES_JUDGED]], file):
                 return _read_list(lines, file)
     return _read_table(open_table(given, [layout], role="terms", encoding="utf-8"))
 
@@ -85,7 +92,7 @@ def _as_texts(terms: object) -> list[str]:
             "A list of terms is empty, or holds something that is not text. Each term is a word or a phrase. "
             "Pass a list of strings, or a dict from each concept to such a list."
         )
-    return entries
+    return list(map(str, entries))
 
 
 def _names_by_place(cells: list[str]) -> list[str] | None:
@@ -102,7 +109,7 @@ def _is_a_table(lines: Sequence[str], file: Location) -> bool:
         return len(header.cells) > 1
     for delimiter in DELIMITERS:
         is_prose = format_of(file) != "CSV" and delimiter != "\t" and f"{delimiter} " in lines[0]  # "pain, chronic"
-        n_cells = pd.Series([len(next(csv.reader([line], delimiter=delimiter))) for line in lines[:100]])
+        n_cells = pd.Series([len(next(csv.reader([line], delimiter=delimiter))) for line in lines])
         shares = n_cells[n_cells > 1].value_counts() / len(n_cells)
         if len(lines) > 1 and not is_prose and (shares >= _MIN_SHARE_OF_ROWS).any():
             return True

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyspark.sql import DataFrame
 
 from notestat.schema import Ints
@@ -52,5 +53,6 @@ def _flattened(cells: pa.ChunkedArray, record: np.dtype[Any], patient_of_note: I
     """A value a match: the fields of its `record`, its `note` and its `patient`."""
     matches = RaggedArray.from_cells(as_one_array(cells), record)
     note = np.repeat(np.arange(len(cells)), matches.lengths())
-    fields = {name: matches.values[name] for name in record.names or ()}
+    records: NDArray[Any] = matches.values
+    fields = {name: records[name] for name in record.names or ()}
     return {**fields, "note": note, "patient": patient_of_note[note]}

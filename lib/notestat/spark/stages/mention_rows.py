@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from notestat.schema import Ints
 from notestat.text.assertions import Assertion
@@ -45,7 +47,7 @@ class MentionNames:
     def rows(self, notes: pa.RecordBatch) -> pa.Table:
         """The `MENTION_ROWS` of some notes, which have the `NOTE_COLUMNS`."""
         by_note = RaggedArray.from_cells(notes["found"], MENTION)
-        mentions = by_note.values
+        mentions: NDArray[Any] = by_note.values
         note = np.repeat(np.arange(len(notes)), by_note.lengths())
         columns = {name: notes[name].take(note) for name in ("patient_id", "note_id")}
         columns |= {name: mentions[name].copy() for name in ("start", "end")}

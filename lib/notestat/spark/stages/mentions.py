@@ -52,15 +52,16 @@ _COUNTS = ["notes", *(reason.value for reason in WORDLESS), "words", "words_read
 def find_in_notes(
     notes: DataFrame, terms: TermList, choice: TextChoice, *, finds_copies: bool, lists_mentions: bool
 ) -> DataFrame:
-    """A row a note: its columns, with `text_hash` for the text, and those of `_FOUND`. Lazy.
+    """A row a note: its columns other than the text, and those of `_FOUND`. Lazy.
 
-    With `lists_mentions` it also has `mentions`, a list of `_LISTED`.
+    With `lists_mentions` it also has `mentions`, a list of `_LISTED`, and a `text_hash` that leads back to the text.
     """
-    hashed = notes.withColumn("text_hash", F.xxhash64("text"))
-    schema = pa.schema([*to_arrow_schema(hashed.drop("text", GIVEN_ID).schema), *_FOUND])
+    added = list(_FOUND)
     if lists_mentions:
-        schema = schema.append(pa.field("mentions", pa.list_(_LISTED)))
-    return map_read_notes(hashed, COPY_RULES, choice, _Finder(terms, schema), schema, finds_copies=finds_copies)
+        notes = notes.withColumn("text_hash", F.xxhash64("text"))
+        added.append(pa.field("mentions", pa.list_(_LISTED)))
+    schema = pa.schema([*to_arrow_schema(notes.drop("text", GIVEN_ID).schema), *added])
+    return map_read_notes(notes, COPY_RULES, choice, _Finder(terms, schema), schema, finds_copies=finds_copies)
 
 
 def add_up_batches(stage: Stage) -> Counter[str]:

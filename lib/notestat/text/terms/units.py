@@ -5,7 +5,7 @@ Terms and notes are read by the same rules, so a term matches wherever the two h
 
 import unicodedata
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -137,11 +137,11 @@ def _fill(text: Bytes, text_bounds: Ints, alphabet: _Alphabet, units: Units) -> 
         while at < stop:
             # Read one character. Indices are unsigned, so that numba adds no test for a negative one.
             start = at
-            code = np.int64(text[np.uint64(at)])
+            code: Any = np.int64(text[np.uint64(at)])
             at += 1
             if code >= 0x80:
                 code, at = _decode(text, start, stop)
-            kind = np.int64(kinds[np.uint64(code)])
+            kind: Any = np.int64(kinds[np.uint64(code)])
             stand_in = 0
 
             # Settle what it is here.
@@ -209,7 +209,7 @@ def _fill(text: Bytes, text_bounds: Ints, alphabet: _Alphabet, units: Units) -> 
 @compiled
 def _decode(text: Bytes, start: int, stop: int) -> tuple[int, int]:
     """The code point of the character at `start`, or _N_CODE_POINTS if it is higher, and where it ends."""
-    code = np.int64(text[start])
+    code: Any = np.int64(text[start])
     end = start + 1
     while end < stop and text[end] & 0xC0 == 0x80:
         end += 1
