@@ -18,6 +18,7 @@ from notestat.commands.mentions import MentionsResult
 from notestat.commands.nearest.command import NearestResult
 from notestat.commands.pmi import PmiResult
 from notestat.commands.predict.command import PredictResult
+from notestat.commands.rates.command import RatesResult
 from notestat.commands.reembed import ReembedResult
 from notestat.commands.run.command import StudyResult
 from notestat.commands.score import ScoreResult
@@ -45,6 +46,7 @@ __all__ = [
     "nearest",
     "pmi",
     "predict",
+    "rates",
     "reembed",
     "run",
     "score",
@@ -527,6 +529,63 @@ def predict(
     debug: bool = False,
 ) -> PredictResult:
     """Predict a diagnosis from notes, with the paper's patient scores and the baselines that they have to beat."""
+
+def rates(
+    notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,
+    out: str | PathLike[str] | None = None,
+    *,
+    by: str | None = None,
+    cohort: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
+    reference: str | float | None = None,
+    adjust: str | int | Sequence[str | int] | None = [],
+    categorical: str | int | Sequence[str | int] | None = [],
+    author_col: str | None = None,
+    authors: bool = True,
+    unit: Literal["note", "patient", "word"] = "note",
+    period: Literal["year", "quarter", "month"] | None = None,
+    event: str | date | None = None,
+    any_concept: bool = False,
+    index_dates: bool = False,
+    terms: str | PathLike[str] | pandas.DataFrame | Sequence[str] | Mapping[str, str | Sequence[str]] | None = None,
+    term: str | Sequence[str] | None = [],
+    abbreviation: str | Sequence[str] | None = [],
+    exclude_term: str | Sequence[str] | None = [],
+    min_patients: int = 11,
+    copies: Literal["keep", "once"] = "keep",
+    templates: int | None = None,
+    sections: str | int | Sequence[str | int] | None = [],
+    skip_sections: str | int | Sequence[str | int] | None = [],
+    cues: str | PathLike[str] | None = None,
+    review: int | None = None,
+    reviewed: str | PathLike[str] | Sequence[str | PathLike[str]] = [],
+    decimal: Literal["point", "comma"] | None = None,
+    index_date_col: str | None = None,
+    patient_col: str | None = None,
+    patient_pattern: str | None = None,
+    text_col: str | None = None,
+    note_col: str | None = None,
+    date_col: str | None = None,
+    type_col: str | None = None,
+    encounter_col: str | None = None,
+    note_type: str | Sequence[str] | None = [],
+    since: str | date | None = None,
+    until: str | date | None = None,
+    drop_duplicates: bool = False,
+    date_order: Literal["mdy", "dmy", "ymd"] | None = None,
+    encoding: str = "utf-8",
+    backslashes: Literal["auto", "escapes", "text"] = "auto",
+    quoting: Literal["doubled", "backslash", "none"] = "doubled",
+    cut_length: int | None = None,
+    master: str | None = None,
+    work_dir: str | PathLike[str] | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    quiet: bool = False,
+    gap_days: int = 0,
+    lookback_days: int | None = None,
+    debug: bool = False,
+) -> RatesResult:
+    """Compare how often notes use listed terms between groups and over time, with errors clustered by patient."""
 
 def reembed(
     vectors: str | PathLike[str] | Result,

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from pandas.testing import assert_frame_equal
 
-from notestat.rates.estimates import Model, estimate
-from notestat.rates.rows import NO_AUTHOR, Rows, covariate_column
-from notestat.rates.tables import ADJUSTED_RATE, CRUDE_RATE, Names, build_tables
+from notestat.rate_models.estimates import Model, estimate
+from notestat.rate_models.rows import NO_AUTHOR, Rows, covariate_column
+from notestat.rate_models.tables import ADJUSTED_RATE, CRUDE_RATE, Names, build_tables
 
 KEYS = ["concept", "group", "adjusted"]
 

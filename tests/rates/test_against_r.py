@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from notestat.rates.tables import DENOMINATORS, ESTIMATE, NUMERATORS, TEST
+from notestat.rate_models.tables import DENOMINATORS, ESTIMATE, NUMERATORS, TEST
 from tests.rates.studies import KEYS, assert_has_rows, assert_has_rs_values, fit, long_rates, read_study
 
 SMALL_STUDY = Path(__file__).parents[1] / "reference" / "rates"

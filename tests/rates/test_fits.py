@@ -6,8 +6,8 @@ import pytest
 import statsmodels.api as sm
 from pandas.testing import assert_frame_equal
 
-from notestat.rates.design import Design, Redundancy, find_redundancy
-from notestat.rates.tables import ESTIMATE
+from notestat.rate_models.design import Design, Redundancy, find_redundancy
+from notestat.rate_models.tables import ESTIMATE
 from tests.rates.studies import as_rows, draw_study, fit, is_text
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

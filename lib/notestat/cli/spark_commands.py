@@ -10,6 +10,7 @@ SPARK_COMMANDS = (
     "nearest",
     "pmi",
     "predict",
+    "rates",
     "run",
     "score",
     "tokenize",

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from notestat.rates.clusters import ClusterCells, OneWay, combine
-from notestat.rates.contrasts import Family, Fit, Status, all_contrasts, as_fit, judge_rarity
-from notestat.rates.design import Design, are_estimable
-from notestat.rates.kernels import jackknife_residuals, sum_over_clusters
-from notestat.rates.regression import Limits, Solution, find_limits, maximise_likelihood
+from notestat.rate_models.clusters import ClusterCells, OneWay, combine
+from notestat.rate_models.contrasts import Family, Fit, Status, all_contrasts, as_fit, judge_rarity
+from notestat.rate_models.design import Design, are_estimable
+from notestat.rate_models.kernels import jackknife_residuals, sum_over_clusters
+from notestat.rate_models.regression import Limits, Solution, find_limits, maximise_likelihood
 from notestat.schema import Floats, Ints
 
 

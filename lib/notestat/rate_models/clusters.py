@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from notestat.rates.rows import NO_AUTHOR, Rows
+from notestat.rate_models.rows import NO_AUTHOR, Rows
 from notestat.schema import Floats, Ints
 
 

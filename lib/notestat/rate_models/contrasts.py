@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from notestat.rates.clusters import ClusterCells
-from notestat.rates.rows import Unit
+from notestat.rate_models.clusters import ClusterCells
+from notestat.rate_models.rows import Unit
 from notestat.schema import Bools, Floats
 
 MIN_PATIENTS_WITH = 2  # on each side of a ratio, or leaving one patient out would leave no estimate

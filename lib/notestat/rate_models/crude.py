@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from notestat.rates.clusters import ClusterCells, OneWay, combine
-from notestat.rates.contrasts import Estimate, Family, Fit, all_contrasts, as_fit, judge_rarity
+from notestat.rate_models.clusters import ClusterCells, OneWay, combine
+from notestat.rate_models.contrasts import Estimate, Family, Fit, all_contrasts, as_fit, judge_rarity
 from notestat.schema import Floats, Ints
 
 

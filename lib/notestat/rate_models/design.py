@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from notestat.rates.kernels import TOLERANCE, add_information, solve_in_place
-from notestat.rates.rows import Rows, covariate_column
+from notestat.rate_models.kernels import TOLERANCE, add_information, solve_in_place
+from notestat.rate_models.rows import Rows, covariate_column
 from notestat.schema import Bools, Floats, Ints
 
 _ESTIMABLE_WITHIN = 1e-6

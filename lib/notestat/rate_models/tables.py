@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from notestat.rates.contrasts import Family, Status
-from notestat.rates.estimates import ALL_PERIODS, Model
+from notestat.rate_models.contrasts import Family, Status
+from notestat.rate_models.estimates import ALL_PERIODS, Model
 
 ALL = "all"
 WORDS_A_RATE = 1000

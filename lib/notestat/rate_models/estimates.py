@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from notestat.rates.adjusted import AdjustedModel
-from notestat.rates.clusters import find_clusterings
-from notestat.rates.contrasts import Estimate, Family, Fit
-from notestat.rates.crude import CrudeModel
-from notestat.rates.design import Design
-from notestat.rates.rows import Rows, Unit, dense_column
+from notestat.rate_models.adjusted import AdjustedModel
+from notestat.rate_models.clusters import find_clusterings
+from notestat.rate_models.contrasts import Estimate, Family, Fit
+from notestat.rate_models.crude import CrudeModel
+from notestat.rate_models.design import Design
+from notestat.rate_models.rows import Rows, Unit, dense_column
 from notestat.schema import Ints
 
 ALL_PERIODS = -1

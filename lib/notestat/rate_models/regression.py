@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from notestat.rates.contrasts import Family
-from notestat.rates.design import Design, generalised_inverse, independent_columns
+from notestat.rate_models.contrasts import Family
+from notestat.rate_models.design import Design, generalised_inverse, independent_columns
 from notestat.schema import Bools, Floats
 
 _MAX_STEPS = 100

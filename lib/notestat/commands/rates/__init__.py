@@ -1,0 +1,5 @@
+"""`notestat rates`."""
+
+from notestat.commands.rates.command import rates
+
+__all__ = ["rates"]

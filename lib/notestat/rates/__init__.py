@@ -1,1 +1,0 @@
-"""Rates of mentions by group, crude and adjusted, with errors clustered by patient and author. Maths on arrays."""

@@ -1,0 +1,1 @@
+"""What `rates` records, prints and draws."""
