@@ -102,6 +102,17 @@ def test_answers_typed_into_the_sheet_are_read_and_kept_whatever_the_order_of_th
     assert sheet.read_bytes() == typed
 
 
+def test_a_review_by_mentions_serves_rates_on_some_of_the_patients(drawn, answers):
+    cohort = COHORT[:50].assign(site=["north", "south"] * 25).drop(columns="label")
+    result = notestat.rates(NOTES, terms=TERMS, cohort=cohort, by="site", reviewed=answers, quiet=True)
+    reviewed = pd.read_csv(answers).merge(pd.read_csv(Path(drawn.folder, "private/review_key.csv"))).merge(cohort)
+    is_true = reviewed.query("concept == 'cold'").answer == "yes"
+    cold = result.ppv.query("concept == 'cold' and group == '(all)'").iloc[0]
+    assert [cold.n_mentions, cold.n_answers, cold.share_yes] == pytest.approx([100, len(is_true), is_true.mean()])
+    for shown in (result.summary(), Path(result.folder, "report.html").read_text()):
+        assert "The PPV of an affirmed mention was" in shown
+
+
 def test_a_review_of_other_notes_is_refused(answers):
     changed = NOTES.replace("Visit 7. He denies fever.", "Visit 7. He denies fever!")
     with pytest.raises(InputError, match="the notes have changed since"):
