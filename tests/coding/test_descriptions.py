@@ -43,7 +43,11 @@ def test_each_published_form_gives_the_same_names(name, tmp_path):
 
 @pytest.mark.parametrize(
     ("table", "message"),
-    [({"code": [389], "description": "Sepsis"}, "stored as numbers"), ({"code": ["A00"], "what": "x"}, "no column")],
+    [
+        ({"code": [389], "description": "Sepsis"}, "stored as numbers"),
+        ({"code": ["A00"], "what": "x"}, "no column"),
+        ({"mrn": ["7"], "code": "A00", "name": "Marsh"}, "a column of patients"),
+    ],
 )
 def test_a_list_that_cannot_be_used_is_refused(table, message):
     with pytest.raises(InputError, match=message):

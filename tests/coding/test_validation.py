@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from notestat.coding.denials import is_dropping_worse
-from notestat.coding.likeness import Lengths
+from notestat.coding.denials import Denials, choose_rule, find_exempt
+from notestat.coding.likeness import Lengths, new_word_warnings
 from notestat.coding.stacking import fit_ensemble
 
 
@@ -15,12 +15,41 @@ def test_the_ensemble_finds_the_weights_that_made_the_codes():
     assert fit_ensemble(-linear, network, truth)["linear"] == 0
 
 
-def test_denied_words_are_kept_only_where_dropping_them_is_clearly_worse():
+def test_the_strictest_rule_is_taken_that_is_not_clearly_worse():
     random = np.random.default_rng(0)
-    truth = random.random((300, 5)) < 0.3
-    good, poor = (random.normal(size=truth.shape) + skill * truth for skill in (2, 1))
-    pairs = [(good, poor), (good, good), (poor, good)]
-    assert [is_dropping_worse(truth, *pair, np.arange(300)) for pair in pairs] == [True, False, False]
+    truth = random.random((2000, 5)) < 0.3
+    good, poor = (random.normal(size=truth.shape) + skill * truth for skill in (2, 0))
+    a_little_worse = good - random.random(truth.shape) * truth
+
+    def rule(with_all, affirmed):
+        return choose_rule(truth, lambda only: affirmed if only else with_all, np.zeros(5, bool), np.arange(2000))
+
+    assert [rule(good, good), rule(poor, good), rule(good, a_little_worse), rule(good, poor)] == [
+        "drop",
+        "drop",
+        "limit",
+        "keep",
+    ]
+
+
+def test_denied_words_add_little_except_to_the_codes_that_rest_on_them():
+    truth = np.eye(3, dtype=bool).repeat(5, axis=0)
+    with_all = np.where(truth, 5.0, -5.0)
+    affirmed = np.where([True, False, False], -5.0, with_all)
+    affirmed[5, 1] = -5
+
+    def log_odds(only):
+        return affirmed if only else with_all
+
+    is_exempt = find_exempt(["R69", "J18", "Z803"], truth, log_odds)
+    assert is_exempt.tolist() == [True, False, True]
+    for rule, expected in {"drop": -5, "limit": -4, "keep": 5}.items():
+        ruled = Denials(rule, is_exempt).apply(log_odds)
+        assert (ruled[5, 1], ruled[0, 0], ruled[6, 1]) == (expected, 5, 5)
+
+
+def test_many_new_words_are_warned_of():
+    assert [len(new_word_warnings(n_known, 1000, 0.94)) for n_known in (930, 860)] == [0, 1]
 
 
 def test_only_lengths_far_from_trainings_are_warned_of():

@@ -11,6 +11,22 @@ from notestat.errors import plural
 _UNUSUAL_SDS = 3.5
 _MIN_SD = 0.25
 _SHARE_TO_WARN_OF = 0.02
+_MIN_TOKENS_TO_COMPARE = 500
+# Held-out text of the same kind has a little more of new words than the training text has.
+_USUAL_RATIO = 1.5
+_USUAL_EXCESS = 0.02
+
+
+def new_word_warnings(n_known: int, n_tokens: int, training_coverage: float) -> list[str]:
+    """A warning if far more of the words are outside the vocabulary than in training, though most are within it."""
+    share = 1 - n_known / n_tokens
+    in_training = 1 - training_coverage
+    if n_tokens < _MIN_TOKENS_TO_COMPARE or share <= _USUAL_RATIO * in_training + _USUAL_EXCESS:
+        return []
+    return [
+        f"These notes are unlike the training text: {share:.0%} of their words are outside the model's vocabulary, "
+        f"against {in_training:.0%} in training. Its results may not hold here. To check, give the true codes of some."
+    ]
 
 
 class Lengths(BaseModel, frozen=True):

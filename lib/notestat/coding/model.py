@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, SkipValidation
 
+from notestat.coding.denials import Denials, DeniedWords
 from notestat.coding.evidence import Evidence
 from notestat.coding.likeness import Lengths
 from notestat.coding.words import Vocabularies
@@ -25,7 +26,6 @@ _NAMES = "descriptions.parquet"
 FILES = tuple(f"{model_folder.FOLDER}/{name}" for name in ("model.json", "weights.npz", _NAMES))
 
 Unit = Literal["note", "encounter", "patient"]  # what a record is
-DeniedWords = Literal["drop", "keep"]
 
 _EVIDENCE = "evidence."  # before the names of its arrays among the weights
 
@@ -96,6 +96,7 @@ class CodeModel(Coder, frozen=True):
     unit: Unit
     selection: NoteSelection | None = None  # format 1 has none, nor any of the others that have a default
     denied_words: DeniedWords | None = None  # None where only `tokenizer` says whether assertions are read
+    exempt_codes: list[str] = []  # from that rule
     coverage: float  # the share of training tokens that are in `words`
     lengths: Lengths | None = None
     label_rules: LabelRules | None = None
@@ -116,9 +117,9 @@ class CodeModel(Coder, frozen=True):
     def rules_of_labels(self) -> LabelRules:
         return self.label_rules or LabelRules.inferred(self.codes)
 
-    @property
-    def drops_denied(self) -> bool:
-        return self.denied_words == "drop"
+    @cached_property
+    def denials(self) -> Denials:
+        return Denials(self.denied_words or "keep", pd.Index(self.codes).isin(self.exempt_codes))
 
     @property
     def reading_rules(self) -> TokenRules:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from notestat.coding.model import CodeModel
-from notestat.coding.words import RecordSentences
+from notestat.coding.words import RecordSentences, RecordWords
 from notestat.schema import Floats, Ints, Singles
 
 _PASSAGES_A_CODE = 3
@@ -29,11 +29,8 @@ def find_passages(
 ) -> Iterator[Passage]:
     """Up to three for each of `codes`, the heaviest first. A code that no sentence speaks for has none."""
     whole, sentences = record.words()
-    words = whole.read(drops_denied=model.drops_denied)
-    sentences = sentences[whole.is_affirmed] if model.drops_denied else sentences
-    is_learnt = codes < len(model.codes)
-    effects = np.zeros((len(codes), len(words)))
-    effects[is_learnt] = word_effects(words, codes[is_learnt])
+    words = whole.words
+    effects = _effects_of_words(model, word_effects, whole, codes)
     by_description = np.zeros((len(codes), len(record.texts)))
     if model.evidence:
         added, described_at, factors = model.evidence.explain(whole.stems, codes)
@@ -53,6 +50,22 @@ def find_passages(
             term, start, end = _locate(record.texts[sentence], terms)
             weight = float(by_model[sentence] + described[sentence])
             yield Passage(code, sentence, weight, term, bool(has_description), start, end)
+
+
+def _effects_of_words(
+    model: CodeModel, word_effects: Callable[[Ints, Ints], Singles], record: RecordWords, codes: Ints
+) -> Floats:
+    """What each word adds to each code, as (codes, words). Denied words show only where they count in full."""
+    learnt = np.flatnonzero(codes < len(model.codes))
+    reads_all = model.denials.is_exempt[codes[learnt]] | (model.denials.rule == "keep")
+    effects = np.zeros((len(codes), len(record.words)))
+    for rows, is_read in (
+        (learnt[reads_all], np.ones_like(record.is_affirmed)),
+        (learnt[~reads_all], record.is_affirmed),
+    ):
+        if len(rows):
+            effects[np.ix_(rows, np.flatnonzero(is_read))] = word_effects(record.words[is_read], codes[rows])
+    return effects
 
 
 def _heaviest(weights: Floats) -> list[int]:

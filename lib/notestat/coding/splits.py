@@ -25,6 +25,11 @@ class IdList:
     shown: str  # the file, for messages
     ids: pd.Index
     key: str | None  # one of RECORD_KEYS, where the file's header says whose ids they are
+    n_lines_above: int = 0  # the first id, in a file with no header that we know
+
+    def spelled_as(self, known: pd.Index) -> pd.Index:
+        """The ids, where need be without the .0 that pandas adds to a number, or the .txt of a note's file."""
+        return self.ids.where(self.ids.isin(known), self.ids.str.replace(r"\.(0|txt)$", "", regex=True))
 
 
 def splits_of_column(cells: pd.DataFrame, column: str) -> pd.Series:
@@ -53,7 +58,8 @@ def splits_of_lists(records: pd.MultiIndex, lists: Mapping[str, IdList], unit: s
     warnings = []
     for split, listed in lists.items():
         ids = records.get_level_values(_choose_key(records, listed, unit))
-        is_listed = ids.isin(listed.ids)
+        wanted = listed.spelled_as(ids)
+        is_listed = ids.isin(wanted)
         n_in_two = (is_listed & splits.notna()).sum()
         if n_in_two:
             raise InputError(
@@ -61,7 +67,9 @@ def splits_of_lists(records: pd.MultiIndex, lists: Mapping[str, IdList], unit: s
                 "can be in two parts of the split. Correct the lists."
             )
         splits[is_listed] = split
-        n_missing = (~listed.ids.isin(ids)).sum()
+        n_missing = (~wanted.isin(ids)).sum()
+        if listed.n_lines_above:
+            warnings.append(f"{plural(listed.n_lines_above, 'line', 'lines')} above the first id of {listed.shown} had none.")
         if n_missing:
             warnings.append(
                 f"{n_missing:,} of the {len(listed.ids):,} ids in {listed.shown} have no notes here. Results may not "
@@ -87,7 +95,8 @@ def count_shared_patients(splits: pd.Series, one: str, other: str) -> int:
 def _choose_key(records: pd.MultiIndex, listed: IdList, unit: str) -> str:
     """Whether a list has the ids of patients or of records."""
     keys = [listed.key] if listed.key else RECORD_KEYS
-    shares = pd.Series({key: listed.ids.isin(records.get_level_values(key)).mean() for key in keys})
+    known = {key: records.get_level_values(key) for key in keys}
+    shares = pd.Series({key: listed.spelled_as(ids).isin(ids).mean() for key, ids in known.items()})
     if not shares.any():
         whose = "patient" if unit == "patient" else f"patient or {unit}"
         raise InputError(
@@ -95,7 +104,7 @@ def _choose_key(records: pd.MultiIndex, listed: IdList, unit: str) -> str:
             "list, and --unit if it lists encounters or notes."
         )
     if len(shares) > 1 and shares.min() > _SHARE_THAT_IS_A_MATCH * shares.max():
-        as_patients, as_records = (records.get_level_values(key).isin(listed.ids) for key in RECORD_KEYS)
+        as_patients, as_records = (ids.isin(listed.spelled_as(ids)) for ids in known.values())
         if (as_patients != as_records).any():
             raise InputError(
                 f"The ids in {listed.shown} could be of patients or of {unit}s. That would give two different splits. "

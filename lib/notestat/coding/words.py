@@ -32,8 +32,8 @@ class RecordWords(NamedTuple):
         stems = tokens["stem"][tokens["stem"] != _NEITHER]
         return cls(np.where(is_affirmed, words, _FIRST_DENIED - words), is_affirmed, stems)
 
-    def read(self, *, drops_denied: bool) -> Ints:
-        return self.words[self.is_affirmed] if drops_denied else self.words
+    def read(self, *, only_affirmed: bool) -> Ints:
+        return self.words[self.is_affirmed] if only_affirmed else self.words
 
 
 class RecordSentences(NamedTuple):

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from notestat.attrition import Exclusion, attrition
+from notestat.coding.likeness import new_word_warnings
 from notestat.coding.model import CodeModel
 from notestat.coding.tables import by_record, with_descriptions
 from notestat.commands.code import describing
@@ -83,7 +84,9 @@ def apply_model(
     totals = _write_predictions(run, model, score, _stream_records(run, corpus, model), answers, settings.explain)
     n_tokens = corpus.counts["tokens"]
     n_known = n_tokens if model.reads_raw_text else totals.n_known_tokens
-    run.warn(*vocabulary_warnings(n_known / n_tokens, model.coverage))
+    run.warn(
+        *vocabulary_warnings(n_known / n_tokens, model.coverage) or new_word_warnings(n_known, n_tokens, model.coverage)
+    )
     if model.lengths:
         run.warn(*model.lengths.warnings(totals.n_short, totals.n_long, totals.n_scored))
     tables = evaluate_saved(run, answers.test, answers.scores(), model, sources.notes) if answers else {}
@@ -187,8 +190,11 @@ def _predict(
     model: CodeModel, score: Scorer, ids: pd.DataFrame, records: list[Any], answers: Answers | None
 ) -> pd.DataFrame:
     """Some records' rows of the predictions. `is_true` is null for a record that is not evaluated."""
-    inputs = records if model.reads_raw_text else [record.read(drops_denied=model.drops_denied) for record in records]
-    scores = with_evidence(model, score(inputs), records)
+    if model.reads_raw_text:
+        log_odds = score(records)
+    else:
+        log_odds = model.denials.apply(lambda only: score([record.read(only_affirmed=only) for record in records]))
+    scores = with_evidence(model, log_odds, records)
     if answers is None:
         return with_descriptions(by_record(ids, model.all_codes, scores, model.threshold), model.names)
     rows = answers.rows_of(ids)

@@ -45,7 +45,7 @@ class Trained:
     """A coder whose threshold is yet to be chosen."""
 
     coder: Coder
-    # Of the records of a held-out split, and whether their denied words are dropped. It scores just as --model would.
+    # Of the records of a held-out split, and whether only their affirmed words count. It scores just as --model would.
     log_odds: Callable[[str, bool], Singles]
     n_cut: int = 0  # records that the coder does not read to the end
     history: list[Epoch] = field(default_factory=list)
@@ -149,8 +149,8 @@ def _held_out_scorer(data: TrainingData, coder: Coder, device: str) -> Callable[
     score = scorer_of(coder, device)
 
     @cache
-    def log_odds(split: str, drops_denied: bool) -> Singles:
-        return score([record.read(drops_denied=drops_denied) for record in data.records[split]])
+    def log_odds(split: str, only_affirmed: bool) -> Singles:
+        return score([record.read(only_affirmed=only_affirmed) for record in data.records[split]])
 
     return log_odds
 

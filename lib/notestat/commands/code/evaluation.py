@@ -7,11 +7,13 @@ from notestat.coding.labels import SPLITS, LabelledRecords, evaluation_set
 from notestat.coding.model import CodeModel
 from notestat.coding.scores import Scores
 from notestat.coding.tables import by_code, by_record, shareable_training_counts, with_descriptions
-from notestat.commands.code.validating import FitResult
+from notestat.commands.code.task import Task
+from notestat.commands.code.validating import FitResult, Validated
 from notestat.diagnoses import procedures
 from notestat.disclosure import MinCellSize
 from notestat.inputs.table import Table
 from notestat.metrics import resampled
+from notestat.metrics.epochs import Epoch
 from notestat.pipeline.scores import dataset_name
 from notestat.pipeline.supervised import PREDICTIONS, evaluation_tables
 from notestat.report.supervised.records import CodingRecord, CodingTask, Described, SplitSize, TestLabels
@@ -22,9 +24,10 @@ Tables = dict[str, pd.DataFrame | None]
 
 
 def task_record(
-    labelled: LabelledRecords, fits: list[FitResult], model: CodeModel, min_cell_size: MinCellSize
+    task: Task, validated: Validated, history: list[Epoch], model: CodeModel, min_cell_size: MinCellSize
 ) -> CodingTask:
-    """run.json's `task`, as far as the records and the model tell it."""
+    """run.json's `task`."""
+    labelled = task.labelled
     test_labels = labelled.labels[labelled.labels.split == "test"]
     test_set = [*labelled.records_of("test").index, *model.codes, *test_labels.record_id, *test_labels.label]
     truth = labelled.truth_of("test")
@@ -39,6 +42,8 @@ def task_record(
         shares=model.settings.get("shares"),
         test_digest=resampled.digest_of(test_set),
         split=sizes,
+        split_source=task.split_source,
+        categories=task.labelling.categories,
         unit=model.unit,
         words=len(model.words),
         codes=len(model.codes),
@@ -48,8 +53,9 @@ def task_record(
         described=described_record(model),
         codes_in_test=int(truth.any(axis=0).sum()),
         test_labels=TestLabels(judged=int(truth.sum()), not_learnt=labelled.n_test_labels_unknown),
-        validation={fit.coder.name: fit.validation_f1 for fit in fits},
-        history=[],
+        validation={fit.coder.name: fit.validation_f1 for fit in validated.fits},
+        denied_words=validated.denials_record,
+        history=history,
     )
 
 

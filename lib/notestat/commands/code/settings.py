@@ -35,10 +35,10 @@ class CodeSettings(SupervisedOptions, CorpusOptions):
     ensemble_network: Literal["cnn", "lstm", "caml"] = Field(
         "lstm", description="The network that --method ensemble weighs with linear."
     )
-    denied_words: Literal["auto", "drop", "keep"] = Field(
+    denied_words: Literal["auto", "drop", "limit", "keep"] = Field(
         "auto",
-        description="Whether the model codes without the words that are negated, uncertain, hypothetical or of the "
-        "family. By default it does, unless that is clearly worse in validation or you give --assertions.",
+        description="What words that are negated, uncertain, hypothetical or of the family may add to a code: nothing, "
+        "little, or as much as any. By default validation chooses, unless you give --assertions.",
     )
     explain: bool = Field(False, description="Write the passages that drove each assigned code, under private/.")
     train_ids: TableGiven = Field(None, description="Fix the split: the ids to train on. By default all others.")
@@ -110,11 +110,11 @@ class CodeSettings(SupervisedOptions, CorpusOptions):
 
     @property
     def weighs_denied_words(self) -> bool:
-        """Whether the model may code without denied words. A user who gives --assertions has settled what they are."""
+        """Whether the model may set denied words apart. A user who gives --assertions has settled what they are."""
         if self.reads_raw_text or self.assertions != "ignore":
             return False
         if self.denied_words != "auto":
-            return self.denied_words == "drop"
+            return self.denied_words != "keep"
         has_cues = self.language == "english" or self.cues is not None
         return has_cues and "assertions" not in self.model_fields_set
 

@@ -1,37 +1,31 @@
 """Training a model of codes beside the baseline: from the notes to the saved model and its evaluation."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, cast
 
 from notestat.attrition import Exclusion, attrition
-from notestat.coding.descriptions import Descriptions
 from notestat.coding.evaluation import band_edges, bands_of
-from notestat.coding.labels import LabelledRecords, label_records
+from notestat.coding.labels import LabelledRecords
 from notestat.coding.likeness import Lengths
-from notestat.coding.model import CodeModel, LabelRules, save_model, vocabularies_of, with_assertions
+from notestat.coding.model import CodeModel, save_model, vocabularies_of, with_assertions
 from notestat.coding.tables import with_descriptions
 from notestat.coding.words import Vocabularies
-from notestat.commands.code import coders, describing, records, validating
+from notestat.commands.code import coders, records
 from notestat.commands.code.coders import Trained, TrainingData
-from notestat.commands.code.evaluation import evaluate_training, task_record
+from notestat.commands.code.evaluation import Tables, evaluate_training, task_record
 from notestat.commands.code.explaining import explain
-from notestat.commands.code.labelling import find_labels
 from notestat.commands.code.settings import CodeSettings
 from notestat.commands.code.sources import Sources
-from notestat.commands.code.splitting import choose_split
-from notestat.commands.code.unused import warn_of_unused_in_training
-from notestat.commands.code.validating import FitResult
+from notestat.commands.code.task import Task, find_task
+from notestat.commands.code.validating import validate
 from notestat.commands.code.vocabulary import choose_vocabulary, starting_vectors
-from notestat.diagnoses.categories import versions_of
 from notestat.pipeline import tokens
 from notestat.pipeline.accounts import patient_attrition
 from notestat.pipeline.copies import with_shareable_templates
 from notestat.pipeline.notes import Notes
 from notestat.pipeline.supervised import open_encoder
 from notestat.pipeline.tokens import Corpus
-from notestat.report.supervised.records import CodingRecord, DeniedWordsRecord
+from notestat.report.supervised.records import CodingRecord
 from notestat.run_record import RunCounts
 from notestat.runs.run import Run
 from notestat.schema import Singles
@@ -45,92 +39,61 @@ if TYPE_CHECKING:
 _MAX_TOKENS = 500_000_000  # training takes about 20 bytes for each
 
 
-def train_model(
-    run: Run, settings: CodeSettings, sources: Sources
-) -> tuple[CodingRecord, dict[str, pd.DataFrame | None]]:
+def train_model(run: Run, settings: CodeSettings, sources: Sources) -> tuple[CodingRecord, Tables]:
     """run.json and the result's tables, once the model and the files under private/ are written."""
     encoder = open_encoder(run, settings)
-    rules = tokens.token_rules(settings)
-    label_rules = LabelRules(
-        whole_codes=settings.whole_codes, icd_version=settings.icd_version, is_closed=bool(settings.top_codes)
-    )
-    listed = describing.read_lists(run, settings, label_rules)
-    notes = records.load_records(run, settings, sources)
-    run.warn(*notes.counts.warnings(copies_harm="can put one text in both training and test"))
-    warn_of_unused_in_training(run, settings, sources)
-
-    labelling = find_labels(run, sources, notes, label_rules)
-    split = choose_split(run, settings, sources, labelling)
-    labelled = label_records(
-        labelling.n_notes,
-        labelling.labels,
-        split.of_records,
-        top_codes=settings.top_codes,
-        min_cell_size=settings.min_cell_size,
-    )
-    learnt = _learnt_labels(labelled)
-    label_rules = label_rules.model_copy(update={"versions": versions_of(learnt)})
-    descriptions = None if listed is None else describing.describe(run, listed, learnt, label_rules, rules)
-    as_evidence = None if settings.reads_raw_text else descriptions
-
+    task = find_task(run, settings, sources)
+    as_evidence = None if settings.reads_raw_text else task.descriptions
     reads_assertions = settings.weighs_denied_words or as_evidence is not None
-    corpora = _tokenize(run, notes, labelled, rules, reads_assertions)
+    corpora = _tokenize(run, task.notes, task.labelled, task.token_rules, reads_assertions)
     vocabulary = choose_vocabulary(run, settings, corpora[0])
     vectors, vectors_record = starting_vectors(run, settings, vocabulary, encoder)
-    vocabularies = vocabularies_of(rules, list(vocabulary.word), as_evidence.stems if as_evidence else [])
-    data = _training_data(run, labelled, corpora, vocabularies)
-    members = _fit(run, settings, data, corpora, vectors, encoder)
-    fits, denied = _validate(run, settings, data, members, as_evidence)
+    vocabularies = vocabularies_of(task.token_rules, list(vocabulary.word), as_evidence.stems if as_evidence else [])
+    data = _training_data(run, task.labelled, corpora, vocabularies)
 
-    edges = band_edges(settings.min_cell_size)
+    members = _fit(run, settings, data, corpora, vectors, encoder)
+    with run.progress.step("Validating"):
+        validated = validate(settings, data, members, as_evidence)
     model = CodeModel(
-        **dict(fits[-1].coder),
-        tokenizer=rules,
+        **dict(validated.fits[-1].coder),
+        **_about_codes(task, settings),
+        tokenizer=task.token_rules,
         unit=sources.unit,
         selection=corpora[0].notes.selection,
-        denied_words=denied["choice"] if denied else "keep" if reads_assertions else None,
+        denied_words=validated.denials.rule if reads_assertions else None,
+        exempt_codes=list(task.labelled.codes.index[validated.denials.is_exempt]),
         coverage=vocabulary.n_tokens.sum() / corpora[0].counts["tokens"],
         lengths=Lengths.of([len(words) for words in data.tokens["train"]]),
-        label_rules=label_rules,
-        band_edges=edges,
-        bands=bands_of(labelled.codes.n_patients, edges),
-        codes=list(labelled.codes.index),
         words=data.words,
-        has_descriptions=descriptions is not None,
-        names=descriptions.names if descriptions else None,
     )
     save_model(model, run.writer)
 
     lengths = [len(record) for split in data.tokens.values() for record in split]
-    counts = _counts(notes, corpora, labelled, sum(lengths)) | labelling.counts
-    if sources.unit != "patient":  # a later record needs its copied sentences for its codes
-        counts["repeated_text"]["recommends_once"] = False
     record = cast(CodingRecord, run.base_record("code"))
-    record["counts"] = counts
-    record["task"] = task_record(labelled, fits, model, settings.min_cell_size)
-    record["task"].update(
-        {
-            "categories": labelling.categories,
-            "split_source": split.source,
-            "history": members[-1].history,
-            "denied_words": denied,
-        }
-    )
+    record["counts"] = _counts(task, corpora, sum(lengths), sources.unit)
+    record["task"] = task_record(task, validated, members[-1].history, model, settings.min_cell_size)
     record["cut"] = members[-1].n_cut
     record["wordless"] = lengths.count(0)
     record["vectors"] = vectors_record
-    tables, predictions = evaluate_training(run, record, labelled, fits, model, sources.notes)
+    tables, predictions = evaluate_training(run, record, task.labelled, validated.fits, model, sources.notes)
     if settings.explain:
-        test_notes = records.notes_of(run, notes, labelled.records_of("test"))
+        test_notes = records.notes_of(run, task.notes, task.labelled.records_of("test"))
         explain(run, settings, model, replace(test_notes, selection=corpora[0].notes.selection), predictions)
     attention = members[-1].attention
     return record, tables | {"attention": None if attention is None else with_descriptions(attention, model.names)}
 
 
-def _learnt_labels(labelled: LabelledRecords) -> pd.DataFrame:
-    """Each learnt `label` with its ICD `version`, in the order of the codes."""
-    in_training = labelled.labels[labelled.labels.split == "train"]
-    return in_training.groupby("label").version.first().reindex(labelled.codes.index).reset_index()
+def _about_codes(task: Task, settings: CodeSettings) -> dict[str, Any]:
+    """The fields of a `CodeModel` that say what its codes are."""
+    edges = band_edges(settings.min_cell_size)
+    return {
+        "codes": list(task.labelled.codes.index),
+        "label_rules": task.label_rules,
+        "band_edges": edges,
+        "bands": bands_of(task.labelled.codes.n_patients, edges),
+        "has_descriptions": task.descriptions is not None,
+        "names": task.descriptions.names if task.descriptions else None,
+    }
 
 
 def _tokenize(
@@ -188,34 +151,14 @@ def _fit(
     return members
 
 
-def _validate(
-    run: Run, settings: CodeSettings, data: TrainingData, members: list[Trained], descriptions: Descriptions | None
-) -> tuple[list[FitResult], DeniedWordsRecord | None]:
-    """Every model to report, of which the last is the one to save, and what becomes of denied words."""
-
-    def models(drops_denied: bool) -> list[Trained]:
-        if settings.method != "ensemble":
-            return list(members)
-        return [*members, validating.with_ensemble(data, members[0], members[1], drops_denied)]
-
-    with run.progress.step("Validating"):
-        denied = None
-        if settings.weighs_denied_words:
-            denied = validating.decide_on_denied(data, models(False)[-1], models(True)[-1], settings.denied_words)
-        drops_denied = denied is not None and denied["choice"] == "drop"
-        trained = models(drops_denied)
-        if descriptions:
-            trained.append(
-                validating.with_descriptions(data, trained[-1], descriptions, drops_denied, settings.min_cell_size)
-            )
-        return [validating.with_threshold(data, model, drops_denied) for model in trained], denied
-
-
-def _counts(notes: Notes, corpora: list[Corpus], labelled: LabelledRecords, n_tokens_used: int) -> RunCounts:
+def _counts(task: Task, corpora: list[Corpus], n_tokens_used: int, unit: str) -> RunCounts:
+    labelled = task.labelled
     left_out = labelled.left_out
     n_patients_used = labelled.records.index.get_level_values("patient_id").nunique()
-    without_record = {Exclusion.NO_RECORD: notes.counts.analysed.patients.sum() - n_patients_used}
+    without_record = {Exclusion.NO_RECORD: task.notes.counts.analysed.patients.sum() - n_patients_used}
     counts = tokens.token_attrition(corpora, n_tokens_used, left_out.n_notes.to_dict())
-    counts |= patient_attrition(notes, without_record)
+    counts |= patient_attrition(task.notes, without_record)
     counts["records"] = attrition(len(labelled.records) + left_out.n_records.sum(), left_out.n_records.to_dict())
-    return counts
+    if unit != "patient":  # a later record needs its copied sentences for its codes
+        counts["repeated_text"]["recommends_once"] = False
+    return counts | task.labelling.counts

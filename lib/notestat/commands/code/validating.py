@@ -1,21 +1,24 @@
 """All that the validation records decide: denied words, the ensemble's weights, those of descriptions, thresholds."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal, get_args
 
 import numpy as np
 from scipy import sparse
 
-from notestat.coding.denials import is_dropping_worse
+from notestat.coding.denials import Denials, DeniedWords, choose_rule, find_exempt
 from notestat.coding.descriptions import Descriptions
 from notestat.coding.evidence import Evidence
 from notestat.coding.labels import evaluation_set
 from notestat.coding.linear import count_words
-from notestat.coding.model import Coder, DeniedWords
+from notestat.coding.model import Coder
 from notestat.coding.scores import Scores
 from notestat.coding.stacking import fit_ensemble, mixed
 from notestat.coding.tables import patient_numbers
 from notestat.commands.code.coders import Trained, TrainingData
 from notestat.commands.code.scoring import with_evidence
+from notestat.commands.code.settings import CodeSettings
 from notestat.disclosure import MinCellSize
 from notestat.metrics.multilabel import best_threshold
 from notestat.report.supervised.records import DeniedWordsRecord
@@ -28,29 +31,50 @@ class FitResult:
     test_scores: Scores
 
 
-def with_ensemble(data: TrainingData, linear: Trained, network: Trained, drops_denied: bool) -> Trained:
-    """The two, weighted on the validation records as they will be read."""
-    members = [member.log_odds("validation", drops_denied) for member in (linear, network)]
-    shares = fit_ensemble(members[0], members[1], data.labelled.truth_of("validation"))
+@dataclass(frozen=True)
+class Validated:
+    fits: list[FitResult]  # every model to report; the last is the one to save
+    denials: Denials
+    denials_record: DeniedWordsRecord | None
+
+
+def validate(
+    settings: CodeSettings, data: TrainingData, members: list[Trained], descriptions: Descriptions | None
+) -> Validated:
+    """`members` are the baseline, and after it any network or encoder."""
+    trained = list(members)
+    if settings.method == "ensemble":
+        trained.append(_ensemble_of(data, *members))
+    denials = Denials("keep", np.zeros(len(data.labelled.codes), bool))
+    record = None
+    if settings.weighs_denied_words:
+        denials, record = _decide_on_denied(data, trained[-1], settings.denied_words)
+    if descriptions:
+        trained.append(_with_descriptions(data, trained[-1], descriptions, denials, settings.min_cell_size))
+    return Validated([_with_threshold(data, model, denials) for model in trained], denials, record)
+
+
+def _ensemble_of(data: TrainingData, linear: Trained, network: Trained) -> Trained:
+    truth = data.labelled.truth_of("validation")
+    shares = fit_ensemble(linear.log_odds("validation", False), network.log_odds("validation", False), truth)
     coder = Coder.ensemble_of(linear.coder, network.coder, shares)
     return Trained(coder, lambda *how: mixed(linear.log_odds(*how), network.log_odds(*how), shares))
 
 
-def decide_on_denied(data: TrainingData, keeping: Trained, dropping: Trained, asked: str) -> DeniedWordsRecord:
-    """Whether to code without denied words, as `asked` or else by validation. The two differ only for an ensemble."""
+def _decide_on_denied(
+    data: TrainingData, trained: Trained, asked: DeniedWords | Literal["auto"]
+) -> tuple[Denials, DeniedWordsRecord]:
     truth = data.labelled.truth_of("validation")
-    with_all = keeping.log_odds("validation", False)
-    with_affirmed = dropping.log_odds("validation", True)
+    log_odds = partial(trained.log_odds, "validation")
+    is_exempt = find_exempt(data.labelled.codes.index, truth, log_odds)
     patients = patient_numbers(data.labelled.records_of("validation"))
-    is_kept = is_dropping_worse(truth, with_all, with_affirmed, patients) if asked == "auto" else asked == "keep"
-    choice: DeniedWords = "keep" if is_kept else "drop"
-    _, f1_with_all = best_threshold(truth, with_all)
-    _, f1_with_affirmed = best_threshold(truth, with_affirmed)
-    return DeniedWordsRecord(choice=choice, validation={"keep": f1_with_all, "drop": f1_with_affirmed})
+    rule = choose_rule(truth, log_odds, is_exempt, patients) if asked == "auto" else asked
+    f1 = {each: best_threshold(truth, Denials(each, is_exempt).apply(log_odds))[1] for each in get_args(DeniedWords)}
+    return Denials(rule, is_exempt), DeniedWordsRecord(choice=rule, validation=f1, exempt_codes=int(is_exempt.sum()))
 
 
-def with_descriptions(
-    data: TrainingData, base: Trained, descriptions: Descriptions, drops_denied: bool, min_cell_size: MinCellSize
+def _with_descriptions(
+    data: TrainingData, base: Trained, descriptions: Descriptions, denials: Denials, min_cell_size: MinCellSize
 ) -> Trained:
     """`base` with the evidence of the descriptions. Training weighs their words, and validation the evidence."""
     labelled = data.labelled
@@ -65,13 +89,13 @@ def with_descriptions(
     ids = labelled.records_of("validation").index.to_frame(index=False)
     validation = evaluation_set(ids, labelled.labels, descriptions.names.index, descriptions.n_learnt, None)
     validation_stems = [record.stems for record in data.records["validation"]]
-    evidence = evidence.fitted(base.log_odds("validation", drops_denied), validation_stems, validation.truth)
+    evidence = evidence.fitted(denials.apply(partial(base.log_odds, "validation")), validation_stems, validation.truth)
     return Trained(base.coder.model_copy(update={"evidence": evidence}), base.log_odds)
 
 
-def with_threshold(data: TrainingData, trained: Trained, drops_denied: bool) -> FitResult:
+def _with_threshold(data: TrainingData, trained: Trained, denials: Denials) -> FitResult:
     def scores_of(split: str) -> Scores:
-        return with_evidence(trained.coder, trained.log_odds(split, drops_denied), data.records[split])
+        return with_evidence(trained.coder, denials.apply(partial(trained.log_odds, split)), data.records[split])
 
     threshold, f1 = best_threshold(data.labelled.truth_of("validation"), scores_of("validation").learnt)
     return FitResult(trained.coder.model_copy(update={"threshold": threshold}), f1, scores_of("test"))

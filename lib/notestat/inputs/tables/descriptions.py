@@ -57,7 +57,7 @@ def read_descriptions(given: object, role: str, encoding: str) -> DescriptionLis
     else:
         shown, rows, system = str(Location.parse(str(given))), _read_lines(lines), None
     rows = rows.reindex(columns=["code", "description", "system"]).fillna("").astype(str)
-    rows = rows.apply(lambda cells: cells.str.replace(r"\s+", " ", regex=True).str.strip())
+    rows = rows.apply(lambda cells: cells.str.replace(r"[\s\x00-\x1f\x7f]+", " ", regex=True).str.strip())
     is_whole = (rows.code != "") & (rows.description != "")
     if not is_whole.any():
         raise InputError(f"{shown} holds no code with a description. It was given as the {role}. {_FIX}")
@@ -73,6 +73,11 @@ def _read_table(given: object, role: str, encoding: str) -> tuple[str, pd.DataFr
     if table.batches is None:
         raise InputError(
             f"{table.shown} is in Spark. Descriptions are read on the driver. Pass a file or a pandas table."
+        )
+    if any(map(table.has_column, USUAL_COLUMNS["patient_id"].names)):
+        raise InputError(
+            f"{table.shown} has a column of patients. It was given as the {role}, which go into the shareable tables "
+            "and the model. Give a list of codes and their descriptions alone."
         )
     if table.names["code"] == table.names["description"]:
         raise InputError(f"{table.shown} has no column of codes beside its descriptions. Both are needed. {_FIX}")
@@ -106,7 +111,7 @@ def _lines_of_cms_file(given: object, role: str, encoding: str) -> list[str] | N
     # CMS writes the é of ICD-9's Ménière in Windows' encoding, whatever that of the notes is.
     is_windows_text = encoding == "utf-8" and "\ufffd" in content.decode(errors="replace") and b"\0" not in content
     text = decode(content, "cp1252" if is_windows_text else encoding, str(file))
-    lines = [line.rstrip() for line in text.splitlines() if line.strip()]
+    lines = [line.rstrip() for line in text.replace("\u00a0", " ").splitlines() if line.strip()]
     first_lines = lines[:_LINES_TO_TELL_BY]
     n_in_form = sum(bool(_CODE_LINE.fullmatch(line)) for line in first_lines)
     return lines if 2 * n_in_form > len(first_lines) else None

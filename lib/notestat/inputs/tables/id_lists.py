@@ -4,9 +4,10 @@ import re
 
 import pandas as pd
 
+from notestat.attrition import Exclusion
 from notestat.coding.splits import IdList
 from notestat.errors import InputError
-from notestat.inputs.columns import Column, Layout, same_name
+from notestat.inputs.columns import Column, Layout
 from notestat.inputs.sources import open_table
 from notestat.inputs.table import Table
 from notestat.inputs.tables.diagnoses import USUAL_COLUMNS
@@ -24,33 +25,34 @@ _FIX = "Give an id a line, under the header patient_id, encounter_id or note_id.
 
 def read_id_list(given: object, role: str, unit: str, patient_col: str | None, encoding: str) -> IdList:
     """The distinct ids. A table with both a record's and a patient's ids gives the record's."""
-    of_records = ("record_id", *_OF_RECORDS[unit])
-    of_patients = (patient_col, *_OF_PATIENTS) if patient_col else _OF_PATIENTS
-    layout = Layout({"id": Column((*of_records, *of_patients, *_OF_EITHER), _FIX)}, names_by_place=_names_by_place)
-    table = open_table(given, [layout], role=role, encoding=encoding)
+    names = {
+        "record_id": ("record_id", *_OF_RECORDS[unit]),
+        "patient_id": (patient_col, *_OF_PATIENTS) if patient_col else _OF_PATIENTS,
+        "id": _OF_EITHER,
+    }
+    columns = {ours: Column(theirs, _FIX, required=False) for ours, theirs in names.items()}
+    table = open_table(given, [Layout(columns, names_by_place=_names_by_place)], role=role, encoding=encoding)
+    column = next((ours for ours in names if ours in table.names), None)
+    if column is None:
+        raise InputError(f"{table.shown} has no column of {unit}s' or patients' ids. It was given as the {role}. {_FIX}")
     if table.has_column("split"):
         raise InputError(
             f"{table.shown} has a column 'split'. It was given as the {role}, so all of its rows would be in that one "
             "part. Give a list for each part, or join that column to the notes."
         )
-    ids = _read_ids(table)
+    skipped_lines: Counts = {}
+    ids = _read_ids(table, column, skipped_lines)
     if ids.empty:
         raise InputError(f"{table.shown} holds no ids. It was given as the {role}. {_FIX}")
-    keys = {"record_id": of_records, "patient_id": of_patients}
-    named = [key for key, names in keys.items() if any(same_name(table.names["id"], name) for name in names)]
-    return IdList(table.shown, ids, named[0] if named else None)
+    n_lines_above = 0 if table.has_header else skipped_lines.get(Exclusion.ABOVE_HEADER, 0)
+    return IdList(table.shown, ids, None if column == "id" else column, n_lines_above)
 
 
-def _read_ids(table: Table) -> pd.Index:
+def _read_ids(table: Table, column: str, skipped_lines: Counts) -> pd.Index:
     if table.batches is None:
-        raise InputError(
-            f"{table.shown} is in Spark. A list of ids is read on the driver. Pass a file or a pandas table."
-        )
-    skipped_lines: Counts = {}
-    cells = [cell for batch in table.batches(skipped_lines) for cell in batch["id"].drop_null().to_pylist()]
+        raise InputError(f"{table.shown} is in Spark. A list of ids is read on the driver. Pass a file or a pandas table.")
+    cells = [cell for batch in table.batches(skipped_lines) for cell in batch[column].drop_null().to_pylist()]
     ids = pd.Series(cells, dtype=object).astype(str).str.strip()
-    if not table.holds_text("id"):  # R and pandas store the id 7 as 7.0
-        ids = ids.str.removesuffix(".0")
     return pd.Index(ids[(ids != "") & (ids != "nan")].unique())
 
 

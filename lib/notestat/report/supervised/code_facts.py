@@ -5,7 +5,12 @@ from notestat.report.supervised.findings import TaskEvaluation, split_fact, trai
 from notestat.report.supervised.records import AppliedCoderRecord, CodingRecord, CodingTask, TestLabels
 from notestat.report.text import exclusions_in_words
 
-_DENIED_WORDS = "words that are negated, uncertain, hypothetical or of the family"
+_DENIED_WORDS = "Words that are negated, uncertain, hypothetical or of the family"
+_DENIAL_FACTS = {
+    "drop": f"{_DENIED_WORDS} add nothing to a code.",
+    "limit": f"{_DENIED_WORDS} add at most 1 to a code's log odds.",
+    "keep": f'{_DENIED_WORDS} count like any others, so "no pneumonia" can get that code.',
+}
 _SPLIT_FACTS = {
     "drawn": [],
     "fixed": ["That is the split that was given."],
@@ -39,8 +44,8 @@ def applied_headline(record: AppliedCoderRecord, evaluation: TaskEvaluation | No
 
 def applied_facts(record: AppliedCoderRecord) -> list[str]:
     facts = _truncation_facts(record["cut"])
-    if record["applied"].get("denied_words") == "drop":
-        facts.append(f"The model passes over {_DENIED_WORDS}.")
+    if rule := record["applied"].get("denied_words"):
+        facts.append(_DENIAL_FACTS[rule])
     evaluated = record.get("evaluated")
     if evaluated is None:
         return facts
@@ -127,12 +132,13 @@ def _validation_facts(task: CodingTask) -> list[str]:
     denied = task.get("denied_words")
     if denied:
         f1 = denied["validation"]
-        figures = f"micro F1 in validation is {f1['drop']:.3f} without them and {f1['keep']:.3f} with them"
-        if denied["choice"] == "drop":
-            facts.append(f"The models pass over {_DENIED_WORDS}: {figures}.")
-        else:
-            facts.append(
-                f'The models read {_DENIED_WORDS} too, since {figures}. So "no pneumonia" can get that code. '
-                "--denied-words drop prevents it, and --assertions mark lets a model learn what such words mean."
-            )
+        facts.append(
+            f"{_DENIAL_FACTS[denied['choice']]} Micro F1 in validation is {f1['drop']:.3f} with --denied-words drop, "
+            f"{f1['limit']:.3f} with limit and {f1['keep']:.3f} with keep."
+        )
+        if denied["choice"] == "keep":
+            facts.append("--assertions mark lets a model learn what such words mean.")
+        elif denied["exempt_codes"]:
+            exempt = plural(denied["exempt_codes"], "code that rests", "codes that rest")
+            facts.append(f"They count in full for {exempt} on them, as a family history does.")
     return facts

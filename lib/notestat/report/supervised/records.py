@@ -3,6 +3,7 @@
 from typing import Any, Literal, NotRequired, TypedDict
 
 from notestat.attrition import Attrition
+from notestat.coding.denials import DeniedWords
 from notestat.metrics.epochs import Epoch
 from notestat.run_record import RunCounts, RunRecord
 
@@ -59,8 +60,9 @@ class Described(TypedDict):
 
 
 class DeniedWordsRecord(TypedDict):
-    choice: Literal["drop", "keep"]
+    choice: DeniedWords
     validation: dict[str, float]  # micro F1, by choice
+    exempt_codes: int
 
 
 # With `fixed_test`, the validation patients were drawn from a fixed training set.
