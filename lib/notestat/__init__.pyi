@@ -67,7 +67,7 @@ def code(
     procedure_descriptions: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
     method: Literal["linear", "cnn", "lstm", "caml", "ensemble"] | None = None,
     ensemble_network: Literal["cnn", "lstm", "caml"] = "lstm",
-    denied_words: Literal["auto", "drop", "keep"] = "auto",
+    denied_words: Literal["auto", "drop", "limit", "keep"] = "auto",
     explain: bool = False,
     train_ids: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,
     validation_ids: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result | None = None,

@@ -19,7 +19,9 @@ def listed(tmp_path, **texts):
     "text",
     [
         "104\n105\n",
-        "3\n", "104.0\n105.0\n", "Exported\n\nsubject_id,hadm_id\n3,104\n3,105\n",
+        "3\n",
+        "104.0\n105.0\n",
+        "Exported\n\nsubject_id,hadm_id\n3,104\n3,105\n",
         "HADM_ID\n104\n105\n",
         "SUBJECT_ID,HADM_ID\n1,104\n2,105\n",
         "104\tn44.8\n104\tr52\n105\tr52\n",

@@ -69,7 +69,9 @@ def splits_of_lists(records: pd.MultiIndex, lists: Mapping[str, IdList], unit: s
         splits[is_listed] = split
         n_missing = (~wanted.isin(ids)).sum()
         if listed.n_lines_above:
-            warnings.append(f"{plural(listed.n_lines_above, 'line', 'lines')} above the first id of {listed.shown} had none.")
+            warnings.append(
+                f"{plural(listed.n_lines_above, 'line', 'lines')} above the first id of {listed.shown} had none."
+            )
         if n_missing:
             warnings.append(
                 f"{n_missing:,} of the {len(listed.ids):,} ids in {listed.shown} have no notes here. Results may not "

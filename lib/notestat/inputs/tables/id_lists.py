@@ -34,7 +34,9 @@ def read_id_list(given: object, role: str, unit: str, patient_col: str | None, e
     table = open_table(given, [Layout(columns, names_by_place=_names_by_place)], role=role, encoding=encoding)
     column = next((ours for ours in names if ours in table.names), None)
     if column is None:
-        raise InputError(f"{table.shown} has no column of {unit}s' or patients' ids. It was given as the {role}. {_FIX}")
+        raise InputError(
+            f"{table.shown} has no column of {unit}s' or patients' ids. It was given as the {role}. {_FIX}"
+        )
     if table.has_column("split"):
         raise InputError(
             f"{table.shown} has a column 'split'. It was given as the {role}, so all of its rows would be in that one "
@@ -50,7 +52,9 @@ def read_id_list(given: object, role: str, unit: str, patient_col: str | None, e
 
 def _read_ids(table: Table, column: str, skipped_lines: Counts) -> pd.Index:
     if table.batches is None:
-        raise InputError(f"{table.shown} is in Spark. A list of ids is read on the driver. Pass a file or a pandas table.")
+        raise InputError(
+            f"{table.shown} is in Spark. A list of ids is read on the driver. Pass a file or a pandas table."
+        )
     cells = [cell for batch in table.batches(skipped_lines) for cell in batch[column].drop_null().to_pylist()]
     ids = pd.Series(cells, dtype=object).astype(str).str.strip()
     return pd.Index(ids[(ids != "") & (ids != "nan")].unique())
