@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 STUB = ROOT / "lib/notestat/__init__.pyi"
 SPARK_COMMANDS = ROOT / "lib/notestat/cli/spark_commands.py"
 
-_LISTING = '''"""Written by `make generated`: the commands that use Spark, known before any of them is imported."""
+_LISTING = '''"""Written by `make generated`: the commands that always use Spark, known before any of them is imported."""
 
 SPARK_COMMANDS = {names}
 '''
@@ -100,8 +100,14 @@ def generated_files() -> dict[Path, str]:
         stub.add_export(name)
     on_spark = [name for name in COMMANDS if issubclass(find_command(name).settings, ClusterOptions)]
     jobs = {ROOT / f"jobs/{name}.py": _JOB.format(name=name) for name in on_spark}
-    listing = _tidied(_LISTING.format(names=tuple(on_spark)), SPARK_COMMANDS)
+    listing = _tidied(_LISTING.format(names=tuple(filter(_always_uses_spark, on_spark))), SPARK_COMMANDS)
     return {STUB: _tidied(stub.text(), STUB), SPARK_COMMANDS: listing, **jobs}
+
+
+def _always_uses_spark(name: str) -> bool:
+    """Whether it does so on every run. A command whose notes are optional needs no Spark without them."""
+    notes = find_command(name).settings.model_fields.get("notes")
+    return notes is None or notes.is_required()
 
 
 def _tidied(source: str, path: Path) -> str:

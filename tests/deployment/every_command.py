@@ -14,9 +14,10 @@ cohort = "@cohort"
 [steps]
 cohort = {{ command = "cohort", diagnoses = "{folder}/diagnoses.csv", codes = "E11", since = 2000-01-01 }}
 mentions = {{ command = "mentions", term = ["diabet*", "cough"], copies = "once" }}
+rates = {{ command = "rates", term = ["diabet*", "cough"], by = "label", review = 20 }}
 tokenize = {{ command = "tokenize", pairs = true, drop_duplicates = true }}
 pmi = {{ command = "pmi" }}
-predict = {{ command = "predict", index_dates = false }}
+predict = {{ command = "predict", index_dates = false, explain = true }}
 score = {{ command = "score", model = "@predict" }}
 word2vec = {{ command = "embed", dim = 5 }}
 glove = {{ command = "embed", method = "glove", dim = 5 }}
