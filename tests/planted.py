@@ -3,6 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from notestat.commands.embed.command import EmbedResult
+from notestat.pipeline.vectors import write_vector_set
+from notestat.runs.run import start_run
+from notestat.runs.settings import RunOptions
+
 SIGNS = {"E11": "metformin", "I10": "lisinopril", "J45": "albuterol"}
 FILLERS = [
     first + second for first in ("ba", "ko", "mu", "ri", "zo") for second in ("lan", "pek", "tus", "vim", "dor", "nax")
@@ -33,3 +38,13 @@ def write_vectors(path):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(len(words), 16)), words)
     table.to_csv(path, sep=" ", header=False)
     return path
+
+
+def write_run(folder, vectors):
+    """A folder with `vectors`, as `embed` would leave them."""
+    reading = {"tokenizer": "clinical", "stem": False, "language": "english", "default_stop_words": True}
+    recipe = {"method": "fasttext", "window": 3, "center": False}
+    with start_run(RunOptions(out=folder, quiet=True), EmbedResult) as run:
+        about = {"hyperparameters": recipe, "tokenizer": reading, "source_digest": None, "warnings": []}
+        run.finish(EmbedResult, run.base_record("embed") | {"vectors": write_vector_set(run, vectors, **about)})
+    return folder

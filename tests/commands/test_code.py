@@ -3,6 +3,7 @@ import re
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
@@ -10,6 +11,7 @@ from sklearn.metrics import f1_score
 
 import notestat
 from notestat.commands.run.study_plan import plan
+from notestat.vectors.word_vectors import WordVectors
 from tests import planted
 from tests.processes import ROOT
 
@@ -147,3 +149,24 @@ def test_bad_input(options, message):
     with pytest.raises(notestat.InputError, match=message) as caught:
         code(**options)
     assert "SECRET" not in str(caught.value)
+
+
+def test_a_network_reads_the_shareable_phrases_of_its_vectors_and_keeps_them(tmp_path):
+    # Each sign is now two words, which one other code has in the other order.
+    written = {"metformin": "heart failure", "lisinopril": "failure heart", "albuterol": "short of breath"}
+    notes = NOTES.assign(text=NOTES.text.replace(written, regex=True))
+    notes.loc[:1, "text"] += " heart breath"
+    entries = [*planted.FILLERS, "heart_failure", "failure_heart", "short_breath", "heart_breath"]
+    matrix = np.random.default_rng(0).normal(size=(len(entries), 16)).astype(np.float32)
+    vectors = planted.write_run(tmp_path / "vectors", WordVectors(entries, matrix))
+
+    options = SMALL | {"dim": 100, "filter_width": 1, "freeze": True}
+    result = code(notes, method="caml", vectors=vectors, **options)
+    signs = {"E11": "heart_failure", "I10": "failure_heart", "J45": "short_breath"}
+    assert result.attention.groupby("code").word.first().to_dict() == signs
+    assert "reads 3 phrases" in " ".join(result.summary().split())
+
+    # With filters one word wide, only the phrases can tell the two orders apart.
+    new = pd.DataFrame({"patient_id": ["a", "b"], "text": ["balan heart failure kotus", "balan failure heart kotus"]})
+    predicted = notestat.code(new, model=result, quiet=True).predictions
+    assert predicted.groupby("patient_id").code.first().to_dict() == {"a": "E11", "b": "I10"}

@@ -9,15 +9,13 @@ import pytest
 from scipy import stats
 
 import notestat
-from notestat.commands.embed.command import EmbedResult
 from notestat.pipeline.subwords import SUBWORDS
-from notestat.pipeline.vectors import open_vectors, write_vector_set
-from notestat.runs.run import start_run
-from notestat.runs.settings import RunOptions
+from notestat.pipeline.vectors import open_vectors
 from notestat.store.model_folder import pack_arrays, unpack_arrays
 from notestat.vectors.subwords import Subwords
 from notestat.vectors.word2vec import Training, fit_model
 from notestat.vectors.word_vectors import WordVectors
+from tests import planted
 
 ENDINGS = ["itis", "oma", "algia", "osis", "opathy", "ectomy", "ology", "otomy"]
 WORDS = [organ + ending for organ in ("cardi", "nephr", "hepat", "gastr", "neur", "derm") for ending in ENDINGS]
@@ -40,14 +38,7 @@ def trained(model, tmp_path_factory):
     """A run folder with the model's vectors, as `embed --no-center` writes them."""
     folder = tmp_path_factory.mktemp("subwords") / "fasttext"
     vectors = WordVectors(WORDS, model.wv[WORDS], subwords=Subwords.of_gensim(model))
-    reading = {"tokenizer": "clinical", "stem": False, "language": "english", "default_stop_words": True}
-    recipe = {"method": "fasttext", "window": 3, "center": False}
-    with start_run(RunOptions(out=folder, quiet=True), EmbedResult) as run:
-        written = write_vector_set(
-            run, vectors, hyperparameters=recipe, tokenizer=reading, source_digest=None, warnings=[]
-        )
-        run.finish(EmbedResult, run.base_record("embed") | {"vectors": written})
-    return folder
+    return planted.write_run(folder, vectors)
 
 
 @pytest.fixture

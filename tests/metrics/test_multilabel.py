@@ -85,9 +85,9 @@ def test_a_proportion_gets_the_mid_p_interval(n_hits):
 
 
 def test_differences_are_paired_and_allow_for_the_seed():
-    noise = np.append(0, np.random.default_rng(0).normal(size=500))
-    runs = [("a", 0.0), ("a", 0.0), ("b", 0.1), ("b", 0.1), ("c", -0.1), ("c", 0.3)]
-    rows = pd.concat(resampled.as_rows(model, {"f1": noise + shift}, 9) for model, shift in runs)
+    noise = np.append(0, np.random.default_rng(0).normal(scale=0.02, size=20_000))
+    runs = [("a", 0.0), ("a", 0.0), ("b", 0.1), ("b", 0.1), ("c", 0.09), ("c", 0.11)]
+    rows = pd.concat(resampled.as_rows(model, {"f1": 0.5 + noise + shift}, 9) for model, shift in runs)
     found = resampled.differences(resampled.over_seeds(rows)).query("reference == 'a'")
-    expected = [[0.1, 0.1, 0.1], [0.1, -0.1, 0.3]]
-    np.testing.assert_allclose(found[["difference", "ci_low", "ci_high"]], expected, atol=1e-6)
+    expected = [[0.1, 0.1, 0.1], [0.1, 0.1 - 0.127, 0.1 + 0.127]]  # Student's t with one degree of freedom is 12.7
+    np.testing.assert_allclose(found[["difference", "ci_low", "ci_high"]], expected, atol=0.01)

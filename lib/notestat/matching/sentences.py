@@ -103,4 +103,5 @@ def _with_phrases(words: list[str], rows: list[Ints], vectors: WordVectors) -> t
     phrases = phrase_of_tokens(words, texts, vectors.phrases, vectors.term_rules)
     uses, places = np.unique(np.column_stack([texts.values, phrases]), axis=0, return_inverse=True)
     entries = [words[word] if phrase < 0 else vectors.phrases.entries[phrase] for word, phrase in uses]
-    return [words[word] for word, _ in uses], entries, np.split(places.ravel(), texts.offsets[1:])[:-1]
+    new_rows: list[Ints] = list(np.split(places.ravel(), texts.offsets[1:])[:-1])
+    return [words[word] for word, _ in uses], entries, new_rows

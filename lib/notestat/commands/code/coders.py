@@ -11,10 +11,12 @@ import pandas as pd
 from notestat.coding.labels import LabelledRecords
 from notestat.coding.linear import Linear, count_words, fit_linear
 from notestat.coding.model import Coder
-from notestat.coding.tables import attended_words
+from notestat.coding.phrases import NetworkPhrases, choose_phrases
+from notestat.coding.tables import attended_words, patient_numbers
 from notestat.coding.words import RecordWords
 from notestat.commands.code.scoring import count_cut, first_words, scorer_of
 from notestat.commands.code.settings import CodeSettings
+from notestat.commands.code.vocabulary import Start
 from notestat.metrics.epochs import Epoch
 from notestat.prediction.tfidf import idf_of, weighted
 from notestat.runs.run import Run
@@ -50,6 +52,7 @@ class Trained:
     n_cut: int = 0  # records that the coder does not read to the end
     history: list[Epoch] = field(default_factory=list)
     attention: pd.DataFrame | None = None
+    n_phrases: int = 0  # that a network reads beside the words
 
 
 def fit_baseline(run: Run, data: TrainingData) -> Trained:
@@ -96,29 +99,42 @@ def fit_pretrained(
     return Trained(coder, lambda split, _: linear.log_odds(vectors[split]), n_cut)
 
 
-def fit_network(run: Run, settings: CodeSettings, data: TrainingData, vectors: Singles | None) -> Trained:
-    """The network of --method. It starts from `vectors`, (words, dim), or else from random ones."""
+def fit_network(run: Run, settings: CodeSettings, data: TrainingData, start: Start | None) -> Trained:
+    """The network of --method. Without a `start`, its word vectors are random."""
     from notestat.neural import coders, layers
     from notestat.neural.training import Schedule, train_in
 
     method = settings.network
     assert method
+    phrases, vectors = _with_phrases(run, data, start)
+    entries = data.words + phrases.names(data.words)
     shape = coders.Shape(
-        n_words=len(data.words),
+        n_words=len(entries),
         n_codes=len(data.labelled.codes),
         dim=settings.dim if vectors is None else vectors.shape[1],
         **settings.model_dump(include={"filters", "filter_width", "dropout", "word_dropout", "max_tokens"}),
     )
-    training = (data.tokens["train"], data.labelled.truth_of("train"))
-    validation = (data.tokens["validation"], data.labelled.truth_of("validation"))
+    training = (phrases.read(data.tokens["train"]), data.labelled.truth_of("train"))
+    validation = (phrases.read(data.tokens["validation"]), data.labelled.truth_of("validation"))
     task = coders.coding_task(method, shape, training, validation, vectors, is_frozen=settings.freeze)
-    inputs = [data.fingerprint, method, shape, vectors, settings.freeze]
+    inputs = [data.fingerprint, method, shape, vectors, phrases.runs, settings.freeze]
     network, history = train_in(run.stages, method, inputs, task, Schedule(**settings.schedule()))
 
-    attention = _attention(run, data, network) if isinstance(network, coders.CAML) else None
-    coder = Coder(method=method, settings=asdict(shape), weights=layers.weights_of(network))
+    attention = _attention(run, data, network, training[0], entries) if isinstance(network, coders.CAML) else None
+    coder = Coder(method=method, settings=asdict(shape), weights=layers.weights_of(network) | phrases.as_arrays())
     n_cut = sum(count_cut(coder, records) for records in data.tokens.values())
-    return Trained(coder, _held_out_scorer(data, coder, settings.device), n_cut, history, attention)
+    return Trained(coder, _held_out_scorer(data, coder, settings.device), n_cut, history, attention, len(phrases.runs))
+
+
+def _with_phrases(run: Run, data: TrainingData, start: Start | None) -> tuple[NetworkPhrases, Singles | None]:
+    """The phrases that a network reads, and the starting vectors of the words and then of those."""
+    if not (start and start.source and start.source.phrases):
+        return NetworkPhrases.saved_in({}, len(data.words)), start.matrix if start else None
+    patients = patient_numbers(data.labelled.records_of("train"))
+    phrases, matrix = choose_phrases(
+        start.source, data.words, data.tokens["train"], patients, run.settings.min_cell_size
+    )
+    return phrases, np.vstack([start.matrix, matrix])
 
 
 def _fit_on_vectors(vectors: Arrays, labelled: LabelledRecords) -> Linear:
@@ -135,14 +151,14 @@ def _fit_on_vectors(vectors: Arrays, labelled: LabelledRecords) -> Linear:
     return Linear(fitted.coefficients / scale, fitted.intercepts - centre @ fitted.coefficients / scale)
 
 
-def _attention(run: Run, data: TrainingData, network: "CAML") -> pd.DataFrame:
+def _attention(run: Run, data: TrainingData, network: "CAML", texts: list[Ints], entries: list[str]) -> pd.DataFrame:
     from notestat.neural.coders import mean_attention
 
     min_cell_size = run.settings.min_cell_size
     with run.progress.step("Finding the words that each code attends to"):
         shareable_codes = np.flatnonzero(min_cell_size.allows(data.labelled.codes.n_patients))
-        weights = mean_attention(network, data.tokens["train"], data.labelled.truth_of("train"), shareable_codes)
-        return attended_words(data.labelled, data.tokens["train"], weights, data.words, min_cell_size)
+        weights = mean_attention(network, texts, data.labelled.truth_of("train"), shareable_codes)
+        return attended_words(data.labelled, texts, weights, entries, min_cell_size)
 
 
 def _held_out_scorer(data: TrainingData, coder: Coder, device: str) -> Callable[[str, bool], Singles]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from notestat.coding.linear import Linear, count_words
 from notestat.coding.model import Coder
+from notestat.coding.phrases import NetworkPhrases
 from notestat.coding.scores import Scores
 from notestat.coding.stacking import mixed
 from notestat.coding.words import RecordWords
@@ -32,7 +33,8 @@ def scorer_of(coder: Coder, device: str, encoder: "Encoder | None" = None) -> Sc
         from notestat.neural.coders import log_odds
 
         network = _network_of(coder, device)
-        return lambda records: log_odds(network, records)
+        phrases = NetworkPhrases.saved_in(weights, network.shape.n_words)
+        return lambda records: log_odds(network, phrases.read(records))
     linear = Linear(weights["coefficients"], weights["intercepts"])
     if coder.reads_raw_text:
         assert encoder
@@ -58,7 +60,8 @@ def explainer_of(coder: Coder, device: str) -> Explainer:
         from notestat.neural.coders import word_effects
 
         network = _network_of(coder, device)
-        return lambda words, codes: word_effects(network, words, codes)
+        phrases = NetworkPhrases.saved_in(coder.weights, network.shape.n_words)
+        return lambda words, codes: word_effects(network, phrases.read([words])[0], codes)
 
     def linear_effects(words: Ints, codes: Ints) -> Singles:
         """A word's term of the linear model, in equal parts for each time that it occurs."""

@@ -18,7 +18,7 @@ from notestat.commands.code.settings import CodeSettings
 from notestat.commands.code.sources import Sources
 from notestat.commands.code.task import Task, find_task
 from notestat.commands.code.validating import validate
-from notestat.commands.code.vocabulary import choose_vocabulary, starting_vectors
+from notestat.commands.code.vocabulary import Start, choose_vocabulary, starting_vectors
 from notestat.pipeline import tokens
 from notestat.pipeline.accounts import patient_attrition
 from notestat.pipeline.copies import with_shareable_templates
@@ -28,7 +28,6 @@ from notestat.pipeline.tokens import Corpus
 from notestat.report.supervised.records import CodingRecord
 from notestat.run_record import RunCounts
 from notestat.runs.run import Run
-from notestat.schema import Singles
 from notestat.spark.stages.records import stream_texts, stream_tokens
 from notestat.spark.transfer import driver
 from notestat.text.tokenizer import TokenRules
@@ -75,6 +74,8 @@ def train_model(run: Run, settings: CodeSettings, sources: Sources) -> tuple[Cod
     record["cut"] = members[-1].n_cut
     record["wordless"] = lengths.count(0)
     record["vectors"] = vectors_record
+    if vectors_record and members[-1].n_phrases:
+        vectors_record["phrases"] = members[-1].n_phrases
     tables, predictions = evaluate_training(run, record, task.labelled, validated.fits, model, sources.notes)
     if settings.explain:
         test_notes = records.notes_of(run, task.notes, task.labelled.records_of("test"))
@@ -135,7 +136,7 @@ def _fit(
     settings: CodeSettings,
     data: TrainingData,
     corpora: list[Corpus],
-    vectors: Singles | None,
+    vectors: Start | None,
     encoder: "Encoder | None",
 ) -> list[Trained]:
     """The baseline, and after it any network or encoder that was asked for."""

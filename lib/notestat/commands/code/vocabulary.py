@@ -1,6 +1,6 @@
 """The words that a model of codes reads, and the vectors that a network starts from."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,17 @@ from notestat.pipeline.vectors import open_vectors
 from notestat.report.supervised.records import StartingVectors
 from notestat.runs.run import Run
 from notestat.schema import Singles
+from notestat.vectors.word_vectors import WordVectors
 
 if TYPE_CHECKING:
     from notestat.neural.encoder import Encoder
+
+
+class Start(NamedTuple):
+    """What a network starts from."""
+
+    matrix: Singles  # (words, dim), with NaN for a word that has no vector
+    source: WordVectors | None = None  # which can hold phrases too
 
 
 def choose_vocabulary(run: Run, settings: CodeSettings, training: Corpus) -> pd.DataFrame:
@@ -36,15 +44,15 @@ def choose_vocabulary(run: Run, settings: CodeSettings, training: Corpus) -> pd.
 
 def starting_vectors(
     run: Run, settings: CodeSettings, vocabulary: pd.DataFrame, encoder: "Encoder | None"
-) -> tuple[Singles | None, StartingVectors | None]:
-    """A network's word vectors, with NaN for a word that has none, and their record. None for random ones."""
+) -> tuple[Start | None, StartingVectors | None]:
+    """A network's word vectors, and their record. None for random ones."""
     words = list(vocabulary.word)
     if encoder and settings.network:
         with run.progress.step("Encoding the words"):
             matrix = encoder.encode(words, run.progress.report)
         name = str(settings.pretrained)
         record = StartingVectors(name=name, digest=name, coverage=1.0, recipe=None, source=None)
-        return matrix - matrix.mean(axis=0), record
+        return Start(matrix - matrix.mean(axis=0)), record
     if not settings.vectors:
         return None, None
     with run.progress.step("Reading the vectors"):
@@ -52,4 +60,4 @@ def starting_vectors(
     matrix = vector_set.vectors.of_words(words)
     has_vector = np.isfinite(matrix[:, 0])
     coverage = vocabulary.n_tokens[has_vector].sum() / vocabulary.n_tokens.sum()
-    return matrix, describe_vectors(run, settings.vectors, vector_set, float(coverage))
+    return Start(matrix, vector_set.vectors), describe_vectors(run, settings.vectors, vector_set, float(coverage))

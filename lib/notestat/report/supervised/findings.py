@@ -101,6 +101,8 @@ def training_facts(record: Trained) -> list[str]:
     vectors = record["vectors"]
     if vectors:
         facts.append(f"{vectors['name']} has a vector for {vectors['coverage']:.0%} of the training tokens.")
+        if "phrases" in vectors:
+            facts.append(f"The network reads {plural(vectors['phrases'], 'phrase', 'phrases')} of those vectors too.")
     history = record["task"]["history"]
     if history:
         best = best_epoch(history)

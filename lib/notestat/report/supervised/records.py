@@ -16,6 +16,7 @@ class StartingVectors(TypedDict):
     coverage: float  # the share of the training tokens that have a vector
     recipe: dict[str, Any] | None  # the hyperparameters, where notestat made the vectors
     source: str | None  # the digest of the vectors that these were re-embedded from
+    phrases: NotRequired[int]  # how many of them a network of codes reads
 
 
 class SplitSize(TypedDict):

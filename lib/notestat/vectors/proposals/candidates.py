@@ -18,6 +18,7 @@ from notestat.vectors.proposals.spellings import Lexicon, same_part
 _LONG_WORD = 9  # few other words are within a slip or two of one so long
 _USUAL_SHARE = 0.2  # of a seed's passages: a longer term that has so many is the seed's usual full form
 _ENDINGS = ("s", "1", "2", "i", "ii")  # UTIs, DM2
+_POSSESSIVE = re.compile(r"(?<=\w)['’][sS]\b")
 
 
 class Kind(StrEnum):
@@ -41,8 +42,9 @@ class Candidate(NamedTuple):
 
 def by_spelling(seed: str, lexicon: Lexicon) -> Iterator[Candidate]:
     """The seed with one word in another form or misspelled. In a term of several words, the others vouch for it."""
-    words = words_of(seed)
+    words = words_of(_POSSESSIVE.sub("", seed))
     is_one_word = len(words) == 1
+    yield Candidate(" ".join(words), Kind.VARIANT, seed, -inf)  # Crohn disease
     for place, word in enumerate(words):
         forms = lexicon.forms_of(word) if word.isalpha() else []
         others = {form: (Kind.VARIANT, -inf if _is_plural(word, form) else 0.6) for form in forms}
@@ -55,12 +57,14 @@ def by_spelling(seed: str, lexicon: Lexicon) -> Iterator[Candidate]:
             yield Candidate(term, kind, seed, min_likeness if is_one_word else min(min_likeness, 0.3))
     if not is_one_word:
         yield Candidate("".join(words), Kind.VARIANT, seed, -inf)
+        yield Candidate(" ".join([f"{words[0]}'s", *words[1:]]), Kind.VARIANT, seed, -inf)
 
 
 def by_letters(seed: str, passages: pd.DataFrame, lexicon: Lexicon) -> Iterator[Candidate]:
     """Abbreviations of the seed, and of the longer terms that it stands in."""
     short_words = lexicon.counts.index[lexicon.counts.index.str.len() <= MAX_LENGTH]
     bracketed = {text.lower() for text in usage.bracketed_after(passages)}
+    seed = _POSSESSIVE.sub("", seed)
     for candidate in [*_initialisms(seed, passages), *_contractions(seed, short_words)]:
         if candidate.term in bracketed:
             yield candidate._replace(min_likeness=0.3, min_passages=1)

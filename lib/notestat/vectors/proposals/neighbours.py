@@ -40,7 +40,7 @@ def neighbours_of(seed: str, vectors: WordVectors, lexicon: Lexicon) -> list[Nei
         return []
     rows, cosines = vectors.nearest_to(direction, _N_NEIGHBOURS, but=reading.rows)
     distances = 1 - cosines[: _MAX_SYNONYMS + 1]
-    n_apart = max(np.flatnonzero(distances[1:] > _GAP * distances[:-1]) + 1, default=0)
+    n_apart = int(max(np.flatnonzero(distances[1:] > _GAP * distances[:-1]) + 1, default=0))
     entries = [vectors.words[row] for row in rows]
     return [
         Neighbour(seed, _spellings(entry, vectors, lexicon), stands_apart=rank < n_apart)
