@@ -128,3 +128,10 @@ def test_subwords_that_cannot_be_trusted_are_refused(trained, tmp_path, changes,
     file.write_bytes(pack_arrays(unpack_arrays(stored) | changes) if changes else stored[:100])
     with pytest.raises(notestat.InputError, match=message):
         notestat.nearest(tmp_path / "copy", "nefropathy")
+
+
+def test_similarity_where_every_pair_needs_subwords(trained, tmp_path):
+    centred = notestat.reembed(trained, tmp_path / "centred", method="center", fit_size=40, quiet=True)
+    (tmp_path / "pairs.csv").write_text("".join(f"{word}x,neuroma,{at}\n" for at, word in enumerate(WORDS[::4])))
+    result = notestat.similarity([trained, centred], pairs=tmp_path / "pairs.csv", quiet=True)
+    assert (len(result.cosines), len(result.subword_cosines), set(result.metrics.n)) == (0, 24, {12})

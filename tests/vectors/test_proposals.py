@@ -10,6 +10,7 @@ import pytest
 from notestat.errors import InputError
 from notestat.vectors.proposals.proposer import propose
 from notestat.vectors.proposals.spellings import Lexicon, edit_distance
+from notestat.vectors.word_vectors import WordVectors
 from tests import planted_terms
 
 
@@ -29,7 +30,10 @@ def proposed():
                 passages[probe] = pd.DataFrame(rows, columns=["before", "match", "after"])
         return passages
 
-    return lambda *seeds: {each.term: each for each in propose(seeds, planted_terms.vectors(), lexicon, find)}
+    def proposed(*seeds, vectors=None):
+        return {each.term: each for each in propose(seeds, vectors or planted_terms.vectors(), lexicon, find)}
+
+    return proposed
 
 
 def test_the_planted_spellings_are_proposed_and_their_look_alikes_are_not(proposed):
@@ -41,6 +45,12 @@ def test_the_planted_spellings_are_proposed_and_their_look_alikes_are_not(propos
 def test_a_term_of_several_words_and_its_abbreviation_lead_to_each_other(proposed):
     assert set(proposed("heart failure")) == {"heart failure", "cardiac failure", "heart falure", "CHF"}
     assert proposed("CHF")["congestive heart failure"].kind == "expansion"
+
+
+def test_where_the_vectors_tell_nothing_the_spelling_decides(proposed):
+    found = proposed("hypertension", vectors=WordVectors(["quorvax"], np.ones((1, 3), np.float32)))
+    assert {"hypertensive", "hypertensoin"} <= set(found)
+    assert not {"HRT", "hypotension", "hyperlipidemia"} & set(found)
 
 
 def test_a_seed_that_no_note_has(proposed):

@@ -68,6 +68,10 @@ def propose_terms(
     mentions = find_mentions(run, corpus.notes, ListedTerms(listed, []), finds_copies=False, lists_mentions=True)
     counts = _count_patients(run, mentions, len(seeds))
     terms = _in_order(terms.join(counts).fillna(dict.fromkeys(counts, 0)))
+    if terms.likeness[terms.kind != Kind.SEED].isna().any():
+        run.warn(
+            "The seeds' passages are too few or too unlike to compare uses, so terms were judged by spelling alone."
+        )
     for seed in terms.term[terms.n_patients == 0]:
         run.warn(f"No note that counts has {seed!r}.")
 

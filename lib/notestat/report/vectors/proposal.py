@@ -19,7 +19,7 @@ def proposal_summary(
     rows = [["term", "kind", "patients"]]
     for row in shareable.itertuples():
         n_patients = f"under {min_patients}" if pd.isna(row.n_patients) else f"{row.n_patients:,}"
-        rows.append([row.term, row.kind + (", in this case only" if row.match_case else ""), n_patients])
+        rows.append([row.term, row.kind + (", case-sensitive" if row.match_case else ""), n_patients])
 
     remarks = []
     if n_rare := record["proposal"]["n_rare"]:

@@ -13,9 +13,10 @@ import pandas as pd
 
 from notestat.vectors.proposals import abbreviations, usage
 from notestat.vectors.proposals.abbreviations import MAX_LENGTH, words_of
-from notestat.vectors.proposals.spellings import Lexicon, same_part
+from notestat.vectors.proposals.spellings import Lexicon, edit_distance, same_part
 
 _LONG_WORD = 9  # few other words are within a slip or two of one so long
+_MEDIUM_WORD = 7
 _USUAL_SHARE = 0.2  # of a seed's passages: a longer term that has so many is the seed's usual full form
 _ENDINGS = ("s", "1", "2", "i", "ii")  # UTIs, DM2
 _POSSESSIVE = re.compile(r"(?<=\w)['’][sS]\b")
@@ -49,7 +50,7 @@ def by_spelling(seed: str, lexicon: Lexicon) -> Iterator[Candidate]:
         forms = lexicon.forms_of(word) if word.isalpha() else []
         others = {form: (Kind.VARIANT, -inf if _is_plural(word, form) else 0.6) for form in forms}
         for misspelling in lexicon.misspellings_of(word, forms):
-            others[misspelling] = (Kind.MISSPELLING, 0.3 if len(word) >= _LONG_WORD else 0.7)
+            others[misspelling] = (Kind.MISSPELLING, _likeness_for_slip(word, misspelling))
         if not is_one_word:
             others |= dict.fromkeys(same_part(word), (Kind.SYNONYM, 0.3))
         for other, (kind, min_likeness) in others.items():
@@ -127,6 +128,14 @@ def _extensions(letters: str, short_words: pd.Index) -> Iterator[Candidate]:
             yield Candidate(word, Kind.ABBREVIATION, letters.upper(), 0.6, needs=letters, may_be_lower_case=False)
         elif word.endswith(letters) and word != letters:
             yield Candidate(word, Kind.ABBREVIATION, letters.upper(), 0.8, needs=letters, may_be_lower_case=False)
+
+
+def _likeness_for_slip(word: str, misspelling: str) -> float:
+    """A changed letter often makes another word. One that is added, dropped or swapped seldom does."""
+    if edit_distance(word, misspelling) > 1:
+        return 0.3
+    is_changed_letter = len(word) == len(misspelling) and sorted(word) != sorted(misspelling)
+    return -inf if len(word) >= (_LONG_WORD if is_changed_letter else _MEDIUM_WORD) else 0.7
 
 
 def _is_plural(first: str, second: str) -> bool:

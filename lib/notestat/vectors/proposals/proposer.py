@@ -17,6 +17,7 @@ from notestat.vectors.word_vectors import WordVectors
 
 _MAX_AMBIGUOUS_LENGTH = 3  # an abbreviation so short is held to its case, unless the notes write it otherwise too
 _MIN_LIKENESS_IN_ANY_CASE = 0.6
+_UNKNOWN_LIKENESS = 0.6  # enough where the spelling says much, and for nothing else
 
 
 class Probe(NamedTuple):
@@ -125,7 +126,7 @@ class _Judge:
         if len(own) < candidate.min_passages:
             return None
         likeness = self._likeness(own)
-        if likeness < candidate.min_likeness:
+        if np.nan_to_num(likeness, nan=_UNKNOWN_LIKENESS) < candidate.min_likeness:
             return None
 
         written = own.match.mode()[0]
@@ -140,7 +141,7 @@ class _Judge:
         others = in_any_case[in_any_case.match != abbreviation] if in_any_case is not None else pd.DataFrame()
         if others.empty:
             return len(abbreviation) <= _MAX_AMBIGUOUS_LENGTH
-        return self._likeness(others) < _MIN_LIKENESS_IN_ANY_CASE
+        return not self._likeness(others) >= _MIN_LIKENESS_IN_ANY_CASE
 
     def _likeness(self, passages: pd.DataFrame) -> float:
         return usage.likeness(self.contexts.of(passages), self.of_seeds)

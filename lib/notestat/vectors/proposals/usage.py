@@ -13,6 +13,7 @@ from notestat.vectors.proposals.abbreviations import words_of
 from notestat.vectors.word_vectors import WordVectors
 
 _WINDOW = 6
+_MIN_AMONG_SEEDS = 0.02
 _N_COMMON_WORDS = 2000
 _NAME = r"(\p{L}[\p{L}\p{N}]*(?:[ -][\p{L}\p{N}]+){0,4})"
 _ALSO_CALLED = r"(?:also|otherwise|commonly|sometimes) (?:known as|called|referred to as)|a\.?k\.?a\.?"
@@ -52,11 +53,12 @@ def likeness(contexts: Floats, seed_contexts: Floats) -> float:
     """About 1 for a term that is used as the seed is, and about 0 for an unrelated one, however rare it is.
 
     It is the mean cosine of its passages with the seed's, over that of the seed's passages with each other.
+    Where those have nothing in common, use tells nothing, and it is NaN.
     """
     n = len(seed_contexts)
     total = seed_contexts.sum(axis=0)
-    among_seeds = (total @ total - (seed_contexts**2).sum()) / (n * (n - 1)) if n > 1 else 1
-    return float(contexts.mean(axis=0) @ total / n / among_seeds) if among_seeds > 0 else 0.0
+    among_seeds = (total @ total - (seed_contexts**2).sum()) / (n * (n - 1)) if n > 1 else 0
+    return float(contexts.mean(axis=0) @ total / n / among_seeds) if among_seeds > _MIN_AMONG_SEEDS else np.nan
 
 
 def share_beside(passages: pd.DataFrame, term: str) -> float:
