@@ -17,7 +17,7 @@ def find_clusterings(rows: Rows) -> list[Ints]:
     A patient's notes with no author are taken to have one who writes about nobody else.
     """
     patient = _numbered(rows.column("patient"))
-    author = rows.column("author").astype(np.int64)
+    author: Ints = rows.column("author").astype(np.int64)
     if (author == NO_AUTHOR).all():
         return [patient]
     author = _numbered(np.where(author == NO_AUTHOR, author.max() + 1 + patient, author))

@@ -106,8 +106,8 @@ def find_redundancy(design: Design) -> Redundancy:
     is_used = independent_columns(information)
     of_group = np.eye(design.n_columns)[:, design.term == 0]
     ratios = of_group[:, 1:] - of_group[:, :1]
-    constant = []
-    redundant = []
+    constant: list[int] = []
+    redundant: list[int] = []
     for term in range(1, design.columns.shape[1]):
         so_far = design.term <= term
         part = information[np.ix_(so_far, so_far)]

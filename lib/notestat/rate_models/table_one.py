@@ -20,6 +20,7 @@ COLUMNS = ["variable", "level", "statistic", "unit", "group", *_NUMBERS]
 class Variable(NamedTuple):
     name: str
     levels: Sequence[str] | None = None  # by their numbers; None for an amount
+    are_ids: bool = False  # so that no level may be named
 
 
 def varies_within_patients(notes: pd.DataFrame, column: str) -> bool:
@@ -68,7 +69,7 @@ class TableOne:
         if covariate.levels is None:
             yield self._mean(rows)
         else:
-            yield from self._shares(rows, covariate.levels)
+            yield from self._shares(rows, covariate)
 
         blank = _as_units(self.blanks[self.blanks[column].isna()], unit)
         if len(blank):
@@ -83,11 +84,11 @@ class TableOne:
         variances = by_group.var().where(is_shown)
         return self._line("mean", value=means, sd=np.sqrt(variances), smd=self._smd(means, variances))
 
-    def _shares(self, rows: pd.DataFrame, levels: Sequence[str]) -> Iterator[pd.DataFrame]:
+    def _shares(self, rows: pd.DataFrame, covariate: Variable) -> Iterator[pd.DataFrame]:
         """A level is named only if enough patients have it. Each group's levels add up to a total that is shown."""
         n_patients = rows.groupby("value").patient.nunique()
-        names = pd.Series([levels[int(number)] for number in n_patients.index], n_patients.index)
-        is_named = self.min_cell_size.allows(n_patients) & names.map(is_short_label)
+        names = pd.Series(covariate.levels, dtype=object).iloc[n_patients.index.astype(int)].set_axis(n_patients.index)
+        is_named = self.min_cell_size.allows(n_patients) & names.map(is_short_label) & (not covariate.are_ids)
         lines = [*names[is_named], *([] if is_named.all() else [OTHER_LEVELS])]
         line_of_level = (is_named.cumsum() - 1).where(is_named, len(lines) - 1)
 

@@ -100,7 +100,7 @@ def _read(run: Run, settings: RatesSettings, source: Source, counted: pd.DataFra
     if covariate.kind == "category":
         _warn_of_marks(run, source, counted[values.isna()])
         return _as_category(source, covariate, counted, values)
-    if values.nunique() == 2:  # a flag, such as 0 and 1
+    if values.nunique() == 2 and len(cells) < MAX_CELLS:  # a flag, such as 0 and 1
         return _as_category(source, covariate, counted, values)
     if covariate.kind == "number" and 2 < values.nunique() <= _MAX_VALUES_LIKE_CODES and _are_codes(values):
         run.warn(
@@ -160,5 +160,6 @@ def _as_category(source: Source, covariate: Covariate, counted: pd.DataFrame, va
     if covariate.kind == "number":
         names = values.groupby(numbers).first().map("{:.15g}".format)
     read = partial(look_up_levels, dict(zip(counted.cell, numbers, strict=True)))
+    variable = Variable(source.name, list(names), source.holds_ids)
     blank_cells = list(counted.cell[values.isna()])
-    return ReadCovariate(source, Variable(source.name, list(names)), "category", read, blank_cells)
+    return ReadCovariate(source, variable, "category", read, blank_cells)

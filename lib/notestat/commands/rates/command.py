@@ -64,7 +64,7 @@ class RatesResult(Result):
     @property
     def rows(self) -> pd.DataFrame | None:
         """It grows with the notes, so it is read only when it is asked for."""
-        return read_table(Location.parse(self.folder), self.record, ROWS_FILE)
+        return read_table(Location.parse(self.folder), dict(self.record), ROWS_FILE)
 
     def summary(self) -> str:
         return rates_summary(self.record, self.folder, self._tables())
@@ -128,7 +128,8 @@ def _record(
 ) -> RatesRecord:
     description = study.description
     # The pass that finds the mentions has counted the notes with no words already, by their cause.
-    notes_left_out = {why: n for why, n in description.notes_left_out.items() if why != Exclusion.NO_WORDS}
+    notes_left_out = dict(description.notes_left_out)
+    notes_left_out.pop(Exclusion.NO_WORDS, None)
     record = cast(RatesRecord, run.base_record("rates"))
     record["counts"] = study.used.attrition(sample.notes_left_out if sample else {}, notes_left_out)
     record["counts"] |= patient_attrition(

@@ -63,7 +63,7 @@ def _describe(rows: Rows, settings: RatesSettings, study: Study) -> dict[str, An
     columns |= {"n_notes": rows.column("n_notes"), "n_words": rows.column("n_words")}
     columns[settings.grouped_by] = _named(rows.column("group"), study.groups.names)
     for place, covariate in enumerate(study.covariates):
-        name, levels = covariate.variable
+        name, levels, _ = covariate.variable
         values = rows.column(covariate_column(place))
         columns[name] = values if levels is None else _named(values, levels)
     return columns

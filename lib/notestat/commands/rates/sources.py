@@ -30,6 +30,12 @@ class Source:
     table: Table  # where it comes from
     is_built_in: bool = False
 
+    @property
+    def holds_ids(self) -> bool:
+        """Whether it is the notes' column of authors or of encounters."""
+        names = self.table.names
+        return self.column in names and names[self.column] in (names.get("author_id"), names.get("encounter_id"))
+
     def table_with(self, ours: str) -> Table:
         """The table for a message that speaks of this column as `ours`."""
         return replace(self.table, names={ours: self.table.names.get(self.column, self.name)})

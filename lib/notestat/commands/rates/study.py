@@ -1,6 +1,5 @@
 """From the notes to the rows that are fitted: their groups, their covariates, and who is left out."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -19,7 +18,6 @@ from notestat.pipeline.notes import Notes
 from notestat.rate_models.description import USED, Description
 from notestat.rate_models.rows import covariate_column
 from notestat.report.rates.record import ANY_CONCEPT
-from notestat.report.text import exclusions_in_words
 from notestat.runs.run import Run
 from notestat.runs.staging import spark_stage
 from notestat.schema import RECORD_LENGTH
@@ -130,7 +128,7 @@ class _Gatherer:
             table_one=table_one,
         )
 
-    def _block_columns(self) -> Mapping[str, Column]:
+    def _block_columns(self) -> dict[str, Column]:
         """Under the names that `gather_blocks` takes."""
         columns = {"author_id": F.col(AUTHOR), "period": F.col(self.time_column)}
         for place, covariate in enumerate(self.covariates):
@@ -147,7 +145,7 @@ def _check_cells_were_read(stage: Stage) -> None:
 
 def _check_some_are_left(description: Description) -> None:
     if not description.n_notes:
+        reasons = ", ".join(f"{n:,} {reason.label}" for reason, n in description.notes_left_out.items())
         raise InputError(
-            f"Every note is left out: {exclusions_in_words(description.notes_left_out)}. There is nothing to fit. Fill "
-            "in the blanks, or use fewer columns."
+            f"Every note is left out: {reasons}. There is nothing to fit. Fill in the blanks, or use fewer columns."
         )
