@@ -50,6 +50,11 @@ def warn_of_study(run: Run, settings: RatesSettings, inputs: Inputs, study: Stud
     columns = [source.column for source in [inputs.by, *inputs.covariates]]
     if settings.event and settings.period and EVENT not in columns:
         run.warn("No model uses --event. To compare before and after it, name event in --by or --adjust.")
+    if (settings.period or settings.event_day) and (inputs.notes.layout or "").startswith("MIMIC"):
+        run.warn(
+            "MIMIC shifts each patient's dates by a different number of years, so calendar periods mean nothing in it. "
+            "To compare before and after, give --event a column of each patient's own dates."
+        )
     if settings.unit == "patient" and study.description.notes_a_patient_differ:
         advice = (
             "The crude ratios reflect that."

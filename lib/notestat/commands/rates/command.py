@@ -136,6 +136,8 @@ def _record(
         study.used.notes, sample.patients_left_out if sample else {}, description.patients_left_out
     )
     record["mentions"] = counts.record
+    # Here a patient can be in several groups.
+    record["mentions"]["n_patients"] = dict(zip(study.groups.names, description.n_patients, strict=True))
     tested = exact.ratios[exact.ratios.status == Status.TESTED]
     record["model"] = ModelRecord(
         by=settings.grouped_by,

@@ -148,7 +148,7 @@ class Findings:
             sentences.append(f"{share:.1%} of the affirmed mentions are in a sentence that the record had before.")
             if share:
                 sentences.append("To count a sentence once in each record, pass --copies once.")
-        elif self.record["settings"]["copies"] == "keep":
+        elif self.record["settings"]["copies"] == "keep" and not (self.overall.rate == 0).all():
             sentences.append("The share of the mentions that are copies rests on too few patients to be shown.")
         if left_out := left_out_in_words(summary):
             sentences.append(f"Matches that were left out of these notes: {left_out}.")
@@ -164,8 +164,8 @@ class Findings:
             )
         if self.tables["rates"][["rate", "n_patients_with", "n_mentions"]].isna().any(axis=None):
             sentences.append(
-                f"A dash hides what rests on under {self.record['settings']['min_patients']} patients "
-                "(--min-patients), or would give such a count away. The tables under private/ have every cell."
+                f"A cell is blank, or a dash, if it rests on under {self.record['settings']['min_patients']} patients "
+                "(--min-patients) or would give such a count away. The tables under private/ have every cell."
             )
         return sentences
 
@@ -178,18 +178,20 @@ def short(name: str) -> str:
     return name if len(name) <= _MAX_NAME_LENGTH else name[: _MAX_NAME_LENGTH - 1] + "…"
 
 
-def digits(value: float) -> str:
-    """Two decimals, or as many more as give two significant digits; `-` for no value."""
+def digits(value: float, like: float | None = None) -> str:
+    """Two decimals, or as many more as give two significant digits to it, or to `like`. `-` for no value."""
     if pd.isna(value):
         return "-"
     if abs(value) >= 1000:
         return f"{value:,.0f}" if abs(value) < 1e6 else f"{value:.1e}"
-    n_decimals = 2 if value == 0 or abs(value) >= 0.1 else min(6, 1 - int(np.floor(np.log10(abs(value)))))
+    size = abs(value if like is None else like)
+    n_decimals = 2 if size == 0 or size >= 0.1 else min(6, 1 - int(np.floor(np.log10(size))))
     return f"{value:z.{n_decimals}f}"
 
 
 def with_interval(value: Any, low: Any, high: Any) -> str:
-    """`2.20 (1.65 to 2.94)`."""
+    """`2.20 (1.65 to 2.94)`. An interval around 0 has the same decimals throughout."""
     if pd.isna(value) or pd.isna(low) or pd.isna(high):
         return digits(value)
-    return f"{digits(value)} ({digits(low)} to {digits(high)})"
+    like = high - low if low < 0 else None
+    return f"{digits(value, like)} ({digits(low, like)} to {digits(high, like)})"

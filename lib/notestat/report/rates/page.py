@@ -25,11 +25,12 @@ _MAX_TERMS = 30  # of one concept
 def rates_report(record: RatesRecord, stored: Tables) -> Report:
     findings = Findings(record, stored)
     listed = findings.leading(_MAX_TABLE_ROWS // len(findings.groups))
-    table_two = tables.table_two(findings, findings.concepts)
+    table_two = tables.typeset(tables.table_two(findings, findings.concepts), 2)
     csv_tables = {
-        "table1": tables.table_one(findings),
+        "table1": tables.typeset(tables.table_one(findings), 1),
         "table2": table_two,
-        **{name: stored[name] for name in ("rates", "ratios", "differences", "terms")},
+        **{name: stored[name] for name in ("rates", "ratios", "differences")},
+        "terms": tables.supplement(findings),
         "attrition": attrition_table(record["counts"]),
     }
     facts = {
@@ -42,7 +43,8 @@ def rates_report(record: RatesRecord, stored: Tables) -> Report:
         ],
         "table_one": csv_tables["table1"],
         "table_two": table_two[table_two.iloc[:, 0].isin(listed)],
-        "differences": tables.differences(findings, listed),
+        "differences": tables.typeset(tables.differences(findings, listed), 2),
+        "n_drawn": len(_in_forest(findings)),
         "n_listed": len(listed),
         "terms": _terms_in_words(stored["terms"], listed),
         "unmatched": mention_words.unmatched_in_words(stored["unmatched"], _MAX_TERMS),
@@ -53,9 +55,8 @@ def rates_report(record: RatesRecord, stored: Tables) -> Report:
 
 def _plots(findings: Findings) -> dict[str, Plot]:
     plots = {"flow": Plot("The flow from the notes that were read to those that were used.", partial(flow, findings))}
-    in_forest = findings.leading(max(1, _MAX_FOREST_LINES // (len(findings.groups) - 1)))
     description = f"Forest plot of {findings.measure}s against {findings.reference}. {findings.headline()}"
-    plots["forest"] = Plot(description, partial(figures.forest, findings, in_forest))
+    plots["forest"] = Plot(description, partial(figures.forest, findings, _in_forest(findings)))
 
     in_panels = _with_rates(findings, findings.overall.reset_index(), _MAX_LINES_OF_PANELS // len(findings.groups))
     if in_panels:
@@ -72,6 +73,10 @@ def _plots(findings: Findings) -> dict[str, Plot]:
         description = f"The crude rate of each concept over time, in {findings.rate_words}, with 95% intervals."
         plots["over_time"] = Plot(description, partial(figures.over_time, findings, over_time, in_panels))
     return plots
+
+
+def _in_forest(findings: Findings) -> list[str]:
+    return findings.leading(max(1, _MAX_FOREST_LINES // (len(findings.groups) - 1)))
 
 
 def _with_rates(findings: Findings, rates: pd.DataFrame, max_concepts: int) -> list[str]:

@@ -9,8 +9,29 @@ from notestat.rate_models.tables import ADJUSTED_RATE, CRUDE_RATE
 from notestat.report.mentions.findings import count
 from notestat.report.rates.findings import Findings, digits, with_interval
 from notestat.report.text import number, p_value
+from notestat.review.ppv import ALL
 
 _INTERVAL = ["estimate", "ci_low", "ci_high"]
+
+
+def typeset(table: pd.DataFrame, n_labels: int) -> pd.DataFrame:
+    """With true minus signs and dashes after its columns of labels. A hyphen would start a formula in a spreadsheet."""
+    typed = table.copy()
+    signs = {"^-$": "\N{EN DASH}", "-": "\N{MINUS SIGN}"}
+    for pattern, sign in signs.items():
+        typed.iloc[:, n_labels:] = typed.iloc[:, n_labels:].replace(pattern, sign, regex=True)
+    return typed
+
+
+def supplement(findings: Findings) -> pd.DataFrame:
+    """Each term with its counts and, after a review, with its concept's PPV."""
+    terms = findings.tables["terms"]
+    if "ppv" not in findings.tables:
+        return terms
+    ppv = findings.tables["ppv"]
+    of_concepts = ppv[(ppv.assertion == "affirmed") & (ppv.group == ALL)]
+    names = {"concept": "concept", "share_yes": "concept_ppv", "ci_low": "ppv_ci_low", "ci_high": "ppv_ci_high"}
+    return terms.merge(of_concepts[list(names)].rename(columns=names), how="left")
 
 
 def table_one(findings: Findings) -> pd.DataFrame:
