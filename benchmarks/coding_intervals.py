@@ -1,6 +1,6 @@
 """How often each 95% interval of `code` holds the truth, on synthetic scores. It needs no Spark.
 
-    python benchmarks/coding_intervals.py [--samples 300]
+    python benchmarks/coding_intervals.py [--samples 400]
 
 A metric's truth is its value on a very large sample of the same population. A macro mean is over the codes that occur
 in the test set, so its truth is the mean of those codes' own true values.
@@ -118,7 +118,7 @@ def holds(values, truth):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--samples", type=int, default=300)
+    parser.add_argument("--samples", type=int, default=400)
     n_samples = parser.parse_args().samples
     table = pd.concat({name: coverage(scenario, n_samples) for name, scenario in SCENARIOS.items()}, axis=1)
     print(table.to_string(float_format="{:.3f}".format, na_rep=""))

@@ -110,6 +110,15 @@ def test_matches_are_those_of_a_literal_search(seed):
         assert [values[0, column] for values in matches[:3]] == pytest.approx(expected)
 
 
+def test_the_code_that_explains_most_of_a_sentence_is_the_best_for_its_words():
+    hypertension, portal, fever = range(3)
+    matcher = Matcher(sparse.csr_array(np.array([[1, 0, 0], [1, 1, 0], [0, 0, 1]], bool)), np.arange(3), np.ones(3), 3)
+    records = [np.array(stems) for stems in ([portal, hypertension, fever], [portal, BREAK, hypertension], [])]
+    _, matches = matcher.match([record.astype(np.int32) for record in records], 3, 0)
+    assert matches.is_best[[0, 2]].tolist() == [[0, 1, 1], [0, 0, 0]]
+    assert matches.is_best[1, 0] == 1
+
+
 def test_a_word_that_notes_never_have_weighs_little_and_a_few_patients_word_shows_nothing():
     table = pd.DataFrame({"label": ["A", "B", "C"], "description": ["Fever (any), unspecified", "Zorblat", "Quorvax"]})
     descriptions = Descriptions.of(table, table.set_index("label").description, 1, TokenRules())

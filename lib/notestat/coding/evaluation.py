@@ -64,14 +64,14 @@ class EvaluationSet:
 
     @property
     def has_learnt_code(self) -> Bools:
-        return self.learnt_truth.any(axis=1)
+        return self.learnt_truth.sum(axis=1) > 0
 
     def shareable_bands(self, min_cell_size: MinCellSize) -> dict[str, Ints]:
         """The codes of each band in which enough of these patients have a label."""
         if self.bands is None:
             return {}
         band_of_code = np.array([*self.bands, *["unseen"] * (len(self.codes) - self.n_learnt)])
-        bands = {}
+        bands: dict[str, Ints] = {}
         for band in BANDS:
             codes = np.flatnonzero(band_of_code == band)
             records, _ = self.truth[:, codes].nonzero()
@@ -83,7 +83,7 @@ class EvaluationSet:
 def evaluate(test: EvaluationSet, scores: Scores, threshold: float, min_cell_size: MinCellSize) -> dict[str, Floats]:
     """Each metric's value, and then its draws."""
     assigned = scores.assigned(threshold, len(test.codes))
-    seed = zlib.crc32(np.packbits(scores.learnt >= threshold))
+    seed = zlib.crc32(np.packbits(scores.learnt >= threshold).tobytes())
     draws = Draws(test.patients, test.weights, np.random.default_rng(seed))
 
     has_learnt = test.has_learnt_code

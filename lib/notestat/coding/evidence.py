@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from notestat.coding.descriptions import Descriptions
@@ -21,16 +23,19 @@ _PRIOR = {
     "log_odds": 0.8,  # the model's, for a learnt code
     "is_unseen": -8.0,
     "is_unseen_parent": -2.0,
+    "is_rare": 0.0,
     "share": 2.0,
+    "share_if_rare": 0.0,
     "share_in_record": 1.2,
     "weight": 1.0,
     "repeats": 0.8,
+    "is_best": 0.8,
 }
-_IS_OF_WORDS = np.isin(list(_PRIOR), ["share", "share_in_record", "weight", "repeats"])
+_IS_OF_WORDS = np.arange(len(_PRIOR)) >= list(_PRIOR).index("share")
 _LOG_ODDS = list(_PRIOR).index("log_odds")
 _N_CANDIDATES = 100  # a record, among the codes that were not learnt
 _SHARE_WORTH_SHOWING = 0.1
-_RECORDS_AT_A_TIME = 256
+_RECORDS_AT_A_TIME = 64
 
 
 @dataclass(frozen=True)
@@ -38,17 +43,17 @@ class Evidence:
     stems: list[str]
     matcher: Matcher
     is_parent: Bools  # by code
-    n_learnt: int
+    is_rare: Bools  # by learnt code
     coefficients: Floats  # of the terms in _PRIOR
 
     @classmethod
-    def before_fit(cls, descriptions: Descriptions, stem_weights: Floats) -> Self:
+    def before_fit(cls, descriptions: Descriptions, stem_weights: Floats, is_rare: Bools) -> Self:
         matcher = Matcher(descriptions.rows, descriptions.code_of, stem_weights, len(descriptions.names))
         prior = np.array(list(_PRIOR.values()))
-        return cls(descriptions.stems, matcher, descriptions.is_parent(), descriptions.n_learnt, prior)
+        return cls(descriptions.stems, matcher, descriptions.is_parent(), is_rare, prior)
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, n_learnt: int) -> Self:
+    def from_arrays(cls, arrays: Arrays) -> Self:
         stems = arrays["stems"].tolist()
         cells = (
             np.ones(len(arrays["description_stems"]), bool),
@@ -57,7 +62,7 @@ class Evidence:
         )
         rows = sparse.csr_array(cells, (len(arrays["description_codes"]), len(stems)))
         matcher = Matcher(rows, arrays["description_codes"], arrays["stem_weights"], len(arrays["is_parent"]))
-        return cls(stems, matcher, arrays["is_parent"], n_learnt, arrays["coefficients"])
+        return cls(stems, matcher, arrays["is_parent"], arrays["is_rare"], arrays["coefficients"])
 
     def as_arrays(self) -> Arrays:
         return {
@@ -67,8 +72,13 @@ class Evidence:
             "description_stems": self.matcher.descriptions.indices,
             "description_codes": self.matcher.code_of,
             "is_parent": self.is_parent,
+            "is_rare": self.is_rare,
             "coefficients": self.coefficients,
         }
+
+    @property
+    def n_learnt(self) -> int:
+        return len(self.is_rare)
 
     @cached_property
     def is_described(self) -> Bools:
@@ -99,10 +109,11 @@ class Evidence:
 
     def explain(self, stems: Ints, codes: Ints) -> tuple[Floats, Ints, Floats]:
         """For some codes of one record: what its description adds, in which sentence, and the model's factor."""
-        _, matches = self.matcher.match([stems], 0, len(codes), codes[None])
-        added = _terms_of_words(matches)[0] @ self.coefficients[_IS_OF_WORDS]
+        candidates, matches = self._match([stems])
+        columns = pd.Index(np.append(np.arange(self.n_learnt), candidates[0][candidates[0] >= 0])).get_indexer(codes)
+        added = self._terms_of_words(matches)[0, columns] @ self.coefficients[_IS_OF_WORDS]
         factors = np.where(self.is_described[codes], self.coefficients[_LOG_ODDS], 1.0)
-        return added, matches.sentence[0].astype(np.int64), factors
+        return added * (columns >= 0), matches.sentence[0, columns].astype(np.int64), factors
 
     def own_stems(self, code: int, sentence: Ints) -> list[str]:
         """The stems of a code's descriptions that a sentence has, but for those that weigh next to nothing."""
@@ -111,23 +122,32 @@ class Evidence:
         weights = self.matcher.weights[shared]
         return [self.stems[stem] for stem in shared[weights >= _SHARE_WORTH_SHOWING * weights.max()]]
 
+    def _match(self, records: Sequence[Ints]) -> tuple[Ints, Matches]:
+        return self.matcher.match(records, self.n_learnt, min(_N_CANDIDATES, self.matcher.n_codes - self.n_learnt))
+
     def _features(self, log_odds: Singles, records: Sequence[Ints]) -> tuple[Ints, Floats, Bools]:
         """The candidates, the terms of each cell as (records, cells, terms), and the cells to which they apply."""
-        n_candidates = min(_N_CANDIDATES, self.matcher.n_codes - self.n_learnt)
-        candidates, matches = self.matcher.match(records, self.n_learnt, n_candidates)
-        is_unseen = np.hstack([np.zeros(log_odds.shape), np.ones(candidates.shape)])
+        candidates, matches = self._match(records)
+
+        def cells(of_learnt: ArrayLike, of_candidates: ArrayLike) -> Floats:
+            return np.hstack(
+                [np.broadcast_to(of_learnt, log_odds.shape), np.broadcast_to(of_candidates, candidates.shape)]
+            )
+
         of_codes = [
-            1 - is_unseen,
-            np.hstack([log_odds, np.zeros(candidates.shape)]),
-            is_unseen,
-            np.hstack([np.zeros(log_odds.shape), self.is_parent[candidates]]),
+            cells(1, 0),
+            cells(log_odds, 0),
+            cells(0, 1),
+            cells(0, self.is_parent[candidates]),
+            cells(self.is_rare, 0),
         ]
-        features = np.concatenate([np.stack(of_codes, axis=-1), _terms_of_words(matches)], axis=-1)
-        is_described = np.broadcast_to(self.is_described[: self.n_learnt], log_odds.shape)
-        return candidates, features, np.hstack([is_described, candidates >= 0])
+        features = np.concatenate([np.stack(of_codes, axis=-1), self._terms_of_words(matches)], axis=-1)
+        return candidates, features, cells(self.is_described[: self.n_learnt], candidates >= 0).astype(bool)
 
-
-def _terms_of_words(matches: Matches) -> Floats:
-    """Shares are cubed, since half of a description is far less than half of the evidence."""
-    repeats = np.log1p(matches.n_sentences) * matches.share
-    return np.stack([matches.share**3, matches.share_in_record**3, np.log1p(matches.weight), repeats], axis=-1)
+    def _terms_of_words(self, matches: Matches) -> Floats:
+        """Shares are cubed, since half of a description is far less than half of the evidence."""
+        share = matches.share**3
+        is_rare = np.pad(self.is_rare, (0, share.shape[1] - self.n_learnt))
+        repeats = np.log1p(matches.n_sentences) * matches.share
+        terms = [share, share * is_rare, matches.share_in_record**3, np.log1p(matches.weight), repeats, matches.is_best]
+        return np.stack(terms, axis=-1)

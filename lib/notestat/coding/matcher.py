@@ -26,6 +26,7 @@ class Matches(NamedTuple):
     share_in_record: Floats
     n_sentences: Floats  # that have as much as the best
     sentence: Floats  # the first of those, by its number in the record
+    is_best: Floats  # 1 if it fits best among the codes that have the heaviest of those stems
 
 
 @dataclass(frozen=True)
@@ -43,19 +44,17 @@ class Matcher:
     def _totals(self) -> Floats:
         return self.descriptions @ self.weights
 
-    def match(
-        self, records: Sequence[Ints], n_always: int, n_others: int, others: Ints | None = None
-    ) -> tuple[Ints, Matches]:
+    def match(self, records: Sequence[Ints], n_always: int, n_others: int) -> tuple[Ints, Matches]:
         """The matches of the first `n_always` codes, and of each record's `n_others` best among the rest.
 
         `records` have `RecordWords.stems`. Those best codes come back too, as (records, n_others), with -1 where a
-        record has fewer. `others` fixes them in advance.
+        record has fewer.
         """
         candidates = np.full((len(records), n_others), -1)
         matches = np.zeros((len(Matches._fields), len(records), n_always + n_others))
         for row, stems in enumerate(records):
             best, fit = self._best_descriptions(stems)
-            chosen = _highest(fit, n_always, n_others) if others is None else others[row]
+            chosen = _highest(fit, n_always, n_others)
             candidates[row, : len(chosen)] = chosen
             compared = np.append(best[:n_always], best[chosen])
             matches[:, row, : len(compared)] = self._by_sentence(stems, compared)
@@ -79,6 +78,7 @@ class Matcher:
         matches = np.zeros((len(Matches._fields), len(compared)))
         rows = self.descriptions
         _fit_sentences(compared, rows.indptr, rows.indices, self.weights, first_use, sentences, n_sentences, matches)
+        _mark_best(compared, rows.indptr, rows.indices, self.weights, first_use, sentences, matches)
         return matches
 
 
@@ -137,3 +137,25 @@ def _fit_sentences(
         matches[2, column] = in_record / total
         matches[3, column] = (found == found[best]).sum()
         matches[4, column] = best
+
+
+@compiled
+def _mark_best(
+    compared: Ints, starts: Ints, stems: Ints, weights: Floats, first_use: Ints, sentences: Ints, matches: Floats
+) -> None:
+    """Fills `is_best`. "Portal hypertension" has a better use for "hypertension" than the plain code has."""
+    best_fit_of_stem = np.full(len(weights), -np.inf)
+    fits = np.zeros(len(compared))
+    heaviest = np.full(len(compared), -1)
+    for column, description in enumerate(compared):
+        if description < 0:
+            continue
+        weight, share, sentence = matches[0, column], matches[1, column], matches[4, column]
+        fits[column] = weight - _COST_OF_MISSING * (weight / share - weight)
+        for stem in stems[starts[description] : starts[description + 1]]:
+            if sentence in sentences[first_use[stem] : first_use[stem + 1]]:
+                best_fit_of_stem[stem] = max(best_fit_of_stem[stem], fits[column])
+                if heaviest[column] < 0 or weights[stem] > weights[heaviest[column]]:
+                    heaviest[column] = stem
+    for column, stem in enumerate(heaviest):
+        matches[5, column] = stem >= 0 and fits[column] >= best_fit_of_stem[stem] - 1e-9

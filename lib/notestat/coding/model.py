@@ -41,7 +41,7 @@ class Coder(BaseModel, frozen=True, arbitrary_types_allowed=True):
     settings: dict[str, Any]  # those that the method needs to be applied
     threshold: float = 0  # on the log odds
     weights: SkipValidation[Arrays] = Field(exclude=True)  # they have a file of their own
-    evidence: SkipValidation[Evidence | None] = Field(None, exclude=True)  # among the weights
+    evidence: SkipValidation[Evidence | None] = Field(default=None, exclude=True)  # among the weights
 
     @classmethod
     def ensemble_of(cls, linear: Self, network: Self, shares: dict[str, float]) -> Self:
@@ -106,7 +106,7 @@ class CodeModel(Coder, frozen=True):
     words: list[str]
     has_descriptions: bool = False
     # By code: those that were learnt, and then any that `evidence` can give. They have a file of their own.
-    names: SkipValidation[pd.Series | None] = Field(None, exclude=True)
+    names: SkipValidation[pd.Series | None] = Field(default=None, exclude=True)
 
     @cached_property
     def all_codes(self) -> pd.Index:
@@ -160,7 +160,7 @@ def load_model(given: Location) -> CodeModel:
         parts: dict[str, object] = {"weights": weights}
         of_evidence = {name.removeprefix(_EVIDENCE): weights.pop(name) for name in list(weights) if _EVIDENCE in name}
         if of_evidence:
-            parts["evidence"] = Evidence.from_arrays(of_evidence, len(description["codes"]))
+            parts["evidence"] = Evidence.from_arrays(of_evidence)
         if description.get("has_descriptions"):
             names = pq.read_table((folder / _NAMES).path, filesystem=folder.filesystem).to_pandas()
             parts["names"] = names.set_index("code").description

@@ -39,4 +39,5 @@ def fit_ensemble(linear: Singles, network: Singles, truth: Bools) -> dict[str, f
 
 
 def mixed(linear: Singles, network: Singles, weights: dict[str, float]) -> Singles:
-    return weights["linear"] * linear + weights["network"] * network + weights["shift"]
+    log_odds = weights["linear"] * linear + weights["network"] * network + weights["shift"]
+    return log_odds.astype(np.float32)

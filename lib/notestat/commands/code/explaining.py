@@ -53,7 +53,7 @@ def explain(run: Run, settings: CodeSettings, model: CodeModel, notes: Notes, pr
         pq.ParquetWriter(file, schema) as writer,
     ):
         for ids, records in stream_sentences(stage):
-            rows = []
+            rows: list[dict[str, object]] = []
             for key, record in zip(ids.itertuples(index=False, name=None), records, strict=True):
                 if key in rows_of_record:
                     rows += _rows_of(model, explainer, record, assigned.iloc[rows_of_record[key]])

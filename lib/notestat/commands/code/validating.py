@@ -9,6 +9,7 @@ from scipy import sparse
 
 from notestat.coding.denials import Denials, DeniedWords, choose_rule, find_exempt
 from notestat.coding.descriptions import Descriptions
+from notestat.coding.evaluation import band_edges, bands_of
 from notestat.coding.evidence import Evidence
 from notestat.coding.labels import evaluation_set
 from notestat.coding.linear import count_words
@@ -82,9 +83,9 @@ def _with_descriptions(
     has_stem = count_words(stems, len(descriptions.stems)) > 0
     training_truth = sparse.csr_array(labelled.truth[np.flatnonzero(labelled.is_in("train"))])
     patients = patient_numbers(labelled.records_of("train"))
-    evidence = Evidence.before_fit(
-        descriptions, descriptions.stem_weights(has_stem, training_truth, patients, min_cell_size)
-    )
+    stem_weights = descriptions.stem_weights(has_stem, training_truth, patients, min_cell_size)
+    is_rare = np.array(bands_of(labelled.codes.n_patients, band_edges(min_cell_size))) == "rare"
+    evidence = Evidence.before_fit(descriptions, stem_weights, is_rare)
 
     ids = labelled.records_of("validation").index.to_frame(index=False)
     validation = evaluation_set(ids, labelled.labels, descriptions.names.index, descriptions.n_learnt, None)

@@ -36,7 +36,7 @@ def code_reasons_page(assigned: pd.DataFrame, passages: pd.DataFrame, n_records:
 def _reason(code: dict[str, object], passages: pd.DataFrame | None) -> Reason:
     remarks = [code.get("description"), f"probability {code['probability']:.2f}"]
     if pd.notna(code.get("is_true")):
-        remarks.append("on record" if code["is_true"] else "not on record")
+        remarks.append("among the given codes" if code["is_true"] else "not among the given codes")
     if passages is None:
         remarks.append("no sentence speaks for it")
     remark = " · ".join(str(part) for part in remarks if part)
