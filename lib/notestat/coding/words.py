@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import Stemmer
 
 from notestat.schema import BREAK, Bools, Ints
+from notestat.text.stemming import stemmer_for
 from notestat.text.tokens import RaggedArray
 
 # A token is two numbers: its word and its stem. A word that is not affirmed is counted down from _FIRST_DENIED.
@@ -89,7 +89,8 @@ class Vocabularies:
 
 def stems_of(spellings: list[str], language: str) -> list[str]:
     """The forms in which a note's words are compared with a description's, whether or not the model stems."""
-    return Stemmer.Stemmer(language, 0).stemWords([spelling.lower() for spelling in spellings])
+    stem = stemmer_for(language)
+    return [stem(spelling.lower()) for spelling in spellings]
 
 
 def _places(words: pa.Array, vocabulary: pa.Array) -> Ints:

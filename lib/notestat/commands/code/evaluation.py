@@ -94,9 +94,7 @@ def evaluate_saved(run: Run, test: EvaluationSet, scores: Scores, model: CodeMod
     with run.progress.step("Evaluating"):
         resamples = resampled.as_rows(model.name, evaluate(test, scores, model.threshold, min_cell_size), len(scores))
         metrics = resampled.with_intervals(resamples)
-        metrics = metrics.assign(
-            split="test", vectors="", variant="", seed=None, dataset=dataset_name(notes)
-        )
+        metrics = metrics.assign(split="test", vectors="", variant="", seed=None, dataset=dataset_name(notes))
         codes = by_code(test, {model.name: scores.learnt >= model.threshold}, None, min_cell_size)
     tables = {
         "metrics": metrics[METRIC_COLUMNS],
