@@ -71,11 +71,22 @@ def test_a_result_too_large_for_the_driver_is_refused(refusal, monkeypatch):
     assert "Raise --min-patients" in refusal(NOTES.replace("fever", "fever rash"), flags="--min-patients 1")
 
 
-def test_the_demo_runs_pmi_and_predict(spark, tmp_path, capsys):
+def test_the_demo_tells_one_story_in_reports_that_link_to_each_other(spark, tmp_path, capsys):
     main(["demo", "--out", str(tmp_path)])
     printed = capsys.readouterr().out
-    assert printed == notestat.load(tmp_path / "predict").summary() + "\n"
-    assert printed.endswith(f"The report: {tmp_path}/predict/report.html\n")
+    metrics = notestat.load(tmp_path / "predict").metrics.query("model == 'combined' and split == 'test'")
+    value = metrics.set_index("metric").value
+    assert printed.startswith("Can the notes tell which patients have type 2 diabetes?\n")
+    assert f"flagged {value['sensitivity']:.0%} of those" in printed
+    assert f"an AUC of {value['auc']:.3f}" in printed
+    assert notestat.load(tmp_path / "pmi").summary().splitlines()[0] in printed
+    assert printed.endswith(f"The report: {tmp_path}/report.html\n")
+
+    reports = set(tmp_path.glob("**/report.html"))
+    assert len(reports) == 3
+    for report in reports:
+        paths = re.findall(r'<a href="([^"#]+)"', report.read_text())
+        assert {(report.parent / path).resolve() for path in paths} | {report} == reports
     assert "These notes are synthetic" in (tmp_path / "predict/report.html").read_text()
     assert re.search(r"Too rare in controls to test \(\d+\): .*t2dm", notestat.load(tmp_path / "pmi").summary())
 

@@ -170,4 +170,4 @@ def test_no_executors_log_quotes_what_a_task_failed_on(cluster, tmp_path, how):
 def test_the_demo_as_docker_compose_runs_it(cluster, tmp_path):
     done = run("driver.sh", "notestat", "demo", "--out", "runs/demo", cwd=tmp_path, NOTESTAT_MASTER=cluster.url)
     assert "Checking the workers" in done.stderr
-    assert done.stdout.endswith("The report: runs/demo/predict/report.html\n")
+    assert done.stdout.endswith("The report: runs/demo/report.html\n")

@@ -23,7 +23,7 @@ def test_it_is_quiet_and_leaves_nothing_behind(synthetic, tmp_path):
         "Finding spellings",
     }
     assert {line.split(":")[0] for line in done.stderr.splitlines()} == steps
-    assert done.stdout.startswith("PMI with standard errors")
+    assert "PMI with standard errors" in done.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["run"]
 
 

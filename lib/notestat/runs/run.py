@@ -18,6 +18,7 @@ from notestat.report.contents import Report
 from notestat.report.files import report_files
 from notestat.run_record import RunRecord
 from notestat.runs.error_log import log_failure
+from notestat.runs.linked_reports import links_from
 from notestat.runs.options import InputPath, NotRecorded, find_mark
 from notestat.runs.progress import Progress
 from notestat.runs.result import Result
@@ -87,7 +88,7 @@ class Run:
 
     def _write_report(self, report: Report) -> None:
         with self.progress.step("Drawing the report"):
-            for name, content in report_files(report):
+            for name, content in report_files(report, links_from(self.writer.folder)):
                 self.writer.place_for(name).write_bytes(content)
 
 

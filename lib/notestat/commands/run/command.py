@@ -1,7 +1,8 @@
 """`notestat run`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import pandas as pd
 
@@ -25,6 +26,7 @@ from notestat.report.study import (
 )
 from notestat.report.supervised.comparison import compare_models
 from notestat.runs.command import Topic, command, validate
+from notestat.runs.linked_reports import linking_to
 from notestat.runs.result import Result, Stored
 from notestat.runs.run import input_locations, start_run
 from notestat.runs.settings import ClusterOptions
@@ -46,6 +48,7 @@ class StudyResult(Result):
     comparisons: Annotated[pd.DataFrame | None, Stored(_COMPARISONS)]
 
     _other_files = (REPORT,)
+    _linked_reports: ClassVar[Mapping[str, str]] = {"The study": REPORT}  # by title, from the study's folder
 
     @property
     def steps(self) -> dict[str, str]:
@@ -79,7 +82,7 @@ def run(settings: StudySettings) -> StudyResult:
     return run_study(plan(study, settings.study), settings)
 
 
-def run_study(runs: list[PlannedRun], settings: ClusterOptions) -> StudyResult:
+def run_study(runs: list[PlannedRun], settings: ClusterOptions, result: type[StudyResult] = StudyResult) -> StudyResult:
     """The result of carrying out the `runs`, each in a folder of its own within the study's."""
     inputs = [*input_locations(settings), *(place for run in runs for place in run.outside_inputs())]
     # A study that is run again replaces its own run.json and tables without being asked.
@@ -87,14 +90,16 @@ def run_study(runs: list[PlannedRun], settings: ClusterOptions) -> StudyResult:
     with start_run(at_the_top, StudyResult, files=_files_of(runs), inputs=inputs) as study:
         folder = study.writer.folder
         steps = StudySteps(study, settings, inputs)
-        step_records = steps.carry_out(runs)
+        reports = {title: folder / path for title, path in result._linked_reports.items()}
+        with linking_to(reports):
+            step_records = steps.carry_out(runs)
         leftovers = steps.leftovers(runs)
         study.warn(*leftover_warnings(leftovers))
         record = StudyRecord(**study.base_record("run"), steps=step_records, leftovers=leftovers)
 
         findings = _findings(folder, record)
         tables = {"metrics": _all_metrics(folder, record), "comparisons": findings.comparisons_table()}
-        return study.finish(StudyResult, record, tables)
+        return study.finish(result, record, tables)
 
 
 def _holds_a_study(out: str | None) -> bool:

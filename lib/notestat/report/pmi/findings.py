@@ -18,6 +18,7 @@ HEADLINE_RATE = 0.01
 Tables = Mapping[str, pd.DataFrame]  # by the result's attributes
 Unit = Literal["words", "pairs"]
 
+_N_LEADING_WORDS = 8
 _NO_SHIFT = CommonShift(value=None, removed=False, n_rows=0)  # in a folder from before shifts were estimated
 
 
@@ -143,6 +144,36 @@ class Comparison:
     @property
     def title(self) -> str:
         return f"{self.words.group} against {self.words.reference}"
+
+
+def headline(record: Mapping[str, Any], comparisons: list[Comparison]) -> str:
+    """The sentence with which the summary and the page open."""
+    settings = record["settings"]
+    if not comparisons:
+        n_pairs = record["counts"]["pairs"]["used"]
+        return f"{n_pairs:,} pairs of words are each in the notes of {settings['min_patients']} or more patients."
+    if len(comparisons) > 1:
+        n_differ = sum(any(len(each.discoveries) for each in comparison.contrasts) for comparison in comparisons)
+        return (
+            f"The notes of {n_differ} of the {len(comparisons)} other groups by {settings['by']} differ from those of "
+            f"{record['reference']}."
+        )
+    words, pairs = comparisons[0].contrasts
+    return (
+        f"{words.group[:1].upper()}{words.group[1:]} and {words.reference} differ in {len(words.discoveries):,} of "
+        f"{words.n_tested:,} words and {len(pairs.discoveries):,} of {pairs.n_tested:,} pairs tested."
+    )
+
+
+def leading_words(comparisons: list[Comparison], speller: Speller) -> list[str]:
+    """The sentences that follow the headline: what counts as a difference, and of two groups the words that lead."""
+    if not comparisons:
+        return []
+    sentences = [f"That is at a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}."]
+    if len(comparisons) == 1:
+        for name, rows in comparisons[0].words.headlines():
+            sentences.append(f"Used more in {name}: {', '.join(speller.names(rows.head(_N_LEADING_WORDS)))}.")
+    return sentences
 
 
 def comparisons_of(record: Mapping[str, Any], tables: Tables) -> list[Comparison]:

@@ -11,7 +11,7 @@ from notestat.report.contents import Plot, Report, names_for
 from notestat.report.figures import COLOURS
 from notestat.report.pmi import figures
 from notestat.report.pmi.balance import balance_cells
-from notestat.report.pmi.findings import Comparison, Contrast, Speller, Tables, comparisons_of
+from notestat.report.pmi.findings import Comparison, Contrast, Speller, Tables, comparisons_of, headline
 from notestat.report.pmi.listings import MAX_ROWS, Listing, contrast_listing, pmi_listing
 from notestat.report.pmi.record import PmiRecord
 from notestat.report.pmi.tables import leading_contrasts, leading_rows
@@ -34,7 +34,11 @@ class _Section:
 def pmi_report(record: PmiRecord, tables: Tables) -> Report:
     pmi = tables["pmi"]
     inflations = (pmi.se_jackknife / pmi.se_naive).replace(np.inf, np.nan).dropna()
-    facts = {"record": record, "inflation": inflations.median() if len(inflations) else None}
+    facts = {
+        "record": record,
+        "headline": headline(record, comparisons_of(record, tables)),
+        "inflation": inflations.median() if len(inflations) else None,
+    }
     report = Report("pmi.html", facts, tables={"attrition": attrition_table(record["counts"])})
     return report.including(about_words(record, tables))
 

@@ -14,6 +14,8 @@ from notestat.report.pmi.findings import (
     Speller,
     Tables,
     comparisons_of,
+    headline,
+    leading_words,
 )
 from notestat.report.pmi.record import PmiRecord
 from notestat.report.text import group_name, interval, number
@@ -26,7 +28,8 @@ _MAX_COMPARISONS_IN_FULL = 3
 def pmi_summary(record: PmiRecord, folder: str, tables: Tables) -> str:
     speller = Speller.of(record, tables)
     comparisons = comparisons_of(record, tables)
-    blocks = [_head(record), text.warning_lines(record)]
+    answer = [headline(record, comparisons), *text.wrapped(leading_words(comparisons, speller), "  ")]
+    blocks = [answer, _head(record), text.warning_lines(record)]
     if len(comparisons) > _MAX_COMPARISONS_IN_FULL:
         blocks.append(_overview(comparisons, speller))
     else:
