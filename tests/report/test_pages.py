@@ -1,11 +1,10 @@
 import re
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import notestat
+from tests.browser import chromium, faults_of
 
 # No tag in it is whole by the notes' rules, which would take it out; a browser would run it.
 MARKUP = '<img/src=x onerror="document.title=1"></script/ >$x^$'
@@ -13,10 +12,8 @@ MARKUP = '<img/src=x onerror="document.title=1"></script/ >$x^$'
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
@@ -41,6 +38,20 @@ def test_the_report_of_predict(page, predicted):
     assert page.evaluate(
         "[...document.querySelectorAll('.wide')].every(table => table.scrollWidth <= table.clientWidth)"
     )
+
+
+def test_the_check_of_pages_finds_each_kind_of_fault(browser, tmp_path):
+    (tmp_path / "bad.html").write_text(
+        '<main><div style="overflow-x: auto"><p style="width: 900px">table</p></div><details></details>'
+        '<svg width="99" height="50"><text x="80" y="20" style="fill: #ff0000">label</text></svg></main>'
+    )
+    assert set(faults_of(browser.new_page(), tmp_path / "bad.html")) == {
+        *(f"{view}: text label is cut off" for view in ("wide", "narrow", "printed")),
+        "printed: DIV table is cut off",
+        "printed: a section stays folded",
+        "a figure has no text alternative",
+        "#ff0000 is not one of Okabe and Ito's colours",
+    }
 
 
 def test_the_table_of_contrasts_can_be_searched_in_a_notebook(page, predicted):
