@@ -1,4 +1,4 @@
-# A local Spark with JupyterLab. docs/docker.md says how to use it.
+# A local Spark with JupyterLab. docs/how-to/run-in-docker.md says how to use it.
 x-notestat: &notestat
   build:
     context: .

@@ -62,9 +62,7 @@ def rows_to_time(arguments: argparse.Namespace, folder: str) -> dict[str, Callab
         direct = [*DIRECT_SPARK, large, "--cache-on-disk"]
         rows |= {
             "10 times the notes and patients": lambda name: run_pmi(name, [large]),
-            "those notes among 1,000,000 patients": lambda name: run_pmi(
-                name, [dealt_out(large, 10**6, folder)]
-            ),
+            "those notes among 1,000,000 patients": lambda name: run_pmi(name, [dealt_out(large, 10**6, folder)]),
             "10 times the notes, direct Spark": lambda name: (measure(name, direct), ""),
             "10 times the notes, tuned Spark": lambda name: (measure(name, [*TUNED_SPARK, large]), ""),
         }

@@ -10,6 +10,7 @@ import pyspark.sql
 
 from notestat.commands.code.command import CodeResult
 from notestat.commands.cohort.command import CohortResult
+from notestat.commands.demo import DemoResult
 from notestat.commands.embed.command import EmbedResult
 from notestat.commands.inspect import InspectResult
 from notestat.commands.java import JavaResult
@@ -180,8 +181,8 @@ def demo(
     overwrite: bool = False,
     quiet: bool = False,
     debug: bool = False,
-) -> PredictResult:
-    """Simulate a cohort with and without diabetes, run pmi and predict on it, and write their reports."""
+) -> DemoResult:
+    """Answer one question on synthetic notes: can they tell which patients have diabetes?"""
 
 def embed(
     notes: str
@@ -446,7 +447,7 @@ def pmi(
     quiet: bool = False,
     debug: bool = False,
 ) -> PmiResult:
-    """Estimate the PMI of every pair of words, with standard errors clustered by patient."""
+    """Find which words go together (their pointwise mutual information), and which words and pairs differ by group."""
 
 def predict(
     notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,
@@ -528,7 +529,7 @@ def predict(
     quiet: bool = False,
     debug: bool = False,
 ) -> PredictResult:
-    """Predict a diagnosis from notes, with the paper's patient scores and the baselines that they have to beat."""
+    """Train a model that finds the patients with a diagnosis, and test it against baselines such as a keyword."""
 
 def rates(
     notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,
@@ -713,7 +714,7 @@ def simulate(
     quiet: bool = False,
     debug: bool = False,
 ) -> SimulateResult:
-    """Write a synthetic cohort with and without type 2 diabetes, with its notes and diagnosis codes."""
+    """Write synthetic patients with and without type 2 diabetes, their notes and their codes."""
 
 def tokenize(
     notes: str | PathLike[str] | pandas.DataFrame | pyspark.sql.DataFrame | Result,

@@ -1,6 +1,6 @@
 """run.json: what every command records. Each command's record adds its own keys to `RunRecord`.
 
-`result.record` is public, so these are plain dicts. docs/run-folder.md describes the keys.
+`result.record` is public, so these are plain dicts. docs/reference/run-folder.md describes the keys.
 """
 
 from typing import Any, Literal, NotRequired, TypedDict

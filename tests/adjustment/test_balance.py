@@ -77,7 +77,7 @@ def test_what_rests_on_a_few_patients_is_blank(values):
     ("ratio", "sd", "n", "advice"),
     [
         (3, 1.0, 200, "3.00 times as long in the a group as in the b group.* add --adjust record_length"),
-        (3, 0.1, 200, "adjusting cannot mend"),
+        (3, 0.1, 200, "adjusting cannot remove"),
         (1.05, 0.01, 200, None),
         (1.5, 1.0, 15, None),
     ],

@@ -120,7 +120,7 @@ def length_warnings(balance: pd.DataFrame, sizes: pd.Series) -> list[str]:
     if smd[furthest] < _SMD_WITHOUT_OVERLAP:
         advice = "To compare pairs between records of like length, add --adjust record_length."
     else:
-        advice = "The lengths hardly overlap, so adjusting cannot mend that: choose notes of like types and periods."
+        advice = "The lengths hardly overlap, so adjusting cannot remove that: choose notes of like types and periods."
     return [
         f"The groups differ much in the length of their records. A typical one is {ratio[furthest]:.2f} times as long "
         f"in the {rows.group[furthest]} group as in the {rows.reference[furthest]} group{more}. Longer records can "

@@ -26,6 +26,7 @@ def build_app(arguments: Sequence[str]) -> App:
         result_action="return_none",
         suppress_keyboard_interrupt=False,
     )
+    app["--help"].group = app["--version"].group = Group("Help", sort_key=len(Topic))
     groups = {topic: Group(topic.value, sort_key=place) for place, topic in enumerate(Topic)}
     # A command is spared the others' imports.
     names = [arguments[0]] if arguments and arguments[0] in COMMANDS else COMMANDS

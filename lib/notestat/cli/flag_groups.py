@@ -7,7 +7,7 @@ MORE = "More options"
 
 # What a first run is likely to need, besides the input, --out and whatever is required.
 MAIN_OPTIONS = {
-    "code": "diagnoses codes_col method vectors model",
+    "code": "diagnoses codes_col descriptions method vectors model explain",
     "cohort": "notes exclude_codes min_dates",
     "embed": "method dim phrases",
     "inspect": "patient_col text_col",

@@ -1,4 +1,4 @@
-"""A model of codes as it is saved, a public format: docs/run-folder.md describes it. It holds no count."""
+"""A model of codes as it is saved, a public format: docs/reference/run-folder.md describes it. It holds no count."""
 
 from dataclasses import replace
 from functools import cached_property

@@ -36,7 +36,7 @@ class _DemoStudy(StudyResult):
 
 @command(SparkOptions, Topic.START, is_step=False, default_out="runs/demo")
 def demo(settings: SparkOptions) -> DemoResult:
-    """See notestat work: can synthetic notes tell which patients have diabetes? It runs simulate, pmi and predict."""
+    """Answer one question on synthetic notes: can they tell which patients have diabetes?"""
     study = {
         "defaults": {"notes": "@synthetic", "cohort": "@synthetic", "anchor": "diabetes", "seed": settings.seed},
         "steps": {

@@ -78,7 +78,7 @@ def open_inputs(settings: PmiSettings) -> tuple[Table, Table | None]:
 
 @command(PmiSettings, Topic.PAIRS, check=open_inputs)
 def pmi(settings: PmiSettings) -> PmiResult:
-    """Estimate the PMI of every pair of words, with standard errors clustered by patient."""
+    """Find which words go together (their pointwise mutual information), and which words and pairs differ by group."""
     table, cohort = open_inputs(settings)
     rules = tokens.token_rules(settings)
     anchor = Anchor.parse(settings.anchor, rules) if settings.anchor else None

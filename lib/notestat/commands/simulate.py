@@ -112,7 +112,7 @@ class SimulateResult(Result):
 
 @command(SimulateSettings, Topic.START)
 def simulate(settings: SimulateSettings) -> SimulateResult:
-    """Write a synthetic cohort with and without type 2 diabetes, with its notes and diagnosis codes."""
+    """Write synthetic patients with and without type 2 diabetes, their notes and their codes."""
     with start_run(settings, SimulateResult) as run:
         with run.progress.step("Writing synthetic notes"):
             columns = _NOTE_COLUMNS.append(pa.field("author_id", pa.string())) if settings.n_authors else _NOTE_COLUMNS

@@ -1,4 +1,6 @@
-"""One group's pairs against the reference's, in the letters of docs/methods.md: 1 is the group, 0 the reference.
+"""One group's pairs against the reference's.
+
+The letters are those of docs/explanation/methods.md: 1 is the group, and 0 the reference.
 
 In the columns' names the group is `case` and the reference is `control`.
 """

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from notestat.compiled import compiled
 from notestat.schema import BREAK, Floats, Ints
 
-# In docs/methods.md's letters, n_pairs is T_k, A_k and n_k in turn, and n_tokens is t_k and c_k.
+# In docs/explanation/methods.md's letters, n_pairs is T_k, A_k and n_k in turn, and n_tokens is t_k and c_k.
 PATIENTS = pa.schema({"group": pa.int8(), "fold": pa.int8(), "n_pairs": pa.int64(), "n_tokens": pa.int64()})
 WEIGHTED_PATIENTS = PATIENTS.append(pa.field("weight", pa.float64()))
 WORDS = pa.schema({"patient": pa.int32(), "word": pa.int32(), "n_pairs": pa.int64(), "n_tokens": pa.int64()})

@@ -18,7 +18,7 @@ _BINS_A_DOUBLING = 2
 _START_OF_A_BIN = 11
 _Z = float(ndtri(0.975))
 # The dispersion of counts is their mean square over their squared mean. Records of unequal length alone give about
-# this much, which the jackknife sees for itself. docs/validity.md has the coverage.
+# this much, which the jackknife sees for itself. docs/explanation/validity.md has the coverage.
 _ORDINARY_DISPERSION = 3
 # Two groups miss heavy records alike, and a contrast holds, until one's counts are this many times as dispersed.
 _MAX_RATIO_OF_DISPERSIONS = 3

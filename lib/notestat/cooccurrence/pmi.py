@@ -1,4 +1,4 @@
-"""PMI and its standard errors for many pairs at once, in the letters of docs/methods.md.
+"""PMI and its standard errors for many pairs at once, in the letters of docs/explanation/methods.md.
 
 The clustered and the jackknife variance are both a sum over patients of
 

@@ -17,7 +17,7 @@ Sums = TypeVar("Sums", Ints, Floats)
 class Totals:
     """One group's sums over patients. Without weights the counts are whole, so exact in any order.
 
-    What has a letter of docs/methods.md for its name is weighted. What has words for its name only counts.
+    What has a letter of docs/explanation/methods.md for its name is weighted. What has words for its name only counts.
     """
 
     def __init__(self, n_words: int, n_folds: int) -> None:

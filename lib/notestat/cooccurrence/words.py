@@ -10,7 +10,7 @@ from notestat.schema import Floats
 
 
 class WordSums:
-    """Sums over patients for each word, added to a part at a time. The letters are those of docs/methods.md."""
+    """Sums over patients for each word, added to a part at a time. The letters are in docs/explanation/methods.md."""
 
     def __init__(self, totals: Totals) -> None:
         self._totals = totals

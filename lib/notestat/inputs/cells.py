@@ -96,7 +96,7 @@ def _decimal_mark(figures: pd.Series, shown: str, decimal: Decimal | None) -> De
         n_cells = plural(min(n_misfits.values()), "cell", "cells")
         raise InputError(
             f"{shown} holds numbers, but also {n_cells} of another kind. A unit, a word such as unknown, or a second "
-            "decimal mark cannot be read safely. Mend or blank those cells, or name the column in --categorical."
+            "decimal mark cannot be read safely. Correct or blank those cells, or name the column in --categorical."
         )
     # As everywhere in computing, 1.250 alone is a fraction. 1,250 alone could be either.
     if len(fitting) > 1 and figures.str.contains(",").any():

@@ -1,4 +1,4 @@
-"""`model/` in a run folder, a public format: docs/run-folder.md describes it. It holds no count and no path."""
+"""`model/` in a run folder, a public format (docs/reference/run-folder.md). It holds no count and no path."""
 
 from dataclasses import dataclass
 from typing import Any, Self

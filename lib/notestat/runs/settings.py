@@ -155,7 +155,7 @@ class NotesOptions(SparkOptions):
         ge=1,
         lt=2**31,
         description="Where a note takes several rows: those of this many characters or more were cut, and shorter "
-        "ones end a line. By default it is judged from the rows' lengths.",
+        "ones end a line. By default it is inferred from the rows' lengths.",
     )
 
 
@@ -206,7 +206,7 @@ class NoteTextOptions(TextOptions, NotesOptions):
 
 
 class CorpusOptions(NoteTextOptions):
-    tokenizer: Preset = Field("clinical", description="Words as a clinician reads them, or as the paper's R code did.")
+    tokenizer: Preset = Field("clinical", description="Words as a clinician reads them, or as in Egleston et al.")
     stem: bool = Field(True, description="Reduce words to their Snowball stems.")
     language: Language = Field("english", description="The stemmer's language.")
     stop_words: InputFile | None = Field(

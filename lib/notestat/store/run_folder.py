@@ -1,4 +1,4 @@
-"""The run folder, a public format that docs/run-folder.md describes. Writing is here, and reading in `run_json`."""
+"""The run folder, a public format (docs/reference/run-folder.md). Writing is here, and reading in `run_json`."""
 
 import json
 import posixpath

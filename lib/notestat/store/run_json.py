@@ -1,4 +1,4 @@
-"""Reading run.json, and the files that it lists. docs/run-folder.md describes the format."""
+"""Reading run.json, and the files that it lists. docs/reference/run-folder.md describes the format."""
 
 import json
 from typing import Any

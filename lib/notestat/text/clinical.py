@@ -1,4 +1,4 @@
-"""The `clinical` preset: words as a clinician would read them. docs/tokens.md gives the rules."""
+"""The `clinical` preset: words as a clinician would read them. docs/reference/tokens.md gives the rules."""
 
 import unicodedata
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Finding the sentences that a patient's record repeats, and templates. docs/copies.md gives the reasons."""
+"""Finding the sentences that a patient's record repeats, and templates. docs/explanation/copies.md says why."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""Where a sentence ends, as compiled rules over one note's outline. docs/tokens.md gives them with examples.
+"""Where a sentence ends, as compiled rules over one note's outline. docs/reference/tokens.md gives them with examples.
 
 The lists and the rules are in one file because numba's cache notices no change in another.
 In every function `start` is where the current sentence starts, and `after` is the first character past a gap.

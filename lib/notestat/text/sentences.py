@@ -1,4 +1,4 @@
-"""The one sentence splitter. It reads plain text, before any tokenizer. docs/tokens.md gives the rules.
+"""The one sentence splitter. It reads plain text, before any tokenizer. docs/reference/tokens.md gives the rules.
 
 The sentences of a note tile it: each runs up to the start of the next, so it includes the spaces after it.
 """

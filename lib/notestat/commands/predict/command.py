@@ -76,7 +76,7 @@ def open_inputs(settings: PredictSettings) -> tuple[Table, Table]:
 
 @command(PredictSettings, Topic.PAIRS, check=open_inputs)
 def predict(settings: PredictSettings) -> PredictResult:
-    """Predict a diagnosis from notes, with the paper's patient scores and the baselines that they have to beat."""
+    """Train a model that finds the patients with a diagnosis, and test it against baselines such as a keyword."""
     table, cohort = open_inputs(settings)
     rules = tokens.token_rules(settings)
     anchor = Anchor.parse(settings.anchor, rules)

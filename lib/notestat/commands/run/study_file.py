@@ -1,4 +1,4 @@
-"""Reading a study file. docs/studies.md describes the format."""
+"""Reading a study file. docs/reference/studies.md describes the format."""
 
 import os
 import posixpath
@@ -29,7 +29,7 @@ def read_study(path: str) -> TomlTable:
             study = tomllib.loads(text.read())
         except tomllib.TOMLDecodeError as error:
             raise InputError(
-                f"{path} is not valid TOML: {error}. Text needs quotes, and a Windows path single ones. Mend it there."
+                f"{path} is not valid TOML: {error}. Text needs quotes, and a Windows path single ones. Correct it."
             ) from None
     version = study.get("format_version", FORMAT_VERSION)
     if not isinstance(version, int):
@@ -69,7 +69,9 @@ def table_in(parent: Mapping[str, Any], key: str) -> TomlTable:
     """The table under `key`, which is empty if there is none."""
     table = parent.get(key, {})
     if not isinstance(table, dict):
-        raise InputError(f"{key} is not a table. It holds keys of its own: see docs/studies.md for an example.")
+        raise InputError(
+            f"{key} is not a table. It holds keys of its own: see docs/reference/studies.md for an example."
+        )
     return table
 
 

@@ -1,4 +1,4 @@
-"""The ratio of two groups' rates of a word, and its interval. The letters are those of docs/methods.md.
+"""The ratio of two groups' rates of a word, and its interval. The letters are those of docs/explanation/methods.md.
 
 Each group's count is taken as gamma, so their ratio is F. For Poisson counts that is Jeffreys' interval for a
 binomial share, and it keeps one finite end at a count of 0.

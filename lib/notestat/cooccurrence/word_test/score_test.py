@@ -1,4 +1,7 @@
-"""The score test of a word: the text is held fixed, and the label varies. The letters are those of docs/methods.md."""
+"""The score test of a word: the text is held fixed, and the label varies.
+
+The letters are those of docs/explanation/methods.md.
+"""
 
 import math
 from typing import Self

@@ -118,7 +118,7 @@ def _wrong_length(file: Location, line: int, row: list[str], header: Header, quo
     advice = f" {_other_quoting(quoting)}" if has_sign_of_quotes else ""
     return InputError(
         f"Line {line:,} of {file} has {plural(len(row), 'field', 'fields')}, and the {standard} has "
-        f"{len(header.cells)}. A field that holds the delimiter or a line break must be in double quotes. Mend that "
+        f"{len(header.cells)}. A field that holds the delimiter or a line break must be in double quotes. Correct that "
         f"row, or export the file again with quoting on.{advice}"
     )
 

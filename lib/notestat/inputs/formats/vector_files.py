@@ -116,7 +116,7 @@ def _text_row(line: str, dim: int, where: str) -> Row:
     if len(fields) != dim:
         raise InputError(
             f"{where} has {plural(len(fields), 'field', 'fields')} after its word, and the first line says {dim}. "
-            "All vectors have one length. Mend that line, or fetch the file again."
+            "All vectors have one length. Correct that line, or fetch the file again."
         )
     return word, _vector(fields, where)
 
@@ -128,7 +128,7 @@ def _vector(fields: list[str], where: str) -> Singles:
     except ValueError:
         raise InputError(
             f"{where} has a field that is not a number. A line is a word and its numbers, with none missing, "
-            "and with points as decimal marks. Mend that line."
+            "and with points as decimal marks. Correct that line."
         ) from None
     _check_finite(vector, where)
     return vector

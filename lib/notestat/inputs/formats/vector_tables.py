@@ -34,7 +34,7 @@ class VectorTable:
         if len(cells) != n_cells:
             raise InputError(
                 f"{where} has {plural(len(cells), 'field', 'fields')}, and the first vector's line has {n_cells}. All "
-                "vectors have one length, and a word that holds the delimiter must be in quotes. Mend that line."
+                "vectors have one length, and a word that holds the delimiter must be in quotes. Correct that line."
             )
         word = cells[self.word_place].replace(" ", "_").replace("\t", "_")
         if not word:

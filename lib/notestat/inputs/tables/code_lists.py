@@ -105,7 +105,7 @@ def _codes_of(cell: str, system: str | None, table: Table, number: int) -> list[
         raise InputError(
             f"Row {number:,} of the codes in {table.shown} is not a diagnosis code or a range, or is an ICD-9 code "
             "that was stored as a number and can have lost its zeros. Passing over it could make cases controls. "
-            "Mend or remove that row, and keep the codes as text."
+            "Correct or remove that row, and keep the codes as text."
         )
     return [replace(code, systems=frozenset({system})) if system in code.systems else code for code in codes]
 

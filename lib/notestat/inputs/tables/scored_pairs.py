@@ -26,7 +26,7 @@ def read_scores(cells: pd.Series, source: str, decimal: Decimal | None, *, row_i
     if not is_number.all():
         raise InputError(
             f"The score {row_is} {is_number.idxmin():,} of {source} is not a number. A guess would change the "
-            "result. Mend it, or blank it to leave that pair out."
+            "result. Correct it, or blank it to leave that pair out."
         )
     try:
         return read_numbers(scores, source, decimal)

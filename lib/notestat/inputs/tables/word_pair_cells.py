@@ -161,7 +161,7 @@ def _as_table(file: Location, body: _Rows, header: list[str] | None) -> pd.DataF
         if len(row) < min_width or any(row[width:]):
             raise InputError(
                 f"Line {number:,} of {file} has {plural(len(row), 'field', 'fields')}, and {expected}. A cell that "
-                "holds the delimiter must be in double quotes. Mend that line, or remove it."
+                "holds the delimiter must be in double quotes. Correct that line, or remove it."
             )
         padding = [""] * (width - len(row))
         rows.append(row[:width] + padding)

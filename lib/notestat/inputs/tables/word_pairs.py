@@ -136,5 +136,5 @@ def _listed(columns: list[_Column]) -> str:
 def _guessed_header(file: Location, table: PairCells) -> str:
     return (
         f"Line {table.header_line} of {file} was read as a header, since it has no number for a score. If it is a "
-        "pair, mend its score. If it is a header, give --score-col the score's name to say so."
+        "pair, correct its score. If it is a header, give --score-col the score's name to say so."
     )

@@ -79,7 +79,7 @@ def inspect_summary(record: InspectRecord) -> str:
 def _spread_in_words(spread: Spread) -> str:
     return (
         f"notes a patient: {spread['median_notes']:g} at the median, {spread['most_notes']:,} at most; "
-        f"the busiest tenth have {spread['top_tenth_share']:.0%} of them"
+        f"the top 10% of patients have {spread['top_tenth_share']:.0%} of them"
     )
 
 

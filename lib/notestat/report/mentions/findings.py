@@ -62,6 +62,19 @@ def count_and_share(n: Any, share: Any) -> str:
     return HIDDEN if pd.isna(n) or pd.isna(share) else f"{int(n):,} ({share:.1%})"
 
 
+def headline(record: Mapping[str, Any], main: pd.DataFrame) -> str:
+    """The sentence with which the summary and the page open. `main` is the `main_table`."""
+    summary = record["mentions"]
+    if main.n_patients.fillna(0).gt(0).any():
+        top = main.iloc[0]
+        n_patients = sum(summary["n_patients"].values())
+        rank = f", the commonest of {summary['n_concepts']:,} concepts" if summary["n_concepts"] > 1 else ""
+        return f"{count(top.n_patients)} of {n_patients:,} patients have an affirmed mention of {top.concept}{rank}."
+    if main.n_patients.isna().any():
+        return f"No concept is affirmed in the notes of {record['settings']['min_patients']} or more patients."
+    return "The notes have no affirmed mention of these terms."
+
+
 def list_in_words(summary: MentionSummary) -> str:
     """`12 terms in 4 concepts, with 1 excluded phrase`."""
     words = f"{plural(summary['n_terms'], 'term', 'terms')} in {plural(summary['n_concepts'], 'concept', 'concepts')}"

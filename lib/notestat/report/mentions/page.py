@@ -35,7 +35,7 @@ def mentions_report(record: MentionsRecord, tables: Tables) -> Report:
         "record": record,
         "words": findings,
         "assertions": ASSERTIONS,
-        "n_found": int(main.n_patients.fillna(1).gt(0).sum()),
+        "headline": findings.headline(record, main),
         "concepts": listed.to_dict("records"),
         "by_group": None if by_group is None else list(by_group.groupby("concept", sort=False)),
         "terms": _parts(tables["terms"], "term", listed.concept),

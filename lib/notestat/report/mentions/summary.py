@@ -18,6 +18,7 @@ _MAX_NAME_LENGTH = 40
 def mentions_summary(record: MentionsRecord, folder: str, tables: Tables) -> str:
     main = findings.main_table(record, tables["concepts"])
     return text.paragraphs(
+        [findings.headline(record, main)],
         _head(record),
         text.warning_lines(record),
         _concept_lines(main),

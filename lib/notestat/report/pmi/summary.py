@@ -83,7 +83,7 @@ def _balance_lines(comparison: Comparison) -> list[str]:
     cells = balance_cells(comparison)
     if not cells:
         return []
-    return [f"The groups: {comparison.title}. SMD is the standardised difference.", *text.table(cells, n_left=1)]
+    return [f"The groups: {comparison.title}. SMD is the standardised mean difference.", *text.table(cells, n_left=1)]
 
 
 def _contrast_lines(contrast: Contrast, speller: Speller) -> list[str]:
@@ -105,7 +105,7 @@ def _discovery_table(contrast: Contrast, rows: pd.DataFrame, speller: Speller) -
         {"rate": "rate"} if contrast.unit == "words" else {"rate": "pair", "word_rate": "1st", "context_rate": "2nd"}
     )
     rates = {column: heading for column, heading in rates.items() if f"{column}_case" in rows}
-    cells = [["large and sure", contrast.effect_name, "95% interval", "q", *rates.values()]]
+    cells = [["clearest first", contrast.effect_name, "95% interval", "q", *rates.values()]]
     for name, (_, row) in zip(speller.names(rows), rows.iterrows(), strict=True):
         test = [number(row[contrast.effect]), interval(row.ci_low, row.ci_high), number(row.q_value, ".1e")]
         cells.append([name, *test, *(_both_rates(row, column) for column in rates)])

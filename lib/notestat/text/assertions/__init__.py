@@ -1,4 +1,4 @@
-"""What a note really says of each word, and in which section. docs/assertions.md gives the method.
+"""What a note really says of each word, and in which section. docs/explanation/assertions.md gives the method.
 
 A batch goes through `words`, `headings`, `phrases` and `scopes`, which `reader` joins. The cues are in english.txt.
 """

@@ -1,4 +1,4 @@
-"""How far each cue reaches. docs/assertions.md gives the rules with examples.
+"""How far each cue reaches. docs/explanation/assertions.md gives the rules with examples.
 
 The kernels walk over the matches, not over the words. A walk stops at the next cue of its own kind, so the time is in
 proportion to the text. A match is a row of first word, end and phrase; `roles[phrase, role]` holds flags.

@@ -1,1 +1,1 @@
-"""Lists of terms, and finding them in plain text. docs/mentions.md gives the rules."""
+"""Lists of terms, and finding them in plain text. docs/reference/mentions.md gives the rules."""
