@@ -17,7 +17,7 @@ install: java $(INSTALLED)
 test: $(INSTALLED)
 	$(WITH_JAVA) $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# A standalone cluster, Spark Connect, a stand-in for S3, faults, the notebooks and installing.
+# A standalone cluster, Spark Connect, a stand-in for S3, faults, the manual's examples, the notebooks and installing.
 test-deployment: $(INSTALLED)
 	$(WITH_JAVA) $(BIN)/pytest -m deployment --numprocesses 2 --dist loadfile
 

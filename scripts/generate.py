@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 STUB = ROOT / "lib/notestat/__init__.pyi"
 SPARK_COMMANDS = ROOT / "lib/notestat/cli/spark_commands.py"
 
-_LISTING = '''"""Written by `make generated`: the commands that always use Spark, known before any of them is imported."""
+_LISTING = '''"""Written by `make generated`: the commands that always use Spark, known before any is imported."""
 
 SPARK_COMMANDS = {names}
 '''

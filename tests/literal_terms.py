@@ -1,4 +1,4 @@
-"""The rules of docs/mentions.md for matching terms, written out slowly with Python's strings."""
+"""The rules of docs/reference/mentions.md for matching terms, written out slowly with Python's strings."""
 
 import unicodedata
 from typing import NamedTuple

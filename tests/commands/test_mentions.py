@@ -14,7 +14,7 @@ from notestat.text.markup import strip_notes
 from notestat.text.terms.matcher import TermMatcher
 from notestat.text.terms.term_list import TermList
 
-DOCS = Path(__file__).parents[2] / "docs/mentions.md"
+DOCS = Path(__file__).parents[2] / "docs/reference/mentions.md"
 FLAGS = ["negated", "uncertain", "hypothetical", "historical", "family"]
 TERMS = """concept,term,match_case,exclude
 diabetes,diabet*,,

@@ -23,7 +23,7 @@ def literal_residuals(y, c, t, covariates):
 
 
 def literal_p(y, c, t, covariates):
-    """docs/methods.md, line by line, over all patients."""
+    """docs/explanation/methods.md, line by line, over all patients."""
     mu, r = literal_residuals(y, c, t, covariates)
     U = np.sum((y - mu) * r)
     sd = np.sqrt(np.sum(mu * (1 - mu) * r**2))

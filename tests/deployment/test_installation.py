@@ -4,9 +4,11 @@ import os
 import shutil
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
+from scripts.examples import TUTORIAL, examples_of
 from tests.processes import ROOT, run
 
 pytestmark = pytest.mark.deployment
@@ -43,19 +45,24 @@ def test_make_demo_fetches_java_and_installs_only_what_it_needs(clone):
     assert [name for name in ("torch", "transformers", "playwright") if name in installed] == []
 
 
-def test_a_wheel_and_a_git_url_each_install_and_run(clone, no_java, tmp_path):
+def test_a_wheel_and_a_git_url_each_run_the_tutorial(clone, no_java, tmp_path):
     source = clone[0]
     pip, notestat = source / ".venv/bin/pip", source / ".venv/bin/notestat"
     run(pip, "wheel", "--no-deps", source, cwd=tmp_path)
+    wheel = next(tmp_path.glob("notestat-*.whl"))
+    assert {"LICENSE", "NOTICE"} <= {Path(name).name for name in ZipFile(wheel).namelist()}
 
-    # pip builds the same wheel from a git URL, so one demo will do.
-    trials = [
-        (next(tmp_path.glob("notestat-*.whl")), ["demo"], "The report: runs/demo"),
-        (f"git+{source.as_uri()}", ["simulate", "--out", "synthetic"], "Synthetic cohort"),
-    ]
-    for given, arguments, printed in trials:
+    activated = no_java | {"PATH": f"{notestat.parent}{os.pathsep}{no_java['PATH']}"}
+    for name, given in {"wheel": wheel, "git": f"git+{source.as_uri()}"}.items():
         run(pip, "uninstall", "--yes", "notestat", cwd=tmp_path, PYTHONPATH="")
         run(pip, "install", "--constraint", ROOT / "requirements.lock", given, cwd=tmp_path, PYTHONPATH="")
-        assert printed in run(notestat, *arguments, cwd=tmp_path, **no_java).stdout
+        (folder := tmp_path / name).mkdir()
+        for example in examples_of(TUTORIAL):
+            if example.is_run:
+                program = ["python"] if example.language == "python" else ["bash", "-e"]
+                printed = run(*program, "-c", example.text, cwd=folder, **activated).stdout
+            elif example.mark == "output":
+                assert example.missing_from(printed) == []
+        assert (folder / "figure1.pdf").exists()
         esim = ["match", "a.csv", "--test", "b.csv", "--method", "esim", "--out", "c"]
         assert "pip install '.[neural]'" in run(notestat, *esim, cwd=tmp_path, status=2, **no_java).stderr

@@ -62,7 +62,7 @@ def test_a_sentence_starts_where_a_reader_would_start_one(marked):
 
 
 def test_the_examples_in_the_docs():
-    page = (Path(__file__).parents[2] / "docs/tokens.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/tokens.md").read_text()
     section = page.partition("## Sentences")[2].partition("\n## ")[0]
     examples = [example.replace("⏎", "\n") for example in re.findall(r"(?m)\| `([^`]+)` \|$", section)]
     assert len(examples) > 5

@@ -9,7 +9,7 @@ import pyarrow as pa
 from notestat.text.assertions import Assertion, AssertionReader, CueRules
 from notestat.text.sentences import split_sentences
 
-DOCS = Path(__file__).parents[3] / "docs/assertions.md"
+DOCS = Path(__file__).parents[3] / "docs/explanation/assertions.md"
 LETTERS = dict(zip("NUYHF", Assertion, strict=True))
 
 
