@@ -1,24 +1,31 @@
 import ast
+import re
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
 
-from tests.processes import ROOT, environment
+from scripts.notebooks import NOTEBOOKS, executed
+from tests.processes import environment
 
 pytestmark = pytest.mark.deployment
+each_notebook = pytest.mark.parametrize("file", NOTEBOOKS, ids=lambda file: file.stem)
 
 
-@pytest.mark.parametrize("name", ["1-pairs", "2-prediction", "3-vectors"])
-def test_a_notebook_runs_and_defines_no_logic(name, tmp_path):
-    notebook = nbformat.read(ROOT / f"notebooks/{name}.ipynb", as_version=4)
-    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    assert not any(cell.outputs for cell in cells)
+def code_cells(notebook):
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+@each_notebook
+def test_a_notebook_is_stored_with_its_outputs_and_no_path_of_a_machine(file):
+    assert all(cell.outputs for cell in code_cells(nbformat.read(file, as_version=4)))
+    assert re.findall(r"/(?:tmp|home|root|Users|var|work)/\w+", file.read_text()) == []
+    assert file.stat().st_size < 300_000
+
+
+@each_notebook
+def test_a_notebook_runs_and_defines_no_logic(file, tmp_path):
+    cells = code_cells(executed(file, tmp_path, env=environment()))
+    assert all(cell.outputs for cell in cells)
+    assert "Empty DataFrame" not in str([cell.outputs for cell in cells])
     nodes = [node for cell in cells for node in ast.walk(ast.parse(cell.source))]
     assert not any(isinstance(node, ast.FunctionDef | ast.ClassDef | ast.For | ast.Lambda) for node in nodes)
-
-    NotebookClient(notebook, timeout=600, startup_timeout=300).execute(cwd=str(tmp_path), env=environment())
-    nbformat.write(notebook, tmp_path / "executed.ipynb")
-    shown = [[output for output in cell.outputs if output.get("name") != "stderr"] for cell in cells]
-    assert all(shown)
-    assert "Empty DataFrame" not in str(shown)
