@@ -10,6 +10,7 @@ html_title = f"notestat {VERSION}"
 html_theme = "furo"
 html_show_copyright = False
 html_copy_source = False
+html_show_search_summary = False  # a browser will not fetch them where the site is opened as files
 extensions = ["myst_parser"]
 myst_heading_anchors = 4
 smartquotes = False  # they would turn --out into a dash

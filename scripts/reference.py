@@ -147,7 +147,7 @@ def _option(command: Command, name: str) -> _Option:
         default = command.default_out
     if name in command.settings.positional():
         usage = f"`{name.upper()}`"
-    elif default is True or find_mark(field, Negatable):
+    elif default is True or find_mark(field, Negatable) is not None:
         usage = f"`{flag(name)}`, `{flag(f'no_{name}')}`"
     elif default is False:
         usage = f"`{flag(name)}`"

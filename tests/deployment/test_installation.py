@@ -37,10 +37,11 @@ def clone(tmp_path_factory, no_java):
     return folder, run("make", "demo", cwd=folder, **no_java)
 
 
-def test_make_demo_fetches_java_and_installs_only_what_it_needs(clone):
+def test_make_demo_fetches_java_and_installs_only_what_it_needs(clone, no_java):
     folder, done = clone
     assert "Fetching Java 17" in done.stderr
     assert "The report: runs/demo" in done.stdout
+    assert ".venv" in run("make", "java", cwd=folder, **no_java).stdout
     installed = run(folder / ".venv/bin/pip", "freeze", cwd=folder, PYTHONPATH="").stdout
     assert [name for name in ("torch", "transformers", "playwright") if name in installed] == []
 

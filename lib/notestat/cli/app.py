@@ -38,7 +38,7 @@ def build_app(arguments: Sequence[str]) -> App:
 
 def _printing_summary(command_name: str, command: Command) -> Callable[..., None]:
     """The function that cyclopts calls. It makes the flags from that function's signature."""
-    parameters = {}
+    parameters: dict[str, inspect.Parameter] = {}
     for place, (heading, names) in enumerate(grouped_options(command_name, command.settings).items()):
         group = Group(heading, sort_key=place)
         parameters |= {name: _parameter(command, name, group) for name in names}

@@ -19,9 +19,9 @@ def rates_summary(record: RatesRecord, folder: str, stored: Tables) -> str:
         *mention_words.unmatched_in_words(stored["unmatched"], _MAX_UNMATCHED),
     ]
     return text.paragraphs(
+        _result_lines(findings),
         _head(findings),
         text.warning_lines(record),
-        _result_lines(findings),
         text.wrapped(filter(None, remarks)),
         review_lines(record, folder, stored.get("ppv")),
         text.file_lines(record, folder),
