@@ -59,4 +59,4 @@ class Draws:
         means = np.average(by_code, axis=0, weights=weight_of_cases / n_cases)
         if len(means) > 1:  # a ratio of few weights is biased, and the estimate already has that bias once
             means[1:] = np.clip(means[1:] - means[1:].mean() + means[0], 0, 1)
-        return self.share(means, n_trials=len(by_code) ** 2 / (1 / n_cases).sum())
+        return self.share(means, n_trials=len(by_code) * n_cases.min())  # as if the rarest code had the added trial
