@@ -23,7 +23,7 @@ def committed(base: Location, paths: Sequence[str]) -> list[str]:
     for path in paths:
         folder, name = posixpath.split(path)
         names_by_folder[folder].append(name)
-    left_out = set()
+    left_out: set[str] = set()
     for folder, names in names_by_folder.items():
         uncommitted = _uncommitted(base / base.name_of(folder), names)
         left_out.update(posixpath.join(folder, name) for name in uncommitted)

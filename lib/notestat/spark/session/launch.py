@@ -56,7 +56,8 @@ def launch(master: str) -> SparkSession:
         settings |= _ON_LOOPBACK
     conf = SparkConf().setAppName("notestat").setMaster(master).setAll(list(settings.items()))
     try:
-        gateway = SparkContext._gateway or launch_gateway(conf, dict.fromkeys(["stdout", "stderr"], _jvm_output()))
+        output = {"stdout": _jvm_output(), "stderr": _jvm_output()}
+        gateway = SparkContext._gateway or launch_gateway(conf, output)  # type: ignore[no-untyped-call]
         SparkContext(conf=conf, gateway=gateway)
         spark = SparkSession.builder.getOrCreate()
     except (PySparkException, Py4JError) as error:
