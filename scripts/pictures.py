@@ -25,7 +25,7 @@ FIGURES = {
 # By picture: a page, the text from which it is shown, and how many pixels of it.
 SCREENSHOTS = {
     "pmi-report": ("runs/pmi/report.html", "notestat pmi", 540),
-    "rates-report": ("runs/example/report.html", "Ratios", 875),
+    "rates-report": ("runs/example/report.html", "Ratios", 900),
     "review": ("runs/sample/private/review.html", "notestat review", 470),
 }
 _WINDOW_WIDTH = 960

@@ -32,7 +32,7 @@ def test_the_report_of_predict(page, predicted):
     assert page.inner_text("h1") == predicted.summary().splitlines()[0]
     auc = predicted.metrics.query("model == 'combined' and split == 'test' and metric == 'auc'").iloc[0]
     assert f"{auc.value:.3f} ({auc.ci_low:.3f} to {auc.ci_high:.3f})" in page.locator("tr.saved").first.inner_text()
-    assert [figure.bounding_box()["height"] > 100 for figure in page.locator("figure svg").all()] == [True] * 5
+    assert [figure.bounding_box()["height"] > 100 for figure in page.locator("figure svg").all()] == [True] * 6
     assert "a training set of 30 cases and 30 controls" in page.inner_text(".manuscript")
     assert re.findall(r"[a-z]\.[A-Z][a-z]", page.inner_text(".manuscript")) == []
     assert page.evaluate(
