@@ -47,7 +47,7 @@ class CodeSettings(SupervisedOptions, CorpusOptions):
     split_col: ColumnName | None = Field(
         None, description="Or a column that says train, validation or test. One named split needs no flag."
     )
-    draw_split: bool = Field(False, description="Pass over a column named split.")
+    draw_split: bool = Field(False, description="Ignore a column named split, and draw the split at random.")
     procedure_col: ColumnNames | None = Field(None, description="The column of codes in --procedures, or several.")
     code_col: ColumnNames | None = Field(
         None, description="The column of codes in --diagnoses, or several: dx1,dx2 or 'dx*'."
