@@ -62,7 +62,9 @@ def test_a_model_reads_the_types_of_note_that_it_learnt_from(trained, shared_fol
     assert_frame_equal(of_test.reset_index(drop=True), trained.predictions.drop(columns="is_true"), atol=1e-5)
     assert applied.record["counts"]["notes"]["left_out"]["other_type"] == len(NURSING)
     assert unused_flags(applied) == {"--stem", "--top-codes", "--epochs"}
-    assert len(applied.record["warnings"]) == 2
+    # The names that training excluded are in these notes again.
+    (other,) = [warning for warning in applied.record["warnings"] if "had no effect" not in warning]
+    assert "outside the model's vocabulary" in other
 
 
 def test_a_model_of_format_1_reads_all_notes_and_names_its_types(shared_folder, work_dir, tmp_path):

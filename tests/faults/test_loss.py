@@ -99,6 +99,8 @@ REAL_COMMANDS = {
     "tokenize": ({"notes": NOTES, "pairs": True, **SMALL}, "tokenize"),
     "pmi": ({"notes": NOTES, **SMALL}, "pmi"),
     "mentions": ({"notes": NOTES, "term": "diabetes"}, "pmi"),
+    "rates": ({"notes": NOTES, "cohort": NOTES, "term": "diabetes", "by": "label"}, "pmi"),
+    "nearest": ({"vectors": STUDY / "embed", "word": "history", "notes": NOTES}, "embed"),
     "predict": ({"notes": NOTES, "cohort": NOTES, "anchor": "diabetes", **SMALL}, "predict"),
     "score": ({"notes": NOTES, "cohort": NOTES, "model": STUDY / "predict"}, "predict"),
     "embed": ({"notes": NOTES, "dim": 2, "epochs": 1, "min_patients": 1}, "embed"),

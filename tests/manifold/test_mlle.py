@@ -149,7 +149,8 @@ def test_it_passes_scikit_learns_checks_of_an_estimator():
 def test_full_whitening_is_scikit_learns_and_half_whitening_its_root():
     window, points = cloud(50, 6), cloud(9, 6, seed=1)
     pca = PCA(4, whiten=True).fit(window)
-    assert_same_products(whitening(window, 4, 1)(points), pca.transform(points))
-    assert_same_products(whitening(window, 4, 0.5)(points), pca.transform(points) * pca.explained_variance_**0.25)
+    assert_same_products(whitening(window, 4, 1).transform(points), pca.transform(points))
+    halfway = whitening(window, 4, 0.5).transform(points)
+    assert_same_products(halfway, pca.transform(points) * pca.explained_variance_**0.25)
     with pytest.raises(InputError, match="span 3 dimensions"):
         whitening(window[:4], 4, 0.5)

@@ -21,6 +21,7 @@ def test_it_is_quiet_and_leaves_nothing_behind(synthetic, tmp_path):
         "Estimating pairs",
         "Testing words",
         "Finding spellings",
+        "Drawing the report",
     }
     assert {line.split(":")[0] for line in done.stderr.splitlines()} == steps
     assert "PMI with standard errors" in done.stdout
