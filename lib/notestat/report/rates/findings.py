@@ -148,6 +148,7 @@ class Findings:
             sentences.append(f"{share:.1%} of the affirmed mentions are in a sentence that the record had before.")
             if share:
                 sentences.append("To count a sentence once in each record, pass --copies once.")
+                sentences.append("That also drops stock remarks written anew, which can pull a ratio towards 1.")
         elif self.record["settings"]["copies"] == "keep" and not (self.overall.rate == 0).all():
             sentences.append("The share of the mentions that are copies rests on too few patients to be shown.")
         if left_out := left_out_in_words(summary):
