@@ -6,7 +6,7 @@ ARCHIVE ?= dist/environment.tar.gz
 # Starts a recipe's line. It fetches Java into .venv where none fits.
 WITH_JAVA := JAVA_HOME=$$($(BIN)/notestat java --fetch) && export JAVA_HOME &&
 
-.PHONY: demo install generated docs pictures notebooks test test-deployment test-spark-3.5 lint lock environment compose-demo java
+.PHONY: demo install generated docs pictures notebooks test test-deployment test-installation test-spark-3.5 lint lock environment compose-demo java
 
 demo: $(CORE)
 	@$(WITH_JAVA) $(BIN)/notestat demo --out runs/demo --overwrite
@@ -17,9 +17,13 @@ install: java $(INSTALLED)
 test: $(INSTALLED)
 	$(WITH_JAVA) $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# A standalone cluster, Spark Connect, a stand-in for S3, faults, the manual's examples, the notebooks and installing.
+# A standalone cluster, Spark Connect, a stand-in for S3, faults, the manual's examples and the notebooks.
 test-deployment: $(INSTALLED)
-	$(WITH_JAVA) $(BIN)/pytest -m deployment --numprocesses 2 --dist loadfile
+	$(WITH_JAVA) $(BIN)/pytest -m 'deployment and not installation' --numprocesses 2 --dist loadfile
+
+# A new clone with no Java, a wheel, a git URL, and a cluster that runs from the packed archive.
+test-installation: $(INSTALLED)
+	$(WITH_JAVA) $(BIN)/pytest -m installation --numprocesses 2 --dist loadfile
 
 test-spark-3.5:
 	$(PYTHON) -m venv build/spark-3.5

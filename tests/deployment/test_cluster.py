@@ -116,6 +116,7 @@ def test_a_worker_that_lacks_packages_is_named_before_a_note_is_read(cluster, sy
     assert "Checking the notes" not in done.stdout + done.stderr
 
 
+@pytest.mark.installation
 def test_every_command_with_a_driver_and_workers_from_the_packed_environment(cluster, study, exported, tmp_path):
     archive = tmp_path / "environment.tar.gz"
     run("make", "environment", f"ARCHIVE={archive}", cwd=ROOT, PYTHONPATH="")

@@ -37,7 +37,7 @@ def test_every_spark_command(server, study, exported, tmp_path):
 def test_every_spark_command_has_a_job(tmp_path):
     jobs = {path.stem for path in (ROOT / "jobs").glob("*.py")}
     assert jobs == {name for name in COMMANDS if "master" in find_command(name).settings.model_fields}
-    for name in jobs:
+    for name in ("code", "inspect", "tokenize"):  # all are alike, and these have the names of Python's own modules
         assert f"notestat {name}" in run(BIN / "python", ROOT / f"jobs/{name}.py", "--help", cwd=tmp_path).stdout
 
 

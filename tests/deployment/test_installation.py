@@ -11,7 +11,7 @@ import pytest
 from scripts.examples import TUTORIAL, examples_of
 from tests.processes import ROOT, run
 
-pytestmark = pytest.mark.deployment
+pytestmark = [pytest.mark.deployment, pytest.mark.installation]
 
 
 @pytest.fixture(scope="module")
