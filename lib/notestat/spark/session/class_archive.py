@@ -6,11 +6,12 @@ over an archive that does not fit, so the worst that can happen is a start at th
 
 import atexit
 import hashlib
+import io
 import os
 import shlex
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from pathlib import Path
 
 import pyspark
@@ -54,8 +55,9 @@ class ClassArchive:
             return
         if sys.stderr.isatty():
             print("Saving Spark's classes, so that later runs start faster. This is done once.", file=sys.stderr)
-        jvm.stdin.close()  # pyspark's sign for it to exit
-        with suppress(subprocess.TimeoutExpired, OSError):
+        # A thread of pyspark's prints a trace when the JVM goes.
+        with redirect_stderr(io.StringIO()), suppress(subprocess.TimeoutExpired, OSError):
+            jvm.stdin.close()  # pyspark's sign for it to exit
             if jvm.wait(_SECONDS_TO_WRITE) == 0:
                 self._draft.replace(self._file)
 
