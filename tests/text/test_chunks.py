@@ -25,13 +25,26 @@ def test_chunks_are_pythons_split(batches):
         assert spelled_out(table, pa.array(["sliced off", *texts])[1:]) == expected(texts)
 
 
+@given(st.lists(st.text("a \n\r", max_size=40), max_size=5))
+def test_each_line_break_is_read_as_asked(texts):
+    table = chunks.ChunkTable(echo, line_break=echo(";"))
+    with_marks = [text.replace("\n", " ; ").replace("\r", " ; ") for text in texts]
+    assert spelled_out(table, pa.array(texts, pa.string())) == expected(with_marks)
+
+
+def test_chunks_of_every_length_are_told_apart():
+    texts = ["x" * length + ending for length in range(40) for ending in ("", "a", "b", "é")]
+    table = chunks.ChunkTable(echo)
+    assert spelled_out(table, pa.array([*texts, " ".join(texts)])) == expected([*texts, " ".join(texts)])
+
+
 def test_a_full_table_grows_or_starts_again(monkeypatch):
     monkeypatch.setattr(chunks, "_FIRST_CAPACITY", 2)
     monkeypatch.setattr(chunks, "_USUAL_CAPACITY", 8)
     table = chunks.ChunkTable(echo)
-    # They share their last eight bytes and their length, so only the full comparison tells them apart.
-    batches = [[" ".join(f"{i:04}-same-tail" for i in range(n, n + 20))] for n in range(0, 200, 15)] + [["x" * 5000]]
-    for texts in batches:
+    # They share their head and their length, so only the full comparison tells them apart.
+    batches = [[" ".join(f"all-of-one-long-head-{i:04}" for i in range(n, n + 20))] for n in range(0, 200, 15)]
+    for texts in [*batches, ["x" * 5000]]:
         assert spelled_out(table, pa.array(texts)) == expected(texts)
 
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import regex
 
 from notestat.schema import Bools, Ints
 from notestat.text.pieces import SHORT_FORM, Kind, Piece
 from notestat.text.screening import replace_where
 from notestat.text.tokens import RaggedArray
+
+LINE_BREAK = ";"  # what one is read as, so that a list with one item a line is no run of capitals
 
 _PLACEHOLDER = r"\[\*\*[^\[\]]*\*\*\]"
 _NUMERAL = r"(?:\d\d?|i{1,3}|iv|v)"
@@ -39,10 +40,7 @@ _PLAIN_CHARACTERS = str.maketrans({"\u00ad": None, "\u2060": None, "’": "'", "
 def prepare(texts: pa.Array) -> pa.Array:
     """`texts` after the rules that reach across spaces, so that the rest can be read one chunk at a time."""
     texts = replace_where(texts, ["[**"], _PLACEHOLDER, " ; ")
-    texts = replace_where(texts, ["type"], _NUMBERED_TYPE, r"type\1\2")
-    texts = pc.replace_substring(texts, "\r", "\n")
-    # A list with one item a line is no run of capitals.
-    return pc.replace_substring(texts, "\n", " ; ")
+    return replace_where(texts, ["type"], _NUMBERED_TYPE, r"type\1\2")
 
 
 def read_chunk(chunk: str, stop_words: frozenset[str]) -> Iterator[Piece]:

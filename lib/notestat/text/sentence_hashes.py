@@ -4,6 +4,7 @@ Models keep the hashes of their templates, so `hash_sentences` must never change
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 
 import numpy as np
@@ -49,7 +50,7 @@ def hash_sentences(tokenizer: Tokenizer, sentences: Sentences, wanted: Bools | N
 
 def hash_rows(tokens: Tokens) -> Hashes:
     """The hash of the stems in each row of `tokens`, which have no breaks."""
-    digests = b"".join(blake2b(word.stem.encode(), digest_size=8).digest() for word in tokens.words)
+    digests = b"".join(_digest(word.stem) for word in tokens.words)
     word_hashes = np.frombuffer(digests, "<u8").astype(np.uint64)
     return _hash_rows(word_hashes, tokens.codes.values, tokens.codes.offsets).view(np.int64)
 
@@ -59,6 +60,11 @@ def letters_of(sentences: Sentences) -> Letters:
     hashes = np.empty(len(sentences), np.int64)
     _read_letters(sentences.outline, sentences.bounds, counts, hashes)
     return Letters(counts, hashes)
+
+
+@lru_cache(maxsize=1 << 17)
+def _digest(stem: str) -> bytes:
+    return blake2b(stem.encode(), digest_size=8).digest()
 
 
 @compiled

@@ -112,7 +112,8 @@ class Tokenizer:
         self._words: list[Word] = []
         self._code_of_spelling: dict[str, int] = {}
         self._stems_of_excluded_code: dict[int, set[str]] = {}
-        self._chunks = ChunkTable(self._encode_chunk)
+        line_break = [] if rules.preset == "paper" else self._encode_chunk(clinical.LINE_BREAK)
+        self._chunks = ChunkTable(self._encode_chunk, line_break)
 
     def read_notes(self, texts: pa.Array) -> Tokens:
         """The tokens of plain `texts`. A null is an empty note."""

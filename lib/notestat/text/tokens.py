@@ -11,6 +11,7 @@ from notestat.compiled import compiled
 from notestat.schema import BREAK, Bools, Ints
 
 _DROPPED = BREAK - 1
+_COPIED_AT_ONCE = 2
 
 
 class Word(NamedTuple):
@@ -37,7 +38,7 @@ class RaggedArray:
     def as_cells(self, dtype: np.dtype[np.integer]) -> pa.Array:
         """Each note's values as one cell of bytes."""
         byte_offsets = (self.offsets * dtype.itemsize).astype(np.int32)
-        buffers = [None, pa.py_buffer(byte_offsets), pa.py_buffer(self.values.astype(dtype))]
+        buffers = [None, pa.py_buffer(byte_offsets), pa.py_buffer(np.ascontiguousarray(self.values, dtype))]
         return pa.Array.from_buffers(pa.binary(), len(self.offsets) - 1, buffers)
 
     def lengths(self) -> Ints:
@@ -72,6 +73,15 @@ class RaggedArray:
         values = np.empty(len(self.values), np.int32)
         offsets = np.zeros(len(self.offsets), np.int64)
         _recode(_as_codes(self.values), self.offsets.astype(np.int64), lookup, values, offsets)
+        return type(self)(values[: offsets[-1]], offsets)
+
+    def gather(self, rows_by_note: "RaggedArray") -> Self:
+        """For each note, the values of its rows, end to end."""
+        rows = rows_by_note.values[: rows_by_note.offsets[-1]]
+        values = np.empty(_total_length(rows, self.offsets) + _COPIED_AT_ONCE, np.int32)
+        offsets = np.zeros(len(rows_by_note.offsets), np.int64)
+        padded = np.append(self.values, np.zeros(_COPIED_AT_ONCE, np.int32))
+        _gather(padded, self.offsets, rows, rows_by_note.offsets, values, offsets)
         return type(self)(values[: offsets[-1]], offsets)
 
     def closed(self) -> Self:
@@ -121,6 +131,30 @@ def _recode(codes: Ints, offsets: Ints, lookup: Ints, new_codes: Ints, new_offse
             new_codes[np.uint64(n_kept)] = code
             n_kept += code != _DROPPED
         new_offsets[note] = n_kept
+
+
+@compiled
+def _total_length(rows: Ints, bounds: Ints) -> int:
+    total = 0
+    for row in rows:
+        total += bounds[row + np.uint64(1)] - bounds[row]
+    return total
+
+
+@compiled
+def _gather(values: Ints, bounds: Ints, rows: Ints, offsets: Ints, new_values: Ints, new_offsets: Ints) -> None:
+    """Fill the last two. Most rows are short, and copying a little too much is quicker than asking how short."""
+    n_filled = np.uint64(0)
+    for note in range(1, len(offsets)):
+        for at in range(np.uint64(offsets[note - 1]), np.uint64(offsets[note])):
+            start = np.uint64(bounds[rows[at]])
+            length = np.uint64(bounds[rows[at] + np.uint64(1)]) - start
+            for i in range(np.uint64(_COPIED_AT_ONCE)):
+                new_values[n_filled + i] = values[start + i]
+            for i in range(np.uint64(_COPIED_AT_ONCE), length):
+                new_values[n_filled + i] = values[start + i]
+            n_filled += length
+        new_offsets[note] = n_filled
 
 
 @compiled
