@@ -12,6 +12,7 @@ from cyclopts import CycloptsError, UnusedCliTokensError
 from notestat.cli.interrupts import stopping_spark
 from notestat.cli.spark_commands import SPARK_COMMANDS
 from notestat.errors import InputError, RunError
+from notestat.garbage import sparing_garbage_collection
 from notestat.spark.failures import describe
 from notestat.spark.session.current import is_provided
 from notestat.spark.session.early import starting_early
@@ -27,9 +28,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         starts_early = is_the_program and _will_start_spark(arguments)
         with stopping_spark(), starting_early() if starts_early else nullcontext():
-            from notestat.cli.app import build_app  # only now, since the imports take as long as Spark's start
+            with sparing_garbage_collection() if is_the_program else nullcontext():
+                from notestat.cli.app import build_app  # only now, since the imports take as long as Spark's start
 
-            build_app(arguments)(arguments, exit_on_error=False, print_error=False)
+                app = build_app(arguments)
+            app(arguments, exit_on_error=False, print_error=False)
     except BrokenPipeError:
         _stop_printing()
     except UnusedCliTokensError as error:

@@ -51,7 +51,7 @@ def as_id(name: str, stored_type: pa.DataType) -> Column:
         is_whole = column % 1 == 0
         column = F.when(is_exact & is_whole, column.cast("decimal(38, 0)"))
     trimmed = F.btrim(column.cast("string"), F.lit(_SPACES))
-    return F.when(trimmed != "", trimmed).alias(name)
+    return F.nullif(trimmed, F.lit("")).alias(name)
 
 
 def _numbered(frame: DataFrame, name: str, table: Table) -> DataFrame:

@@ -6,7 +6,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from notestat.errors import InputError
-from notestat.spark.session.early import is_starting_early, wait_for_early_start
+from notestat.spark.session.early import is_starting_early, start_workers, wait_for_early_start
 from notestat.spark.session.launch import ALL_CORES, launch
 
 _VARIABLES_THAT_NAME_A_SPARK = ("SPARK_REMOTE", "NOTESTAT_MASTER", "PYSPARK_GATEWAY_PORT")
@@ -32,10 +32,13 @@ def is_provided(master: str | None) -> bool:
 
 def get_session(master: str | None = None, brought: SparkSession | None = None) -> SparkSession:
     """The session that the caller `brought` or has running, or else a new one on `master`."""
+    started_early = is_starting_early()
     wait_for_early_start()
     session = brought or running_session()
     if session:
         _check_same_master(session, master)
+        if started_early:
+            start_workers(session)
         return session
     remote = master or os.environ.get("SPARK_REMOTE", "")
     if remote.startswith(_CONNECT_SCHEME):

@@ -4,6 +4,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from pyspark.sql import DataFrame, SparkSession
+
 from notestat.spark.session.class_archive import ClassArchive
 from notestat.spark.session.java import find_java
 from notestat.spark.session.launch import ALL_CORES, launch
@@ -32,6 +34,18 @@ def is_starting_early() -> bool:
 def wait_for_early_start() -> None:
     while _starting:
         _starting.pop().join()
+
+
+def start_workers(spark: SparkSession) -> None:
+    """Have Spark start its Python workers in the background, while the first real job is planned."""
+    one_row = spark.range(1, numPartitions=1)
+    job = one_row.mapInArrow(lambda batches: batches, one_row.schema)
+    threading.Thread(target=_try_to_run, args=[job], daemon=True).start()
+
+
+def _try_to_run(job: DataFrame) -> None:
+    with suppress(Exception):
+        job.collect()
 
 
 def _try_to_launch() -> None:

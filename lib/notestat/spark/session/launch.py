@@ -35,7 +35,7 @@ _JAVA_OPTIONS = [
 # The JVM only moves data. Its optimising compiler would take more time from the cores than it gives back.
 QUICK_COMPILER = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:NewRatio=3 -XX:-UseAdaptiveSizePolicy"
 # Otherwise glibc hands each batch's memory back to the system, and the next batch has to fault it in again.
-_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(128 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
+_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(256 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
 # Spark draws "[Stage 3:====>    (5 + 2) / 8]": tasks done, running and in all.
 _LAST_PROGRESS_BAR = re.compile(r"\r\[Stage \d+:[=> ]*\((?P<done>\d+) \+ \d+\) / (?P<total>\d+)\][^\r]*\r?$")
 
@@ -49,6 +49,7 @@ def launch(master: str) -> SparkSession:
     settings = quiet_settings()
     if master.startswith("local"):
         os.environ["SPARK_LOCAL_IP"] = _LOOPBACK
+        os.environ.update(_KEEP_FREED_MEMORY | os.environ)  # pyspark gives the JVM no environment but ours
         os.environ["PYSPARK_PYTHON"] = sys.executable  # the workers need this environment's packages
         writes_archive = "" if SparkContext._gateway else archive.option_to_write()  # a JVM outlives its session
         settings |= local_settings(archive.option_to_read() or writes_archive)
@@ -87,11 +88,17 @@ def local_settings(java_option: str = "") -> dict[str, str]:
         **_ON_LOOPBACK,
         "spark.driver.memory": f"{heap_mb}m",
         "spark.driver.extraJavaOptions": " ".join([*_JAVA_OPTIONS, QUICK_COMPILER, java_option]),
-        **{f"spark.executorEnv.{name}": value for name, value in _KEEP_FREED_MEMORY.items()},
         "spark.shuffle.checksum.enabled": "false",  # they only explain a corrupt transfer between machines
+        "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",  # these, a stage that is run again
+        "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
+        "spark.shuffle.sort.bypassMergeThreshold": "0",  # or each task's output is written twice
+        "spark.sql.artifact.isolation.enabled": "false",  # or compiling a query asks for each class by a message
+        "spark.sql.parquet.columnarReaderBatchSize": "256",  # so many notes stay in the processor's cache
         "spark.shuffle.compress": "false",  # most is narrow integers, and none crosses a network
+        "spark.sql.execution.arrow.maxBytesPerBatch": "16m",  # larger buffers are mapped anew for every task
         "spark.buffer.size": str(1 << 20),  # between the JVM and a worker, for batches of megabytes
         "spark.python.daemon.module": "notestat.spark.session.daemon",
+        "spark.executorEnv.JE_ARROW_MALLOC_CONF": "background_thread:false",  # that module imports Arrow, then forks
         # The default, 128 MB, cuts a few hundred thousand notes into too few tasks to keep the cores even.
         "spark.sql.files.maxPartitionBytes": "32m",
         "spark.sql.shuffle.partitions": str(max(64, 8 * n_cores)),
