@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from notestat.cooccurrence import tables
-from notestat.cooccurrence.counts import count_by_patient
+from notestat.cooccurrence.counts import PatientCounts, count_by_patient
 from notestat.cooccurrence.estimates import estimate
 from notestat.cooccurrence.totals import total_up
 from notestat.disclosure import MinCellSize
@@ -49,6 +49,10 @@ def count(corpus, vocabulary, window=2, groups=None, folds=None):
     groups = np.array(groups or [0] * len(corpus))
     folds = np.array(folds or [0] * len(corpus))
     return count_by_patient(codes, bounds, groups, folds, n_words=len(vocabulary), window=window)
+
+
+def stack(parts):
+    return PatientCounts.from_tables([part.as_tables() for part in parts])
 
 
 def estimate_parts(parts, n_words, n_groups=1, **options):

@@ -4,7 +4,6 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from notestat.cooccurrence.blocks import PairBlocks
-from notestat.cooccurrence.counts import PatientCounts
 from tests import kernel, literal
 
 CLOSE = {"rtol": 1e-9, "atol": 1e-9}
@@ -84,7 +83,7 @@ def test_blocks_and_batches_of_weighted_patients_change_nothing():
         for block, part in blocks.split(counts):
             received.setdefault(block, []).append(part)
     by_block = [
-        kernel.estimate_parts([PatientCounts.stack(parts[:2]), *parts[2:]], len(vocabulary)).pairs
+        kernel.estimate_parts([kernel.stack(parts[:2]), *parts[2:]], len(vocabulary)).pairs
         for parts in received.values()
     ]
     pairs = pd.concat(by_block).sort_values(["word", "context"], ignore_index=True)

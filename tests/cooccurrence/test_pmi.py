@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notestat.cooccurrence.blocks import PairBlocks
-from notestat.cooccurrence.counts import PatientCounts, column
+from notestat.cooccurrence.counts import column
 from notestat.cooccurrence.estimates import estimate
 from notestat.cooccurrence.gram import Gram
 from notestat.cooccurrence.totals import total_up
@@ -95,7 +95,7 @@ def test_blocks_and_batches_of_patients_change_nothing(corpus, n_shards, patient
     for first in range(0, len(corpus), patients_a_batch):
         for block, share in pair_blocks.split(kernel.count(corpus[first : first + patients_a_batch], vocabulary)):
             shares.setdefault(block, []).append(share)
-    parts = {block: [PatientCounts.stack(received[:2]), *received[2:]] for block, received in shares.items()}
+    parts = {block: [kernel.stack(received[:2]), *received[2:]] for block, received in shares.items()}
     blocks = {
         block: kernel.estimate_parts(received, 5, is_column=pair_blocks.column_words(block, 5))
         for block, received in parts.items()

@@ -106,7 +106,7 @@ def test_an_engine_that_does_not_sort_patients_stops_the_run(spark, notes, monke
     sort = frame_class.sortWithinPartitions
 
     def sort_patients_at_random(frame, *columns):
-        return sort(frame, F.rand(0)) if columns == ("patient_id",) else sort(frame, *columns)
+        return sort(frame, F.rand(0)) if columns == ("bucket",) else sort(frame, *columns)
 
     monkeypatch.setattr(frame_class, "sortWithinPartitions", sort_patients_at_random)
     with pytest.raises(RunError, match=OUT_OF_ORDER):

@@ -2,7 +2,6 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from notestat.cooccurrence.counts import PATIENTS, PatientCounts
 from notestat.spark.stages import estimates
 from notestat.spark.transfer import spill_files
 from notestat.spark.transfer.batches import map_batches
@@ -52,11 +51,12 @@ def test_a_spill_file_too_large_for_memory_goes_to_sparks_scratch_folder(monkeyp
 @pytest.mark.parametrize("rows_a_part", [1, 150, 10**6])
 def test_a_block_is_the_same_in_parts_of_any_size(monkeypatch, rows_a_part):
     monkeypatch.setattr(estimates, "_ROWS_A_PART", rows_a_part)
-    shares = [kernel.count(kernel.random_corpus(seed, 3), list("abcdef")) for seed in range(7)]
-    pieces = [in_pieces([s.patients, s.words, s.pairs], key=0, sender=str(at)) for at, s in enumerate(shares)]
+    corpora = [kernel.random_corpus(seed, 3) for seed in range(7)]
+    shares = [kernel.count(corpus, list("abcdef")) for corpus in corpora]
+    pieces = [in_pieces(s.as_tables(), key=0, sender=str(at)) for at, s in enumerate(shares)]
     [parts] = [
-        list(estimates._read_in_parts(spill_file, PATIENTS))
+        list(estimates._read_in_parts(spill_file))
         for spill_file in spill_files.write_spill_files(pa.concat_tables(pieces).to_batches())
     ]
     assert (len(parts) == 1) == (rows_a_part == 10**6)
-    assert PatientCounts.stack(parts) == PatientCounts.stack(shares)
+    assert kernel.stack(parts) == kernel.count([patient for corpus in corpora for patient in corpus], list("abcdef"))

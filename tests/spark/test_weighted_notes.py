@@ -6,8 +6,8 @@ from notestat.spark.stages.patients import _notes_with_weights
 
 def rows(notes, weights):
     """Notes and weights as they come out of the shuffle by patient."""
-    both = [{"patient_id": patient, "codes": b"", "weight": None} for patient in notes]
-    both += [{"patient_id": patient, "codes": None, "weight": weight} for patient, weight in weights]
+    both = [{"patient_id": patient, "codes": b"\xff\xff", "weight": 0.0} for patient in notes]
+    both += [{"patient_id": patient, "codes": b"", "weight": weight} for patient, weight in weights]
     return pa.Table.from_pylist(both).sort_by("patient_id")
 
 

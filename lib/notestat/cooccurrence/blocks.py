@@ -21,7 +21,7 @@ from notestat.schema import Bools, Ints
 # A block's distinct pairs are held in memory. Text reaches a small part of this limit.
 _MAX_PAIRS_A_BLOCK = 6_000_000
 _PAIRS_FOR_ONE_SHARD = 400_000
-_BLOCKS_A_CORE = 3
+_BLOCKS_A_CORE = 2
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,11 @@ class PairBlocks:
         """Every block's number and its part of `counts`, even where it has no pair."""
         words = column(counts.words, "word")
         shard_of = np.arange(words.max(initial=0) + 1, dtype=np.int32) % self.n_shards
-        word_shards = shard_of[words]
         pairs, bounds = self._sort_by_block(counts.pairs, shard_of)
         for low, high in combinations_with_replacement(range(self.n_shards), 2):
             block = low * self.n_shards + high
-            rows = np.flatnonzero((word_shards == low) | (word_shards == high))
-            block_pairs = pairs[bounds[block] : bounds[block + 1]]
-            yield block, PatientCounts(counts.patients, counts.words.take(rows), block_pairs)
+            block_words = _rows_of_words(counts.words, (shard_of == low) | (shard_of == high))
+            yield block, PatientCounts(counts.patients, block_words, pairs[bounds[block] : bounds[block + 1]])
 
     def column_words(self, block: int, n_words: int) -> Bools | None:
         """A mask of the words of the block's higher shard. None where it pairs a shard with itself."""
@@ -75,6 +73,30 @@ class PairBlocks:
         bounds = np.append(0, np.cumsum(sizes))
         _sort_pairs(blocks, bounds.copy(), *columns, *sorted_columns)
         return pa.table(sorted_columns, schema=pairs.schema), bounds
+
+
+def _rows_of_words(words: pa.Table, is_wanted: Bools) -> pa.Table:
+    columns = [column(words, name) for name in words.column_names]
+    kept_columns = [np.empty_like(values) for values in columns]
+    n_kept = _keep_words(is_wanted, *columns, *kept_columns)
+    return pa.table([values[:n_kept] for values in kept_columns], schema=words.schema)
+
+
+@compiled
+def _keep_words(
+    is_wanted: Bools, patient: Ints, word: Ints, n_pairs: Ints, n_tokens: Ints,
+    kept_patient: Ints, kept_word: Ints, kept_n_pairs: Ints, kept_n_tokens: Ints,
+) -> int:  # fmt: skip
+    """How many rows it has filled in the second line of arguments."""
+    n_kept = 0
+    for row in range(len(word)):
+        to = np.uint64(n_kept)
+        kept_patient[to] = patient[row]
+        kept_word[to] = word[row]
+        kept_n_pairs[to] = n_pairs[row]
+        kept_n_tokens[to] = n_tokens[row]
+        n_kept += is_wanted[np.uint32(word[row])]
+    return n_kept
 
 
 @compiled

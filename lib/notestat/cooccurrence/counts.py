@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from notestat.compiled import compiled
 from notestat.schema import BREAK, Floats, Ints
@@ -16,6 +15,7 @@ PATIENTS = pa.schema({"group": pa.int8(), "fold": pa.int8(), "n_pairs": pa.int64
 WEIGHTED_PATIENTS = PATIENTS.append(pa.field("weight", pa.float64()))
 WORDS = pa.schema({"patient": pa.int32(), "word": pa.int32(), "n_pairs": pa.int64(), "n_tokens": pa.int64()})
 PAIRS = pa.schema({"patient": pa.int32(), "word": pa.int32(), "context": pa.int32(), "n_pairs": pa.int64()})
+_ROWS_A_PATIENT = ("n_word_rows", "n_pair_rows")
 
 
 @dataclass(frozen=True)
@@ -30,24 +30,35 @@ class PatientCounts:
     words: pa.Table
     pairs: pa.Table
 
+    def as_tables(self) -> list[pa.Table]:
+        """The three tables, for a shuffle: `patients` says how many rows each has, in place of their `patient`."""
+        every_patient = np.arange(len(self.patients) + 1, dtype=np.int32)
+        patients = self.patients
+        for name, rows in zip(_ROWS_A_PATIENT, (self.words, self.pairs), strict=True):
+            bounds = np.searchsorted(column(rows, "patient"), every_patient)
+            patients = patients.append_column(name, [np.diff(bounds)])
+        return [patients, self.words.drop_columns("patient"), self.pairs.drop_columns("patient")]
+
     @classmethod
-    def stack(cls, parts: Sequence[Self]) -> Self:
-        """Parts that share no patient, as one."""
-        if len(parts) == 1:
-            return parts[0]
-        sizes = [len(part.patients) for part in parts]
-        first_patients = np.cumsum([0, *sizes[:-1]], dtype=np.int32)
+    def from_tables(cls, parts: Sequence[Sequence[pa.Table]]) -> Self:
+        """Parts that share no patient, as one. Each is as `as_tables` gave it, but its integers can be of any width."""
+        patients, words, pairs = zip(*parts, strict=True)
 
-        def stack_renumbered(tables: list[pa.Table]) -> pa.Table:
-            renumbered = []
-            for table, first_patient in zip(tables, first_patients, strict=True):
-                renumbered.append(_with_patient(table, pc.add(table["patient"], first_patient)))
-            return pa.concat_tables(renumbered).combine_chunks()
+        def stack(tables: Sequence[pa.Table], name: str, kind: pa.DataType) -> Ints:
+            columns = [table[name].to_numpy() for table in tables]
+            return np.concatenate(columns, dtype=kind.to_pandas_dtype(), casting="unsafe")
 
+        def stack_rows(tables: Sequence[pa.Table], schema: pa.Schema, rows_a_patient: str) -> pa.Table:
+            n_rows = stack(patients, rows_a_patient, pa.int64())
+            patient = np.repeat(np.arange(len(n_rows), dtype=np.int32), n_rows)
+            others = [stack(tables, field.name, field.type) for field in schema if field.name != "patient"]
+            return pa.table([patient, *others], schema=schema)
+
+        schema = WEIGHTED_PATIENTS if "weight" in patients[0].column_names else PATIENTS
         return cls(
-            patients=pa.concat_tables(part.patients for part in parts).combine_chunks(),
-            words=stack_renumbered([part.words for part in parts]),
-            pairs=stack_renumbered([part.pairs for part in parts]),
+            patients=pa.table([stack(patients, field.name, field.type) for field in schema], schema=schema),
+            words=stack_rows(words, WORDS, _ROWS_A_PATIENT[0]),
+            pairs=stack_rows(pairs, PAIRS, _ROWS_A_PATIENT[1]),
         )
 
     @property
@@ -106,7 +117,7 @@ def count_by_patient(
     word_columns = _empty_columns(WORDS, max_word_rows)
     pair_columns = _empty_columns(PAIRS, max_pair_rows)
     scratch_by_place = np.empty(longest, np.int32)
-    scratch_by_word = np.zeros((4, n_words), np.int64)
+    scratch_by_word = np.zeros((4, n_words + 1), np.int64)
     n_word_rows, n_pair_rows = _count(
         codes.astype(np.int32), bounds.astype(np.int64), window,
         scratch_by_place, *scratch_by_word, *word_columns, *pair_columns,
@@ -141,52 +152,55 @@ def _count(
     """How many rows it has filled in the columns of WORDS and of PAIRS. The second line of arguments is scratch.
 
     It chains each word's places together, then counts one word's neighbours at a time: no sort and no hashing.
+    A list is written to even where it does not grow, which needs one spare place and saves a branch that the processor
+    would guess wrongly. Indexes are unsigned, so that numba adds no test for a negative one.
     """
     n_word_rows = 0
-    n_pair_rows = 0
+    n_pair_rows = np.uint64(0)
     for patient in range(len(bounds) - 1):
         text = codes[bounds[patient] : bounds[patient + 1]]
-        n_words_used = 0
+        n_words_used = np.uint64(0)
         for at in range(len(text)):
-            word = text[at]
-            if word != BREAK:
-                if last_place[word] == 0:
-                    words_used[n_words_used] = word
-                    n_words_used += 1
+            if text[at] != BREAK:
+                word = np.uint64(text[at])
+                words_used[n_words_used] = word
+                n_words_used += np.uint64(last_place[word] == 0)
                 previous_place[at] = last_place[word]
                 last_place[word] = at + 1  # places are chained from 1, so that 0 ends a chain
 
-        for word in words_used[:n_words_used]:
-            n_contexts_used = 0
+        for word_used in words_used[:n_words_used]:
+            n_contexts_used = np.uint64(0)
             n_tokens = 0
             n_pairs = 0
-            while last_place[word] != 0:
-                at = last_place[word] - 1
-                last_place[word] = previous_place[at]
+            place = last_place[word_used]
+            last_place[word_used] = 0
+            while place != 0:
+                at = place - 1
+                place = previous_place[np.uint64(at)]
                 n_tokens += 1
                 for step in (-1, 1):
-                    for distance in range(1, window + 1):
-                        context = text[at + step * distance]  # before the first place comes the last: a break
-                        if context == BREAK:
+                    for distance in range(1, min(window, at if step < 0 else window) + 1):
+                        neighbour = text[np.uint64(at + step * distance)]
+                        if neighbour == BREAK:
                             break
-                        if n_with_context[context] == 0:
-                            contexts_used[n_contexts_used] = context
-                            n_contexts_used += 1
-                        n_with_context[context] += 1
+                        context = np.uint64(neighbour)
+                        contexts_used[n_contexts_used] = context
+                        n_contexts_used += np.uint64((n_with_context[context] == 0) & (word_used <= neighbour))
+                        n_with_context[context] += word_used <= neighbour
                         n_pairs += 1
 
-            for context in contexts_used[:n_contexts_used]:
-                if word <= context:
-                    pairs_patient[n_pair_rows] = patient
-                    pairs_word[n_pair_rows] = word
-                    pairs_context[n_pair_rows] = context
-                    pairs_n_pairs[n_pair_rows] = n_with_context[context]
-                    n_pair_rows += 1
+            for i in range(n_contexts_used):
+                context = np.uint64(contexts_used[i])
+                pairs_patient[n_pair_rows] = patient
+                pairs_word[n_pair_rows] = word_used
+                pairs_context[n_pair_rows] = context
+                pairs_n_pairs[n_pair_rows] = n_with_context[context]
+                n_pair_rows += np.uint64(1)
                 n_with_context[context] = 0
 
             words_patient[n_word_rows] = patient
-            words_word[n_word_rows] = word
+            words_word[n_word_rows] = word_used
             words_n_pairs[n_word_rows] = n_pairs
             words_n_tokens[n_word_rows] = n_tokens
             n_word_rows += 1
-    return n_word_rows, n_pair_rows
+    return n_word_rows, np.int64(n_pair_rows)

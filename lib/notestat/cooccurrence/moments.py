@@ -40,7 +40,7 @@ def shift_without(share: float) -> float:
 
 @compiled
 def sum_over_patients_with_pair(
-    patient: Ints, word: Ints, context: Ints, n_k: Ints | Floats, pair: Ints, n: Floats, A: Floats,
+    patient: Ints, word: Ints, context: Ints, n_k: Ints | Floats, pair: Ints, n: Floats,
     margin_bounds: Ints, margin_word: Ints, A_k: Ints | Floats, margin_shares: Floats, total_shares: Floats,
     margins: Floats, sums: Floats,
 ) -> None:  # fmt: skip
@@ -71,8 +71,8 @@ def sum_over_patients_with_pair(
         sums[p, JACKKNIFE] += shift * (shift - 2 * other_shifts)
         sums[p, JACKKNIFE_SHIFT] += shift
         sums[p, SQUARED_COUNTS] += float(n_k[row]) ** 2
-        sums[p, RESIDUALS_GIVEN_WORD] += (n_k[row] - n[p] * margins[a, _MARGIN] / A[a]) ** 2
-        sums[p, RESIDUALS_GIVEN_CONTEXT] += (n_k[row] - n[p] * margins[b, _MARGIN] / A[b]) ** 2
+        sums[p, RESIDUALS_GIVEN_WORD] += (n_k[row] - n[p] * margins[a, CLUSTER]) ** 2
+        sums[p, RESIDUALS_GIVEN_CONTEXT] += (n_k[row] - n[p] * margins[b, CLUSTER]) ** 2
         sums[p, SQUARED_WORD_MARGINS] += margins[a, _MARGIN] ** 2
         sums[p, SQUARED_CONTEXT_MARGINS] += margins[b, _MARGIN] ** 2
 

@@ -20,6 +20,8 @@ from notestat.cooccurrence.pair_index import PairIndex, words_of
 from notestat.cooccurrence.totals import Totals
 from notestat.schema import Bools, Floats, Ints
 
+_MIRROR_IMAGES = {"word": "context", "prob": "reverse_prob", "prob_se": "reverse_prob_se"}
+
 
 class PairSums:
     """Sums over patients for the `chosen` of the pairs in `totals`, added to a part at a time.
@@ -117,7 +119,6 @@ class PairSums:
             n_k=counts.weighted(counts.pairs, "n_pairs"),
             pair=self._index.find(word, context),
             n=self._n,
-            A=self._totals.A,
             margin_bounds=bounds,
             margin_word=column(counts.words, "word"),
             A_k=A_k,
@@ -137,12 +138,20 @@ class PairSums:
         return root(residuals) / B
 
 
-def both_orders(pairs: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `PairSums.estimates` and their mirror images."""
-    swaps = {"word": "context", "prob": "reverse_prob", "prob_se": "reverse_prob_se"}
-    swaps |= {new: old for old, new in swaps.items()}
-    mirrored = pairs[pairs.word != pairs.context].rename(columns=swaps)
-    return pd.concat([pairs, mirrored], ignore_index=True).drop(columns=["reverse_prob", "reverse_prob_se"])
+def both_orders(pairs: pd.DataFrame, is_wanted: Bools) -> pd.DataFrame:
+    """The wanted rows of `Estimates.pairs` and their mirror images, in order of `group`, `word` and `context`."""
+    rows = np.flatnonzero(is_wanted)
+    mirrored_rows = np.flatnonzero(is_wanted & (pairs.word != pairs.context))
+    mirror_images = _MIRROR_IMAGES | {new: old for old, new in _MIRROR_IMAGES.items()}
+
+    # A column at a time, since there can be millions of rows.
+    def in_both_orders(name: str) -> Ints | Floats:
+        mirror_image = mirror_images.get(name, name)
+        return np.append(pairs[name].to_numpy()[rows], pairs[mirror_image].to_numpy()[mirrored_rows])
+
+    order = np.lexsort([in_both_orders(name) for name in ("context", "word", "group")])
+    names = [name for name in pairs if not name.startswith("reverse_")]
+    return pd.DataFrame({name: in_both_orders(name)[order] for name in names}, copy=False)
 
 
 def jackknife_se(*, squares: Floats, shifts: Floats, n_patients: Ints, K: int) -> Floats:

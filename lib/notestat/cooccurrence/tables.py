@@ -25,7 +25,7 @@ def vocabulary_table(counts: pd.DataFrame, vocabulary: Sequence[str], min_cell_s
     """A row a shareable word. `counts` has `n_tokens` and `n_patients` by `word`, perhaps in several groups."""
     totals = counts.groupby("word", as_index=False)[["n_tokens", "n_patients"]].sum()
     rows = min_cell_size.shareable_rows(totals)
-    return _with_names(rows, word=vocabulary)[schema.VOCABULARY_COLUMNS]
+    return _with_names(rows, schema.VOCABULARY_COLUMNS, word=vocabulary)
 
 
 def pmi_table(
@@ -35,9 +35,8 @@ def pmi_table(
     pairs = estimates.pairs
     if counts_copies:
         pairs = pairs.assign(ci_high=floored_upper_ends(pairs, estimates.groups))
-    rows = both_orders(min_cell_size.shareable_rows(pairs))
-    rows = rows.take(np.lexsort([rows.context, rows.word, rows.group]))
-    return _with_names(rows, group=groups.names, word=vocabulary, context=vocabulary)[schema.PMI_COLUMNS]
+    rows = both_orders(pairs, min_cell_size.allows(pairs.n_patients.to_numpy()))
+    return _with_names(rows, schema.PMI_COLUMNS, group=groups.names, word=vocabulary, context=vocabulary)
 
 
 def contrast_table(
@@ -60,10 +59,9 @@ def contrast_table(
         )
         tables.append(rows)
         shifts[groups.names[group]] = contrast.shift
-    table = _with_names(
-        pd.concat(tables), group=groups.names, reference=groups.names, word=vocabulary, context=vocabulary
-    )
-    return table[["group", "reference", *schema.CONTRAST_COLUMNS]], shifts
+    columns = ["group", "reference", *schema.CONTRAST_COLUMNS]
+    names = {"group": groups.names, "reference": groups.names, "word": vocabulary, "context": vocabulary}
+    return _with_names(pd.concat(tables), columns, **names), shifts
 
 
 def _shareable_contrast(rows: pd.DataFrame, min_cell_size: MinCellSize) -> pd.DataFrame:
@@ -101,10 +99,9 @@ def _in_alphabetical_order(rows: pd.DataFrame, vocabulary: Sequence[str]) -> pd.
     return rows.assign(word=np.where(is_in_order, word, context), context=np.where(is_in_order, context, word))
 
 
-def _with_names(rows: pd.DataFrame, **names_by_column: Sequence[str]) -> pd.DataFrame:
-    """`rows` with names in place of the codes in these columns."""
-    named_columns = {}
+def _with_names(rows: pd.DataFrame, columns: Sequence[str], **names_by_column: Sequence[str]) -> pd.DataFrame:
+    """Those `columns` of `rows`, with names in place of the codes in some. The others are not copied."""
+    values = {column: rows[column].array for column in columns}
     for column, names in names_by_column.items():
-        codes = rows[column].to_numpy(int)
-        named_columns[column] = np.array(names, object)[codes]
-    return rows.assign(**named_columns).reset_index(drop=True)
+        values[column] = np.array(names, object)[rows[column].to_numpy(int)]
+    return pd.DataFrame(values, copy=False)

@@ -1,5 +1,6 @@
 """The report's searchable tables of words and pairs. listing.js draws them from these data."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -71,16 +72,17 @@ def contrast_listing(contrast: Contrast, anchor: str | None, max_rows: int) -> L
 
 def pmi_listing(pmi: pd.DataFrame, anchor: str | None) -> Listing:
     """Each pair once, the highest lower end of an interval first."""
-    ranked = pmi[pmi.word <= pmi.context].sort_values("ci_low", ascending=False, kind="stable")
-    listed = _top_rows(ranked, MAX_ROWS, kept_anyway=_has_word(ranked, anchor))
+    ranking = pmi.loc[pmi.word.to_numpy() <= pmi.context.to_numpy(), ["word", "context", "ci_low"]]
+    ranked = ranking.sort_values("ci_low", ascending=False, kind="stable")
+    listed = pmi.loc[_top_rows(ranked, MAX_ROWS, kept_anyway=_has_word(ranked, anchor)).index]
     counts = [_Column("patients", "n_patients", "count"), _Column("times", "n_pairs", "count")]
     return Listing(listed, len(ranked), "pmi.parquet", [*counts, _Column("PMI", "pmi", "fixed"), *_INTERVAL])
 
 
 def _rounded(value: float, number_format: NumberFormat) -> float | str | None:
-    if np.isnan(value):
+    if math.isnan(value):
         return None
-    if np.isinf(value):  # which JSON has no number for
+    if math.isinf(value):  # which JSON has no number for
         return "Infinity" if value > 0 else "-Infinity"
     if number_format == "count":
         return int(value)

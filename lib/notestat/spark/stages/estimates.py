@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from notestat.cooccurrence.blocks import PairBlocks
-from notestat.cooccurrence.counts import PAIRS, PATIENTS, WEIGHTED_PATIENTS, WORDS, PatientCounts
+from notestat.cooccurrence.counts import PatientCounts
 from notestat.cooccurrence.estimates import Estimates, estimate
 from notestat.cooccurrence.totals import total_up
 from notestat.cooccurrence.weights import Weighing
@@ -47,16 +47,15 @@ def estimate_blocks(
 
     `patient_weights` has one row for each `patient_id`, with a `weight` above zero.
     """
-    patients_schema = PATIENTS if patient_weights is None else WEIGHTED_PATIENTS
     n_folds = weighing.n_folds if weighing else 1
 
     def send_to_blocks(patients: PatientNotes) -> Iterator[pa.Table]:
         sender = patients.ids["patient_id"][0].as_py()
         for block, counts in blocks.split(patients.count(window)):
-            yield in_pieces([counts.patients, counts.words, counts.pairs], key=block, sender=sender)
+            yield in_pieces(counts.as_tables(), key=block, sender=sender)
 
     def estimate_block(spill_file: SpillFile) -> Iterator[pa.Table]:
-        parts = partial(_read_in_parts, spill_file, patients_schema)
+        parts = partial(_read_in_parts, spill_file)
         totals = total_up(parts(), n_groups=n_groups, n_words=len(vocabulary), n_folds=n_folds)
         is_column = blocks.column_words(spill_file.key, len(vocabulary))
         estimates = estimate(parts(), totals, min_patients=min_patients, is_column=is_column)
@@ -92,18 +91,18 @@ def collect_weights(stage: Stage, weighing: Weighing) -> Floats:
     return weighing.add_up(_collect(stage, "weights"))
 
 
-def _read_in_parts(spill_file: SpillFile, patients_schema: pa.Schema) -> Iterator[PatientCounts]:
+def _read_in_parts(spill_file: SpillFile) -> Iterator[PatientCounts]:
     held = []
     n_rows = 0
-    for tables in spill_file.read([patients_schema, WORDS, PAIRS]):
-        held.append(PatientCounts(*tables))
+    for tables in spill_file.read_narrow(n_tables=3):
+        held.append(tables)
         n_rows += sum(len(table) for table in tables)
         if n_rows >= _ROWS_A_PART:
-            yield PatientCounts.stack(held)
+            yield PatientCounts.from_tables(held)
             held = []
             n_rows = 0
     if held:
-        yield PatientCounts.stack(held)
+        yield PatientCounts.from_tables(held)
 
 
 def _as_arrow(table: pd.DataFrame) -> pa.Table:

@@ -11,7 +11,8 @@ from pyspark.sql import functions as F
 from notestat.attrition import NOTE_EXCLUSIONS
 from notestat.id_damage import DAMAGE_COLUMNS, NUMERIC_ID, SPREADSHEET_DIGITS, describe_ids
 from notestat.schema import Bools, Ints
-from notestat.spark.transfer.batches import map_whole_groups
+from notestat.spark.transfer.batches import as_one_array, map_whole_groups
+from notestat.text.tokens import RaggedArray
 from notestat.text.troubles import WRITTEN_AS
 
 _REASONS = [reason.value for reason in NOTE_EXCLUSIONS]
@@ -21,7 +22,9 @@ _MARKS_OF_NO_VALUE = ["na", "n/a", "nan", "null", "none", "\\n", "."]
 _COUNTS = ["rows", "notes_read", "notes", "bytes", "repeats", "shared", *_REASONS, *_WRITTEN_AS, "cohort_rows"]
 _STATISTICS = dict.fromkeys([*_COUNTS, "longest"], pa.int64())
 _AGGREGATES = [(name, "sum") for name in _COUNTS] + [("longest", "max")]
-_BY_PATIENT = pa.schema({"patient_id": pa.string(), "label": pa.string(), **_STATISTICS})
+# With short records there are nearly as many of these rows as notes, so the statistics cross Spark as one cell.
+_BY_PATIENT = pa.schema({"patient_id": pa.string(), "label": pa.string(), "statistics": pa.binary()})
+_IN_CELL = np.dtype([(name, "<i8" if name == "bytes" else "<i4") for name in _STATISTICS if name != "cohort_rows"])
 _NOTE_COUNTS = pa.schema(
     {
         "label": pa.string(),
@@ -51,7 +54,7 @@ def count_notes(notes: DataFrame, cohort: DataFrame | None) -> DataFrame:
         hashed = hashed.join(members, "patient_id", "left")
     by_patient = map_whole_groups(hashed, "hash", _count_by_patient, _BY_PATIENT, min_bytes=_BYTES_A_CALL)
     if cohort is not None:
-        cohort_rows = cohort.select("patient_id", "label", F.lit(1).alias("cohort_rows"))
+        cohort_rows = cohort.select("patient_id", "label")
         by_patient = by_patient.unionByName(cohort_rows, allowMissingColumns=True)
     # By a key that is never null, as the rows with no id are one group too.
     keyed = by_patient.withColumn("key", F.xxhash64(_shared_by_twins(F.col("patient_id"))))
@@ -92,17 +95,17 @@ def _count_by_patient(notes: pa.Table) -> Iterator[pa.Table]:
         "bytes": np.where(is_kept, sizes, 0),
         "repeats": has_text & is_repeat,
         "shared": has_text & is_shared,
-        "cohort_rows": np.zeros(len(notes), int),
     }
     for reason in _REASONS:
         by_note[reason] = pc.equal(notes["left_out"], reason).fill_null(False).to_numpy()
     for kind in _WRITTEN_AS:
         by_note[kind] = pc.equal(notes["written_as"], kind).fill_null(False).to_numpy()
-    totals = {name: np.bincount(patient, by_note[name]) for name in _COUNTS}
-
-    longest = np.zeros(n_patients, int)
-    np.maximum.at(longest, patient[is_kept], sizes[is_kept])
-    yield pa.table({"patient_id": patient_ids.dictionary, "label": pa.nulls(n_patients), **totals, "longest": longest})
+    statistics = np.zeros(n_patients, _IN_CELL)
+    for name, values in by_note.items():
+        statistics[name] = np.bincount(patient, values)
+    np.maximum.at(statistics["longest"], patient[is_kept], sizes[is_kept].astype(np.int32))
+    cells = RaggedArray(statistics, np.arange(n_patients + 1)).as_cells(_IN_CELL)
+    yield pa.table([patient_ids.dictionary, pa.nulls(n_patients), cells], names=_BY_PATIENT.names)
 
 
 def _find_copies(notes: pa.Table, patient: Ints, n_patients: int) -> tuple[Bools, Bools]:
@@ -120,11 +123,22 @@ def _find_copies(notes: pa.Table, patient: Ints, n_patients: int) -> tuple[Bools
     return ~is_patients_first, n_patients_by_text[text] > 1
 
 
+def _with_statistics(rows: pa.Table) -> pa.Table:
+    """Rows of `_BY_PATIENT` with a column for each of `_STATISTICS`. A row with no cell is one of the cohort's."""
+    cells = as_one_array(rows["statistics"])
+    is_of_cohort = np.asarray(cells.is_null())
+    statistics = np.zeros(len(rows), _IN_CELL)
+    statistics[~is_of_cohort] = RaggedArray.from_cells(cells.drop_null(), _IN_CELL).values
+    columns = {name: statistics[name].astype(np.int64) for name in _IN_CELL.names or ()}
+    columns["cohort_rows"] = is_of_cohort.astype(np.int64)
+    return pa.table({"patient_id": rows["patient_id"], "label": rows["label"], **columns})
+
+
 def _add_up_like_patients(rows: pa.Table) -> Iterator[pa.Table]:
     """Rows of `_NOTE_COUNTS`, from all the rows of `_BY_PATIENT` that some patients have."""
-    by_patient = rows.group_by("patient_id", use_threads=False)
+    by_patient = _with_statistics(rows).group_by("patient_id", use_threads=False)
     patients = by_patient.aggregate([("label", "min"), ("label", "max"), *_AGGREGATES])
-    totals = {name: patients[f"{name}_{function}"].fill_null(0) for name, function in _AGGREGATES}
+    totals = {name: patients[f"{name}_{function}"] for name, function in _AGGREGATES}
     traits = {
         "label": patients["label_min"],
         "notes_each": totals["notes"],

@@ -11,15 +11,15 @@ from pyspark.sql import functions as F
 
 from notestat.cooccurrence.counts import PatientCounts, column, count_by_patient
 from notestat.schema import Ints
+from notestat.spark.stages.parcels import PARCELS, in_parcels, out_of_parcels
 from notestat.spark.stages.token_batches import TokenBatch, map_token_batches
-from notestat.spark.transfer.batches import as_one_array, group_bounds, map_whole_groups
+from notestat.spark.transfer.batches import as_one_array, group_bounds, map_batches, map_whole_groups, whole_groups
 from notestat.text.tokens import RaggedArray
 
-_CODED_NOTES = pa.schema(
-    {"patient_id": pa.string(), "group": pa.int32(), "fold": pa.int32(), "n_affirmed": pa.int32(), "codes": pa.binary()}
-)
+_ID_COLUMNS = ["patient_id", "group", "fold", "n_affirmed"]
 _WORD_PATIENTS = pa.schema({"word": pa.int64(), "n_patients": pa.int64()})
 _BYTES_A_CALL = 4 << 20
+_NOTES_A_SLICE = 2000
 
 
 @dataclass(frozen=True)
@@ -57,39 +57,43 @@ def map_patients(
     words = pa.array(vocabulary, pa.string())
     n_words = len(vocabulary)
     code_type = np.dtype("<i2" if n_words < 2**15 else "<i4")
+    is_weighted = patient_weights is not None
 
-    def encode(batch: TokenBatch) -> Iterator[pa.Table]:
-        ids = batch.ids
-        zeros = np.zeros(len(ids), np.int32)
-        folds = ids["fold"] if "fold" in ids.column_names else zeros
-        n_affirmed = ids["n_affirmed"] if "n_affirmed" in ids.column_names else zeros
+    def send_notes(batch: TokenBatch) -> Iterator[pa.Table]:
+        ids = batch.ids.select([name for name in _ID_COLUMNS if name in batch.ids.column_names])
         cells = batch.codes_in(words).closed().as_cells(code_type)
-        yield pa.table([ids["patient_id"], ids["group"], folds, n_affirmed, cells], names=_CODED_NOTES.names)
+        yield in_parcels(ids.append_column("codes", cells))
 
-    def run_on_patients(notes: pa.Table) -> Iterable[pa.Table]:
-        if "weight" in notes.column_names:
-            notes = _notes_with_weights(notes)
-            if len(notes) == 0:
-                return []
-        first_notes = group_bounds(notes["patient_id"])
-        n_affirmed = np.add.reduceat(notes["n_affirmed"].to_numpy(), first_notes[:-1], dtype=np.int64)
-        ids = notes.drop_columns(["codes", "n_affirmed"]).take(first_notes[:-1])
-        ids = ids.append_column("n_affirmed", [n_affirmed])
-        cells = as_one_array(notes["codes"].cast(pa.large_binary()))  # one patient can pass binary's 2 GB
-        return kernel(PatientNotes(ids, first_notes, RaggedArray.from_cells(cells, code_type), n_words))
+    def send_weights(weights: pa.Table) -> Iterator[pa.Table]:
+        yield in_parcels(weights.append_column("codes", pa.repeat(b"", len(weights))))
 
-    coded_notes = map_token_batches(token_batches, encode, _CODED_NOTES)
+    def run_on_buckets(parcels: pa.Table) -> Iterator[pa.Table]:
+        rows = out_of_parcels(parcels)
+        notes = _notes_with_weights(rows) if is_weighted else rows.drop_columns("weight")
+        for of_some_patients in whole_groups(notes.to_batches(_NOTES_A_SLICE), "patient_id", _BYTES_A_CALL):
+            yield from kernel(_by_patient(of_some_patients, code_type, n_words))
+
+    parcels = map_token_batches(token_batches, send_notes, PARCELS)
     if patient_weights is not None:
         # As further rows in the one shuffle by patient, since a join would shuffle the notes twice.
-        weights = patient_weights.select(F.col("patient_id"), F.col("weight").cast("double"))
-        coded_notes = coded_notes.unionByName(weights, allowMissingColumns=True)
-    return map_whole_groups(coded_notes, "patient_id", run_on_patients, schema, min_bytes=_BYTES_A_CALL)
+        weights = map_batches(patient_weights.select("patient_id", "weight"), send_weights, PARCELS)
+        parcels = parcels.unionByName(weights)
+    return map_whole_groups(parcels, "bucket", run_on_buckets, schema, min_bytes=_BYTES_A_CALL)
+
+
+def _by_patient(notes: pa.Table, code_type: np.dtype[np.integer], n_words: int) -> PatientNotes:
+    first_notes = group_bounds(notes["patient_id"])
+    n_affirmed = np.add.reduceat(notes["n_affirmed"].to_numpy(), first_notes[:-1], dtype=np.int64)
+    ids = notes.drop_columns(["codes", "n_affirmed"]).take(first_notes[:-1])
+    ids = ids.append_column("n_affirmed", [n_affirmed])
+    return PatientNotes(ids, first_notes, RaggedArray.from_cells(as_one_array(notes["codes"]), code_type), n_words)
 
 
 def _notes_with_weights(rows: pa.Table) -> pa.Table:
-    """The notes among `rows`, each with its patient's weight from the other rows."""
-    notes = rows.filter(rows["codes"].is_valid())
-    weights = rows.filter(rows["codes"].is_null())
+    """The notes among `rows`, each with its patient's weight from the other rows. A note has at least its break."""
+    is_note = pc.binary_length(rows["codes"]).to_numpy() > 0
+    notes = rows.filter(is_note)
+    weights = rows.filter(~is_note)
     places = pc.index_in(notes["patient_id"], as_one_array(weights["patient_id"]))
     if places.null_count or len(pc.unique(weights["patient_id"])) < len(weights):
         raise ValueError("Every patient with a note needs exactly one weight.")

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from notestat.compiled import compiled
 from notestat.schema import BREAK, Bools, Ints
-from notestat.spark.stages.token_batches import TokenBatch, map_token_batches
+from notestat.spark.stages.token_batches import TokenBatch, map_runs_of_token_batches
+from notestat.spark.transfer.batches import as_one_array
 
 # From a batch's `spelling` and `stem` columns to a mask of its rows.
 WordFilter = Callable[[pa.Table], Bools]
@@ -21,7 +23,7 @@ _IN_BATCH = pa.schema(
         "spelling": pa.string(),
         "n_tokens": pa.int64(),
         "n_patients": pa.int64(),
-        "patients": pa.list_(pa.string()),  # empty where this batch alone has enough
+        "patients": pa.list_(pa.string()),  # empty where one batch alone has enough
     }
 )
 
@@ -32,14 +34,30 @@ def count_spellings(token_batches: DataFrame, is_wanted: WordFilter, *, enough_p
     `n_patients` is counted only up to `enough_patients`, so that few ids are shuffled.
     """
 
-    def count(batch: TokenBatch) -> Iterator[pa.Table]:
-        yield _count_in_batch(batch, is_wanted(batch.words), enough_patients)
+    def count(batches: Iterator[TokenBatch]) -> Iterator[pa.Table]:
+        counts = [_count_in_batch(batch, is_wanted(batch.words), enough_patients) for batch in batches]
+        yield _add_up(pa.concat_tables(counts), enough_patients)
 
-    in_batches = map_token_batches(token_batches, count, _IN_BATCH)
+    in_batches = map_runs_of_token_batches(token_batches, count, _IN_BATCH)
     n_listed = F.size(F.array_distinct(F.flatten(F.collect_list("patients"))))
     n_patients = F.least(F.greatest(F.max("n_patients"), n_listed), F.lit(enough_patients))
     totals = [F.sum("n_tokens").alias("n_tokens"), n_patients.alias("n_patients")]
     return in_batches.groupBy("group", "stem", "spelling").agg(*totals)
+
+
+def _add_up(counts: pa.Table, enough_patients: int) -> pa.Table:
+    """One row for those of a spelling in several batches, since Spark is slow over rows that hold lists."""
+    keys = ["group", "stem", "spelling"]
+    by_cell = counts.append_column("row", [np.arange(len(counts))]).group_by(keys, use_threads=False)
+    totals = by_cell.aggregate([("n_tokens", "sum"), ("n_patients", "max"), ("row", "list")])
+    is_short = totals["n_patients_max"].to_numpy() < enough_patients
+    rows = as_one_array(totals["row_list"].filter(is_short))
+    lists = as_one_array(counts["patients"]).take(rows.flatten())
+    list_bounds = np.append(0, np.cumsum(pc.list_value_length(lists)))
+    row_bounds = np.append(0, np.cumsum(pc.list_value_length(totals["row_list"]).to_numpy() * is_short))
+    patients = pa.ListArray.from_arrays(list_bounds[row_bounds].astype(np.int32), lists.flatten())
+    columns = totals.select([*keys, "n_tokens_sum", "n_patients_max"]).columns
+    return pa.table([*columns, patients], names=_IN_BATCH.names)
 
 
 def _count_in_batch(batch: TokenBatch, is_wanted: Bools, enough_patients: int) -> pa.Table:

@@ -89,11 +89,22 @@ def map_token_batches(
 ) -> DataFrame:
     """The rows that `kernel` gives for each token batch. Lazy."""
 
-    def run_on_each(rows: pa.Table) -> Iterator[pa.Table]:
-        for ids, words, codes in zip(rows["ids"], rows["words"], rows["codes"], strict=True):
-            yield from kernel(_from_cells(ids, words, codes))
+    def run_on_each(batches: Iterator[TokenBatch]) -> Iterator[pa.Table]:
+        for batch in batches:
+            yield from kernel(batch)
 
-    return map_batches(token_batches.select("ids", "words", "codes"), run_on_each, schema)
+    return map_runs_of_token_batches(token_batches, run_on_each, schema)
+
+
+def map_runs_of_token_batches(
+    token_batches: DataFrame, kernel: Callable[[Iterator[TokenBatch]], Iterable[pa.Table]], schema: pa.Schema
+) -> DataFrame:
+    """The rows that `kernel` gives for as many token batches as Spark hands over at a time. Lazy."""
+
+    def run_on_rows(rows: pa.Table) -> Iterable[pa.Table]:
+        return kernel(map(_from_cells, rows["ids"], rows["words"], rows["codes"]))
+
+    return map_batches(token_batches.select("ids", "words", "codes"), run_on_rows, schema)
 
 
 def add_up_counts(stage: Stage) -> tuple[Counter[str], Counter[int]]:

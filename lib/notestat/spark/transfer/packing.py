@@ -7,7 +7,6 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 
 def pack(table: pa.Table) -> bytes:
@@ -21,13 +20,18 @@ def pack(table: pa.Table) -> bytes:
 
 def unpack(cell: pa.BinaryScalar, schema: pa.Schema | None = None) -> pa.Table:
     """The table in `cell`. Integers come back as int64, or as `schema` says."""
-    return read_packed(cell.as_py(), schema)
+    return widened(read_packed(cell.as_buffer()), schema)
 
 
-def read_packed(source: bytes | IO[bytes], schema: pa.Schema | None = None) -> pa.Table:
-    """As `unpack`, of the next table in `source`. A file is left at that table's end."""
-    table = pa.ipc.open_stream(source).read_all()
-    return table.cast(schema or _widened(table.schema))
+def read_packed(source: pa.Buffer | IO[bytes]) -> pa.Table:
+    """The next table in `source`, with its integers still narrow. A file is left at that table's end."""
+    return pa.ipc.open_stream(source).read_all()
+
+
+def widened(table: pa.Table, schema: pa.Schema | None = None) -> pa.Table:
+    """`table` with its integers as int64, or as `schema` says."""
+    wide = (field.with_type(pa.int64()) if pa.types.is_integer(field.type) else field for field in table.schema)
+    return table.cast(schema or pa.schema(wide))
 
 
 def one_row(**cells: object) -> pa.Table:
@@ -41,13 +45,9 @@ def one_row(**cells: object) -> pa.Table:
 def _narrowed(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if not pa.types.is_integer(column.type) or len(column) == 0:
         return column
-    bounds = pc.min_max(column).as_py()
-    low = bounds["min"]
-    high = bounds["max"]
+    values = column.drop_null().to_numpy()
+    low = int(values.min(initial=0))
+    high = int(values.max(initial=0))
     # A signed type holds `high` if it holds -high - 1.
     widest_value = high if low >= 0 else min(low, -high - 1)
     return column.cast(pa.from_numpy_dtype(np.min_scalar_type(widest_value)), safe=False)
-
-
-def _widened(schema: pa.Schema) -> pa.Schema:
-    return pa.schema(field.with_type(pa.int64()) if pa.types.is_integer(field.type) else field for field in schema)

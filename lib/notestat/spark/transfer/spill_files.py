@@ -13,9 +13,11 @@ from pyspark.sql import DataFrame
 
 from notestat.spark.transfer.batches import group_bounds, map_regrouped
 from notestat.spark.transfer.order import check_order
-from notestat.spark.transfer.packing import pack, read_packed
+from notestat.spark.transfer.packing import pack, read_packed, widened
+from notestat.text.tokens import RaggedArray
 
 PIECES = pa.schema({"key": pa.int32(), "sender": pa.string(), "piece": pa.int32(), "bytes": pa.binary()})
+_BYTE = np.dtype(np.uint8)
 _ORDER = ["key", "sender", "piece"]
 # Spark 3.5 hands Python 10,000 rows at a time, however large they are.
 _BYTES_A_PIECE = 4096
@@ -31,16 +33,22 @@ class SpillFile:
 
     def read(self, schemas: Sequence[pa.Schema]) -> Iterator[list[pa.Table]]:
         """Each sender's tables, in the order of the senders' names, so that sums repeat to the last digit."""
+        for tables in self.read_narrow(len(schemas)):
+            yield list(map(widened, tables, schemas))
+
+    def read_narrow(self, n_tables: int) -> Iterator[list[pa.Table]]:
+        """As `read`, with the integers as narrow as they were packed."""
         end = self.file.seek(0, os.SEEK_END)
         self.file.seek(0)
         while self.file.tell() < end:
-            yield [read_packed(self.file, schema) for schema in schemas]
+            yield [read_packed(self.file) for _ in range(n_tables)]
 
 
 def in_pieces(tables: Sequence[pa.Table], *, key: int, sender: str) -> pa.Table:
     """Rows of `PIECES` that send `tables` to `key`. A sender may send to a key once."""
-    packed = b"".join(pack(table) for table in tables)
-    pieces = [packed[start : start + _BYTES_A_PIECE] for start in range(0, len(packed), _BYTES_A_PIECE)]
+    packed = np.frombuffer(b"".join(pack(table) for table in tables), _BYTE)
+    bounds = np.append(np.arange(0, len(packed), _BYTES_A_PIECE), len(packed))
+    pieces = RaggedArray(packed, bounds).as_cells(_BYTE)
     columns = {
         "key": pa.repeat(key, len(pieces)),
         "sender": pa.repeat(sender, len(pieces)),
@@ -64,7 +72,7 @@ def write_spill_files(batches: Iterable[pa.RecordBatch]) -> Iterator[SpillFile]:
     for key, slices_of_key in groupby(slices, lambda rows: rows["key"][0].as_py()):
         with tempfile.SpooledTemporaryFile(_MAX_BYTES_IN_MEMORY, dir=_scratch_folder()) as file:
             for rows in slices_of_key:
-                file.write(b"".join(rows["bytes"].to_pylist()))
+                file.write(RaggedArray.from_cells(rows["bytes"], _BYTE).values.data)
             yield SpillFile(key, file)
 
 
