@@ -203,4 +203,4 @@ def _count(
             words_n_pairs[n_word_rows] = n_pairs
             words_n_tokens[n_word_rows] = n_tokens
             n_word_rows += 1
-    return n_word_rows, np.int64(n_pair_rows)
+    return n_word_rows, int(n_pair_rows)

@@ -50,9 +50,7 @@ class Mentions:
         return account | text_account(self.notes, self.counts) | reading_account(self.notes.selection)
 
 
-def find_mentions(
-    run: Run, notes: Notes, listed: ListedTerms, *, finds_copies: bool = True, lists_mentions: bool = True
-) -> Mentions:
+def find_mentions(run: Run, notes: Notes, listed: ListedTerms, *, finds_copies: bool, lists_mentions: bool) -> Mentions:
     """The mentions in the text that counts.
 
     With `finds_copies`, those in copied sentences are told even where they count. That shuffles and tokenizes the text.
@@ -93,7 +91,7 @@ def write_mentions(run: Run, mentions: Mentions) -> None:
             "notes apart, but leads back to none. Name the column of the ids with --note-col."
         )
     with_mentions = mentions.by_note.where(F.octet_length("found") > 0).select(NOTE_COLUMNS)
-    stage = spark_stage(run, "found", "Gathering the mentions", mentions.stage, lambda: with_mentions)
+    stage = spark_stage(run, "found", "Gathering the mentions", mentions.stage, lambda: with_mentions, packed=True)
     names = MentionNames.of(mentions.terms, mentions.sections, mentions.notes.groups.names)
     with (
         run.progress.step("Writing mentions"),

@@ -139,10 +139,11 @@ def _equations_of_columns(
         vector[i] = 0.0
         for j in range(i + 1):
             matrix[i, j] = information[i, j]
-    add_information(matrix, columns, values, weights, rows, -1.0)
-    for row in rows:
-        for a in range(columns.shape[1]):
+    # A term at a time: an author's rows lie far apart, and in so short a loop the processor fetches many at once.
+    for a in range(columns.shape[1]):
+        for row in rows:
             vector[columns[row, a]] += values[row, a] * residuals[row]
+    add_information(matrix, columns, values, weights, rows, -1.0)
 
 
 @compiled

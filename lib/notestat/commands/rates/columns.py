@@ -51,7 +51,11 @@ class ReadCovariate:
 
 def has_no_value(cell: Column) -> Column:
     """As `tidy` judges it."""
-    return cell.isNull() | F.lower(F.regexp_replace(cell, r"(?U)^\s+|\s+$", "")).isin(sorted(NO_VALUE))
+    ends_in_digit = F.ascii(F.substring(cell, -1, 1)).between(
+        ord("0"), ord("9")
+    )  # as most do, which spares them the search
+    trimmed = F.regexp_replace(cell, r"(?U)^\s+|\s+$", "")
+    return cell.isNull() | (~ends_in_digit & F.lower(trimmed).isin(sorted(NO_VALUE)))
 
 
 def count_cells(run: Run, notes: Notes, columns: Sequence[str]) -> dict[str, pd.DataFrame]:

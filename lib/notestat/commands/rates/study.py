@@ -63,7 +63,7 @@ def prepare_study(run: Run, settings: RatesSettings, inputs: Inputs, notes: Note
     groups = levels.groups(by_level.groupby("level").n_patients.sum())
     covariates = read_covariates(run, settings, inputs.covariates, cells)
 
-    mentions = find_mentions(run, notes, inputs.listed)
+    mentions = find_mentions(run, notes, inputs.listed, finds_copies=True, lists_mentions=inputs.review is not None)
     gatherer = _Gatherer(run, settings, mentions, levels, covariates, periods, time_column)
     study = gatherer.gather(groups)
     # Notes that are left out can take a group under its minimum size, or make another one the largest.

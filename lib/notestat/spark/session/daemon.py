@@ -15,8 +15,8 @@ def _load_kernels() -> None:
     import pyarrow as pa
     import pyspark.worker  # noqa: F401
 
-    import notestat.spark.stages.estimates
-    import notestat.spark.stages.note_counts  # noqa: F401
+    import notestat.cooccurrence.estimates
+    import notestat.text.copies  # noqa: F401
     from notestat.text.screening import have_any
 
     have_any(pa.array([""]), [" "])  # numba sets itself up at the first call of any loop

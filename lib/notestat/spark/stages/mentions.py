@@ -92,7 +92,7 @@ class _Finder:
             "found": found.mentions.as_cells(MENTION),
             "cues": pc.binary_join(found.cues, "\n"),
             "uncounted": found.uncounted.as_cells(UNCOUNTED),
-            "mentions": _as_lists(found.mentions),
+            "mentions": _as_lists(found.mentions) if "mentions" in self.schema.names else None,
             "batch_counts": _in_first_row(_count(plain, found), n_notes, pa.int64()),
             "batch_sections": _in_first_row(read.whole.sections_found(), n_notes, pa.string()),
         }

@@ -1,6 +1,7 @@
 """Who is in the notes and in the cohort, and which notes repeat. Only a hash of each text is shuffled."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +25,9 @@ _STATISTICS = dict.fromkeys([*_COUNTS, "longest"], pa.int64())
 _AGGREGATES = [(name, "sum") for name in _COUNTS] + [("longest", "max")]
 # With short records there are nearly as many of these rows as notes, so the statistics cross Spark as one cell.
 _BY_PATIENT = pa.schema({"patient_id": pa.string(), "label": pa.string(), "statistics": pa.binary()})
-_IN_CELL = np.dtype([(name, "<i8" if name == "bytes" else "<i4") for name in _STATISTICS if name != "cohort_rows"])
+_IN_CELL: np.dtype[Any] = np.dtype(
+    [(name, "<i8" if name == "bytes" else "<i4") for name in _STATISTICS if name != "cohort_rows"]
+)
 _NOTE_COUNTS = pa.schema(
     {
         "label": pa.string(),

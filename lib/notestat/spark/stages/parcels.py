@@ -3,6 +3,8 @@
 Patients are dealt into buckets by a hash of their id. A parcel holds some of one bucket's notes.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -14,7 +16,7 @@ from notestat.text.tokens import RaggedArray
 
 PARCELS = pa.schema({"bucket": pa.int32(), "labels": pa.binary(), "patient_id": pa.binary(), "codes": pa.binary()})
 # A parcel has one label for each note. The first two fields are the note's sizes in the cells of those names.
-_LABEL = np.dtype(
+_LABEL: np.dtype[Any] = np.dtype(
     {
         "names": ["patient_id", "codes", "group", "fold", "n_affirmed", "weight"],
         "formats": ["<i4", "<i4", "<i4", "<i4", "<i4", "<f8"],

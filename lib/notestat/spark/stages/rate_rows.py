@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
+from numpy.typing import NDArray
+from pyspark.sql import DataFrame
 from scipy import sparse
 
 from notestat.errors import InputError
@@ -19,6 +19,8 @@ from notestat.schema import Floats
 from notestat.spark.transfer.batches import as_one_array, group_bounds, map_whole_groups
 from notestat.spark.transfer.packing import one_row, unpack
 from notestat.text.terms.assertion import AFFIRMED
+from notestat.text.terms.mentions import MENTION
+from notestat.text.tokens import RaggedArray
 
 # From distinct cells to their numbers, with NaN for a blank. Raises InputError for a cell that it cannot read.
 CellReader = Callable[[pd.Series], Floats]
@@ -28,7 +30,7 @@ BLOCK_TABLES = ["rows", "mentions"]
 _BLOCKS = pa.schema(
     {"sender": pa.string(), "unread": pa.string(), **dict.fromkeys(["ids", *BLOCK_TABLES], pa.binary())}
 )
-_BYTES_A_BLOCK = 4 << 20
+_BYTES_A_BLOCK = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ def gather_blocks(notes: DataFrame, plan: BlockPlan) -> DataFrame:
     """
     cells = [covariate_column(place) for place, read in enumerate(plan.readers) if read]
     columns = ["patient_id", "note_id", "author_id", "group", "period", "left_out", "n_words", *cells]
-    selected = notes.select(*columns, _affirmed_concepts(plan).alias("concepts"))
+    selected = notes.select(*columns, "found")
 
     def make_block(notes: pa.Table) -> Iterator[pa.Table]:
         sender = notes["patient_id"][0].as_py()
@@ -124,13 +126,18 @@ def gather_blocks(notes: DataFrame, plan: BlockPlan) -> DataFrame:
     return map_whole_groups(selected, "patient_id", make_block, _BLOCKS, min_bytes=_BYTES_A_BLOCK)
 
 
-def _affirmed_concepts(plan: BlockPlan) -> Column:
-    """A concept for each affirmed mention. For "any concept", those that start at one place count once."""
-    affirmed = F.filter("mentions", lambda mention: mention["assertion"] == AFFIRMED)
-    if not plan.adds_any_concept:
-        return affirmed["concept"]
-    n_places = F.size(F.array_distinct(affirmed["start"]))
-    return F.concat(affirmed["concept"], F.array_repeat(F.lit(plan.n_concepts), n_places))
+def _count_affirmed(found: pa.ChunkedArray, plan: BlockPlan) -> sparse.coo_array:
+    """Notes x outcomes. For "any concept", the mentions that start at one place count once."""
+    by_note = RaggedArray.from_cells(as_one_array(found), MENTION)
+    mentions: NDArray[Any] = by_note.values
+    is_affirmed = mentions["assertion"] == AFFIRMED
+    note = np.repeat(np.arange(len(found)), by_note.lengths())[is_affirmed]
+    concept = mentions["concept"][is_affirmed]
+    if plan.adds_any_concept:
+        places = pd.DataFrame({"note": note, "start": mentions["start"][is_affirmed]}).drop_duplicates()
+        note = np.append(note, places.note)
+        concept = np.append(concept, np.full(len(places), plan.n_concepts))
+    return sparse.coo_array((np.ones(len(note)), (note, concept)), shape=(len(found), plan.n_outcomes))
 
 
 def _as_rows(notes: pa.Table, plan: BlockPlan) -> NamedRows:
@@ -148,11 +155,8 @@ def _as_rows(notes: pa.Table, plan: BlockPlan) -> NamedRows:
         name = covariate_column(place)
         columns[name] = _read_cells(notes[name], read) if read else _record_lengths(notes, patient)
 
-    concepts = as_one_array(notes["concepts"])
-    note = np.repeat(np.arange(len(notes)), pc.list_value_length(concepts))
-    entries = (np.ones(len(note)), (note, concepts.flatten().to_numpy()))
     frame, authors = _with_numbered_authors(pa.table(columns))
-    return NamedRows(Rows.of_notes(frame, sparse.coo_array(entries, shape=(len(notes), plan.n_outcomes))), authors)
+    return NamedRows(Rows.of_notes(frame, _count_affirmed(notes["found"], plan)), authors)
 
 
 def _read_cells(cells: pa.ChunkedArray, read: CellReader) -> Floats:
