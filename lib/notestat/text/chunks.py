@@ -22,7 +22,8 @@ _BYTES_A_CHUNK = 32
 _FULL = -1
 _LINE_BREAK = 0  # the chunk that stands for one. It is in no slot, so it also marks a free slot
 _SPACE = 32  # control characters lie below it, and count as spaces
-_IS_LINE_BREAK = np.isin(np.arange(256), list(b"\r\n")).astype(np.uint8)
+_LINE_FEED = 10
+_CARRIAGE_RETURN = 13
 
 _HEAD_LENGTH = 16  # a chunk's head is its first two octets, with zeros after its end
 _HEAD_MASKS = np.tril(np.full((_HEAD_LENGTH + 1, _HEAD_LENGTH), 0xFF, np.uint8), -1).view(np.uint64)  # by length
@@ -129,9 +130,11 @@ def _split(
         edge = np.uint64(0)
         while True:
             start = edges[edge]
-            for at in range(end, start):
-                chunks[n_chunks] = _LINE_BREAK
-                n_chunks += _IS_LINE_BREAK[text[at]]
+            while end < start:  # the spaces before it
+                if text[end] == _LINE_FEED or text[end] == _CARRIAGE_RETURN:
+                    chunks[n_chunks] = _LINE_BREAK
+                    n_chunks += one
+                end += one
             if start == stop:
                 break
             end = edges[edge + one]

@@ -89,7 +89,7 @@ def local_settings(java_option: str = "") -> dict[str, str]:
         "spark.driver.memory": f"{heap_mb}m",
         "spark.driver.extraJavaOptions": " ".join([*_JAVA_OPTIONS, QUICK_COMPILER, java_option]),
         "spark.shuffle.checksum.enabled": "false",  # they only explain a corrupt transfer between machines
-        "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",  # these, a stage that is run again
+        "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",  # no stage is run twice here
         "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
         "spark.shuffle.sort.bypassMergeThreshold": "0",  # or each task's output is written twice
         "spark.sql.artifact.isolation.enabled": "false",  # or compiling a query asks for each class by a message
