@@ -1,6 +1,6 @@
 """The tokenizer's inner loop: split notes at spaces, and replace each chunk by what it was once read as.
 
-Arrow's split, dictionary-encode and take do the same, in several times the time.
+Arrow's split, dictionary-encode and take do the same, in over twice the time.
 """
 
 from collections.abc import Callable, Sequence
@@ -47,9 +47,8 @@ class ChunkTable:
 
     def expand(self, texts: pa.Array) -> RaggedArray:
         """For each text, the numbers of its chunks. `texts` has no nulls."""
-        text, text_bounds = as_bytes(texts)
-        text = np.append(text[text_bounds[0] : text_bounds[-1]], np.zeros(_HEAD_LENGTH, np.uint8))
-        text_bounds -= text_bounds[0]
+        text, text_bounds = bytes_from_zero(texts)
+        text = np.append(text, np.zeros(_HEAD_LENGTH, np.uint8))
         octets: Octets = np.ndarray(len(text) - 7, np.uint64, text.data, strides=1)  # one at every byte
         edges = np.empty(np.diff(text_bounds).max(initial=0) + 3, np.uint64)
         chunks = np.empty(len(text), np.uint32)
@@ -96,6 +95,12 @@ def as_bytes(texts: pa.Array) -> tuple[Bytes, Ints]:
     text_bytes = np.frombuffer(bytes_buffer or b"", np.uint8)
     text_bytes.flags.writeable = False  # one type, so one compilation
     return text_bytes, text_bounds
+
+
+def bytes_from_zero(texts: pa.Array) -> tuple[Bytes, Ints]:
+    """The UTF-8 of `texts` end to end, and their bounds, which start at 0 even in a slice of a longer array."""
+    buffer, bounds = as_bytes(texts)
+    return buffer[bounds[0] : bounds[-1]], bounds - bounds[0]
 
 
 @compiled

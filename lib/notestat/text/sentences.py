@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from notestat.schema import Bytes, Ints
-from notestat.text.chunks import as_bytes
+from notestat.text.chunks import bytes_from_zero
 from notestat.text.outline import outline_of
 from notestat.text.sentence_rules import mark_starts
 
@@ -42,9 +42,7 @@ class Sentences:
 
 def split_sentences(texts: pa.Array) -> Sentences:
     """The sentences of `texts`, which are plain and have no nulls."""
-    buffer, buffer_bounds = as_bytes(texts)
-    text = buffer[buffer_bounds[0] : buffer_bounds[-1]]  # `texts` can be a slice of a longer array
-    note_bounds = buffer_bounds - buffer_bounds[0]
+    text, note_bounds = bytes_from_zero(texts)
     outline = outline_of(text, note_bounds)
 
     is_start = np.zeros(len(text), bool)

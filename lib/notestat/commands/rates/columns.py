@@ -51,9 +51,8 @@ class ReadCovariate:
 
 def has_no_value(cell: Column) -> Column:
     """As `tidy` judges it."""
-    ends_in_digit = F.ascii(F.substring(cell, -1, 1)).between(
-        ord("0"), ord("9")
-    )  # as most do, which spares them the search
+    last_character = F.ascii(F.substring(cell, -1, 1))
+    ends_in_digit = last_character.between(ord("0"), ord("9"))  # as most do, which spares them the search
     trimmed = F.regexp_replace(cell, r"(?U)^\s+|\s+$", "")
     return cell.isNull() | (~ends_in_digit & F.lower(trimmed).isin(sorted(NO_VALUE)))
 

@@ -10,10 +10,10 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from notestat.spark.stages.plain_text import PlainNotes, map_plain_notes
+from notestat.text.chunks import bytes_from_zero
 from notestat.text.passages import PASSAGE, cut_passages
 from notestat.text.terms.matcher import TermMatcher
 from notestat.text.terms.term_list import TermList
-from notestat.text.terms.units import bytes_from_zero
 
 ANY_TERM = -1
 

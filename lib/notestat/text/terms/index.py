@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from notestat.compiled import compiled
 from notestat.schema import Bools, Ints
+from notestat.text.chunks import bytes_from_zero
 from notestat.text.terms.term_list import TermList
-from notestat.text.terms.units import Units, bytes_from_zero, read_units
+from notestat.text.terms.units import Units, read_units
 
 Keys = NDArray[np.uint64]
 

@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from notestat.compiled import compiled
 from notestat.schema import Bools, Bytes, Ints
+from notestat.text.chunks import bytes_from_zero
 from notestat.text.terms.index import index_terms, search
 from notestat.text.terms.term_list import TermList
-from notestat.text.terms.units import bytes_from_zero, read_units
+from notestat.text.terms.units import read_units
 
 
 class Status(IntEnum):

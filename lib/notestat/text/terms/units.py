@@ -8,12 +8,10 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import regex
 
 from notestat.compiled import compiled
 from notestat.schema import Bools, Bytes, Ints
-from notestat.text.chunks import as_bytes
 from notestat.text.outline import placeholder_end
 
 # Kinds of character. Those from _LETTER on run together into words.
@@ -64,12 +62,6 @@ class _Alphabet(NamedTuple):
     is_capital: Bools
     letters: Bytes
     bounds: Ints
-
-
-def bytes_from_zero(texts: pa.Array) -> tuple[Bytes, Ints]:
-    """The UTF-8 of `texts` end to end, and their bounds, which start at 0 even in a slice of a longer array."""
-    buffer, bounds = as_bytes(texts)
-    return buffer[bounds[0] : bounds[-1]], bounds - bounds[0]
 
 
 def read_units(text: Bytes, text_bounds: Ints) -> Units:
